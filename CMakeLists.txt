@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.20)
+project(headrace VERSION 0.1.0 LANGUAGES C)
+
+option(HEADRACE_TESTS "Build the tests" ON)
+option(HEADRACE_WERROR "Treat warnings as errors" OFF)
+set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/options.cmake)
+include(cmake/modules.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
+pkg_check_modules(msgpack REQUIRED IMPORTED_TARGET msgpack)
+pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is loaded on first use
+
+set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::msgpack PkgConfig::png PkgConfig::sqlite
+                 PkgConfig::zlib Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Each folder, then the folders whose headers it may include.
+headrace_module(core)
+headrace_module(mindrecord core)
+headrace_module(transforms core)
+headrace_module(dataset core mindrecord transforms)
+headrace_module(ops core)
+headrace_module(engine/pipeline core dataset transforms)
+headrace_module(engine/graph core ops)
+headrace_module(train core dataset ops engine/pipeline engine/graph)
+headrace_module(catalog core dataset transforms engine/pipeline train)
+
+add_library(headrace SHARED ${module_objects})
+add_library(headrace_static STATIC ${module_objects})
+set_target_properties(headrace PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(headrace_static PROPERTIES OUTPUT_NAME headrace)
+foreach(library headrace headrace_static)
+  target_include_directories(${library} PUBLIC include)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+endforeach()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(headrace_cli ${cli_sources})
+  set_target_properties(headrace_cli PROPERTIES OUTPUT_NAME headrace)
+  target_link_libraries(headrace_cli PRIVATE headrace_static PkgConfig::jansson PkgConfig::zlib m)
+endif()
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${examples})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+  target_link_libraries(${name} PRIVATE headrace)
+endforeach()
+
+if(HEADRACE_TESTS)
+  add_subdirectory(tests)
+endif()

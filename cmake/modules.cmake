@@ -1,0 +1,43 @@
+# Turns a folder of src/ into a part of the library.
+
+set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c -mmovbe -mlzcnt)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+
+# A file named *_avx2.c, *_avx512.c or *_neon.c is built for that instruction set, where the target has it.
+function(headrace_select_sources list_name)
+  set(sources ${${list_name}})
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.c$")
+  endif()
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    list(FILTER sources EXCLUDE REGEX "_neon\\.c$")
+  endif()
+  foreach(source ${sources})
+    if(source MATCHES "_(avx2|avx512)\\.c$")
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}_flags}")
+    endif()
+  endforeach()
+  set(${list_name} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The module's include path holds links to itself and to the folders it uses, and nothing else, so an
+# include against the direction of the design does not compile.
+function(headrace_module folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
+  if(NOT sources)
+    return()
+  endif()
+  headrace_select_sources(sources)
+  string(REPLACE "/" "_" name ${folder})
+  set(view ${PROJECT_BINARY_DIR}/layers/${name})
+  foreach(visible ${folder} ${ARGN})
+    get_filename_component(parent ${view}/${visible} DIRECTORY)
+    file(MAKE_DIRECTORY ${parent})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${visible} ${view}/${visible} SYMBOLIC)
+  endforeach()
+  add_library(hr_${name} OBJECT ${sources})
+  target_include_directories(hr_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${view})
+  target_include_directories(hr_${name} SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
+  target_link_libraries(hr_${name} PRIVATE ${dependencies})
+  set(module_objects ${module_objects} $<TARGET_OBJECTS:hr_${name}> PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,74 @@
+/* Running a pipeline and taking its rows or batches. */
+#ifndef HEADRACE_ITER_H
+#define HEADRACE_ITER_H
+
+#include "headrace/pipeline.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Threads: one caller per iterator at a time, except for hr_iter_cancel(). */
+typedef struct hr_iter hr_iter;
+
+/* One output of a pipeline: a sample, or a batch of them along a new first axis. */
+typedef struct hr_row hr_row;
+
+/* What hr_iter_samples() and hr_iter_length() return for an endless repeat. */
+#define HR_ENDLESS UINT64_MAX
+
+/* Opens the source and plans the work. The workers start at the first hr_iter_next().
+ * Options:   see `headrace help run` ("threads", "rank", "world", ...).
+ * Ownership: free *out with hr_iter_free(). On failure *out is NULL. */
+HR_API HR_MUST_USE hr_status hr_iter_open(const hr_pipeline *pipeline, const hr_arg *options, hr_iter **out,
+                                          hr_error *err);
+
+/* Waits for the next row. At the end of an epoch, returns HR_OK with *out set to NULL; the call after that
+ * begins the next epoch.
+ * Ownership: free *out with hr_row_free(); it may outlive `iter`. On failure *out is NULL.
+ * Errors:    HR_ERR_CANCELLED, or the first failure in output order. Later calls repeat it. */
+HR_API HR_MUST_USE hr_status hr_iter_next(hr_iter *iter, hr_row **out, hr_error *err);
+
+/* Drops whatever is queued, and makes the next row the first of epoch `first`. After `count` epochs nothing
+ * more is read, and hr_iter_next() keeps giving NULL. A new iterator has `first` 0 and `count` HR_ENDLESS. */
+HR_API void hr_iter_set_epochs(hr_iter *iter, uint64_t first, uint64_t count);
+
+/* Makes a waiting hr_iter_next(), and every later one, fail. Safe from any thread. */
+HR_API void hr_iter_cancel(hr_iter *iter);
+
+/* Stops the workers. NULL is allowed. */
+HR_API void hr_iter_free(hr_iter *iter);
+
+/* The samples of one epoch before batching, over all ranks. */
+HR_API uint64_t hr_iter_samples(const hr_iter *iter);
+
+/* The rows that hr_iter_next() gives in one epoch. */
+HR_API uint64_t hr_iter_length(const hr_iter *iter);
+
+/* Whether the first axis of every value counts the samples of a batch. */
+HR_API bool hr_iter_batched(const hr_iter *iter);
+
+/* The number of worker threads. */
+HR_API int hr_iter_threads(const hr_iter *iter);
+
+/* The columns of a sample, so without the batch's axis. They live as long as `iter`. */
+HR_API const hr_column *hr_iter_columns(const hr_iter *iter, size_t *count);
+
+/* The class names by label; *count is 0 if the source has none. They live as long as `iter`. */
+HR_API const char *const *hr_iter_classes(const hr_iter *iter, size_t *count);
+
+/* The value of a column, by name (NULL if there is none) or in the order of hr_iter_columns().
+ * It lives until the row is freed. */
+HR_API const hr_tensor *hr_row_get(const hr_row *row, const char *column);
+HR_API const hr_tensor *hr_row_at(const hr_row *row, size_t column);
+
+/* How many samples the row holds: 1, or the length of the batch. */
+HR_API size_t hr_row_samples(const hr_row *row);
+
+/* Hands the row's memory back for reuse. Safe from any thread. NULL is allowed. */
+HR_API void hr_row_free(hr_row *row);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

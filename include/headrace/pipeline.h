@@ -1,0 +1,65 @@
+/* Describing a pipeline: one source, then stages. Nothing is read until an iterator opens it. */
+#ifndef HEADRACE_PIPELINE_H
+#define HEADRACE_PIPELINE_H
+
+#include "headrace/tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The functions that build a pipeline return nothing: it keeps their first error, and whatever opens it
+ * returns that error. They accept the NULL that hr_pipeline_new() gives when memory is short.
+ * Threads: one builder at a time. A finished pipeline may be opened by several threads at once. */
+typedef struct hr_pipeline hr_pipeline;
+
+HR_API hr_pipeline *hr_pipeline_new(void);
+
+/* `input` is a pipeline file, or the path of a data set, which becomes a source with no stages.
+ * Options:   "usage", the split to read, for the path of a data set that has splits.
+ * Ownership: free *out with hr_pipeline_free(). On failure *out is NULL. */
+HR_API HR_MUST_USE hr_status hr_pipeline_load(const char *input, const hr_arg *options, hr_pipeline **out,
+                                              hr_error *err);
+
+/* Iterators that are open stay valid. NULL is allowed. */
+HR_API void hr_pipeline_free(hr_pipeline *pipeline);
+
+/* Keys every shuffle and random draw. 0 by default; at most INT64_MAX. */
+HR_API void hr_pipeline_seed(hr_pipeline *pipeline, int64_t seed);
+
+/* Copies `observer`. Its context must outlive the pipeline's iterators. */
+HR_API void hr_pipeline_observe(hr_pipeline *pipeline, const hr_observer *observer);
+
+/* Reads files. With a NULL `op`, the kind of source is recognised from the "path" argument. */
+HR_API void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_arg *args);
+
+/* Reads arrays in memory, cut along their first axis, which must have the same length in all.
+ * Ownership: the elements are borrowed, and must outlive the pipeline's iterators. */
+HR_API void hr_pipeline_arrays(hr_pipeline *pipeline, const char *const *names, const hr_tensor *arrays,
+                               size_t count);
+
+/* Where a callback puts the values of one row. */
+typedef struct hr_sample hr_sample;
+
+/* Copies `value`, which must fit that column's type and shape, into the row. */
+HR_API HR_MUST_USE hr_status hr_sample_set(hr_sample *sample, size_t column, const hr_tensor *value,
+                                           hr_error *err);
+
+/* Sets every column of row number `row`. Called from several threads at once, for rows in any order;
+ * the same number must always give the same values. `err` is never NULL. */
+typedef hr_status (*hr_read_fn)(void *context, uint64_t row, hr_sample *sample, hr_error *err);
+
+/* Reads `rows` rows from a function. `context` must outlive the pipeline's iterators. */
+HR_API void hr_pipeline_callback(hr_pipeline *pipeline, const hr_column *columns, size_t count, uint64_t rows,
+                                 hr_read_fn read, void *context);
+
+/* Appends a stage other than "map". */
+HR_API void hr_pipeline_stage(hr_pipeline *pipeline, const char *op, const hr_arg *args);
+
+/* Appends the transform `op` on one column. Consecutive transforms fuse as those of one "map" stage do. */
+HR_API void hr_pipeline_map(hr_pipeline *pipeline, const char *column, const char *op, const hr_arg *args);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

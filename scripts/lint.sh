@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# usage: lint.sh PYTHON_ENVIRONMENT [--fix] [FILES]
+# Checks the given files, or all that git does not ignore. --fix only rewrites their format.
+set -euo pipefail
+
+tools=$1/bin
+shift
+fix=false
+if [[ ${1:-} == --fix ]]; then
+    fix=true
+    shift
+fi
+
+c_files=() compiled=() python_files=() typed=() shell_files=()
+while IFS= read -r file; do
+    [[ -f $file ]] || continue
+    case $file in
+    *.c | *.h) c_files+=("$file") ;;&
+    *.py) python_files+=("$file") ;;&
+    *.sh | dev | .ci/run) shell_files+=("$file") ;;
+    tests/*.py) ;;
+    *.py) typed+=("$file") ;;
+    *.c) compiled+=("$file") ;;
+    esac
+done < <(git ls-files --cached --others --exclude-standard -- "$@")
+
+if $fix; then
+    ((${#c_files[@]} == 0)) || clang-format -i "${c_files[@]}"
+    ((${#python_files[@]} == 0)) || "$tools/ruff" format -q "${python_files[@]}"
+    exit
+fi
+
+((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
+((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
+((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
+if ((${#python_files[@]})); then
+    "$tools/ruff" format -q --diff "${python_files[@]}"
+    "$tools/ruff" check -q "${python_files[@]}"
+fi
+if ((${#compiled[@]})); then
+    cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug >/dev/null
+    printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet \
+        2> >(grep -v 'warnings\? generated' >&2)
+fi
+echo "lint: clean"

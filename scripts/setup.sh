@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # the lists are used by ./dev, which sources this file
+# Installing what ./dev needs: Debian packages, and Python environments outside the checkout.
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libjpeg-dev libmsgpack-dev
+    libopenblas-dev libpng-dev libsqlite3-dev zlib1g-dev)
+test_packages=(check binutils dataset-fashion-mnist python3 python3-venv)
+lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
+
+cache=${HEADRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/headrace}
+
+# Installs those of the named packages that are missing. Without apt, prints the list and goes on.
+need_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian. Make sure that you have the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >&2
+}
+
+# Prints the folder of an environment that holds requirements/NAME.txt, making it first if need be.
+python_env() {
+    local folder=$cache/venv-$1 requirements=requirements/$1.txt
+    if ! cmp -s "$requirements" "$folder/installed.txt"; then
+        need_packages python3 python3-venv || return
+        echo "Installing $requirements into $folder" >&2
+        python3 -m venv "$folder" >&2 || return
+        "$folder/bin/pip" install -q -r "$requirements" >&2 || return
+        cp "$requirements" "$folder/installed.txt"
+    fi
+    echo "$folder"
+}

@@ -1,0 +1,48 @@
+/* The one way that readers get bytes: ranges of a file. Nothing is mapped, so a file that shrinks gives an
+ * error rather than a signal. Every message starts with the path. */
+#ifndef HR_CORE_FILE_H
+#define HR_CORE_FILE_H
+
+#include "core/arena.h"
+#include "core/error.h"
+#include "headrace/tensor.h"
+
+/* Any number may be open, whatever the limit on descriptors. Safe to read from several threads. */
+typedef struct hr_file hr_file;
+
+typedef struct {
+    uint64_t offset;
+    size_t size;
+    void *into;
+} hr_range;
+
+/* Where some bytes lie, for a reader that may want only part of them. */
+typedef struct {
+    hr_file *file;
+    uint64_t offset, size;
+} hr_extent;
+
+HR_MUST_USE hr_status hr_file_open(const char *path, hr_file **out, hr_error *err);
+void hr_file_close(hr_file *file); /* NULL is allowed */
+
+const char *hr_file_path(const hr_file *file);
+uint64_t hr_file_size(const hr_file *file); /* when it was opened */
+
+/* Fills every range whole. A range past the end is HR_ERR_CORRUPT. */
+HR_MUST_USE hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err);
+HR_MUST_USE hr_status hr_file_read(hr_file *file, uint64_t offset, size_t size, void *into, hr_error *err);
+
+/* Says that a range will be read soon. Only a hint: it neither waits nor fails. */
+void hr_file_prefetch(hr_file *file, uint64_t offset, uint64_t size);
+
+/* Whether a recent read had to wait for the device, so that hints are worth what they cost. */
+bool hr_file_is_cold(const hr_file *file);
+
+/* A file larger than `limit` is HR_ERR_UNSUPPORTED. */
+HR_MUST_USE hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
+                                         hr_error *err);
+
+/* Reads up to `size` bytes from the start, to recognise a format. Returns how many; 0 on any failure. */
+size_t hr_peek_file(const char *path, void *into, size_t size);
+
+#endif

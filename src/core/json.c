@@ -1,0 +1,111 @@
+#include "core/json.h"
+
+#include "core/file.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <string.h>
+
+static const size_t largest_file = (size_t)64 << 20;
+
+static bool starts_with(hr_span text, const char *mark) {
+    return text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0;
+}
+
+static hr_status from_utf16(const char *path, hr_span *text, hr_arena *arena, hr_error *err) {
+    size_t in_left = text->size, out_left = text->size * 2;
+    char *in = (char *)text->data, *start = hr_arena_alloc(arena, out_left), *out = start;
+    if (!start) return hr_fail_memory(err);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) return hr_fail_errno(err, "%s: cannot convert UTF-16", path);
+    size_t converted = iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    if (converted == (size_t)-1) return hr_fail(err, HR_ERR_INVALID, "%s: the UTF-16 text is damaged", path);
+    *text = (hr_span){(const uint8_t *)start, (size_t)(out - start)};
+    return HR_OK;
+}
+
+static hr_status load(const char *path, hr_arena *arena, json_t **out, hr_error *err) {
+    hr_span text;
+    HR_TRY(hr_read_whole_file(path, largest_file, arena, &text, err));
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
+        HR_TRY(from_utf16(path, &text, arena, err));
+    if (starts_with(text, "\xEF\xBB\xBF")) text = (hr_span){text.data + 3, text.size - 3};
+    json_error_t syntax;
+    *out = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &syntax);
+    if (*out) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "%s: line %d, column %d: not valid JSON: %s", path, syntax.line,
+                   syntax.column, syntax.text);
+}
+
+hr_status hr_json_load_file(const char *path, json_t **out, hr_error *err) {
+    hr_arena arena = {0};
+    *out = NULL;
+    hr_status status = load(path, &arena, out, err);
+    hr_arena_free(&arena);
+    return status;
+}
+
+/* Strings go unchecked because paths need not be UTF-8. */
+static json_t *list_from_arg(const hr_arg *arg) {
+    json_t *list = json_array();
+    for (int64_t i = 0; list && i < arg->integer; i++) {
+        json_t *element = arg->kind == HR_ARG_NUMBERS
+                              ? json_real(((const double *)arg->pointer)[i])
+                              : json_string_nocheck(((const char *const *)arg->pointer)[i]);
+        if (json_array_append_new(list, element) == 0) continue;
+        json_decref(list);
+        return NULL;
+    }
+    return list;
+}
+
+static json_t *value_from_arg(const hr_arg *arg) {
+    switch (arg->kind) {
+    case HR_ARG_BOOL: return json_boolean(arg->integer);
+    case HR_ARG_INT: return json_integer(arg->integer);
+    case HR_ARG_NUMBER: return json_real(arg->number);
+    case HR_ARG_TEXT: return arg->pointer ? json_string_nocheck(arg->pointer) : json_null();
+    default: return arg->pointer ? list_from_arg(arg) : json_null();
+    }
+}
+
+static hr_status check_arg(const hr_arg *arg, const json_t *earlier, hr_error *err) {
+    if (json_object_get(earlier, arg->name))
+        return hr_fail(err, HR_ERR_INVALID, "\"%s\" is given twice", arg->name);
+    if (arg->kind < HR_ARG_BOOL || arg->kind > HR_ARG_TEXTS)
+        return hr_fail(err, HR_ERR_INVALID, "\"%s\" is of the unknown kind %d", arg->name, arg->kind);
+    bool usable = arg->kind != HR_ARG_NUMBER || isfinite(arg->number);
+    for (int64_t i = 0; arg->pointer && i < arg->integer; i++) {
+        if (arg->kind == HR_ARG_NUMBERS) usable &= isfinite(((const double *)arg->pointer)[i]) != 0;
+        if (arg->kind == HR_ARG_TEXTS) usable &= ((const char *const *)arg->pointer)[i] != NULL;
+    }
+    return usable ? HR_OK : hr_fail(err, HR_ERR_INVALID, "\"%s\" holds NaN, infinity or NULL", arg->name);
+}
+
+static hr_status add_args(json_t *object, const char *op, const hr_arg *args, hr_error *err) {
+    if (op && json_object_set_new(object, "op", json_string_nocheck(op)) != 0) return hr_fail_memory(err);
+    for (const hr_arg *arg = args; arg && arg->name; arg++) {
+        HR_TRY(check_arg(arg, object, err));
+        if (json_object_set_new_nocheck(object, arg->name, value_from_arg(arg)) != 0)
+            return hr_fail_memory(err);
+    }
+    return HR_OK;
+}
+
+hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr_error *err) {
+    *out = json_object();
+    hr_status status = *out ? add_args(*out, op, args, err) : hr_fail_memory(err);
+    if (status == HR_OK) return HR_OK;
+    json_decref(*out);
+    *out = NULL;
+    return status;
+}
+
+const char *hr_json_kind(const json_t *value) {
+    if (json_is_object(value)) return "an object";
+    if (json_is_array(value)) return "a list";
+    if (json_is_string(value)) return "a string";
+    if (json_is_number(value)) return "a number";
+    return json_is_boolean(value) ? "true or false" : "null";
+}

@@ -1,0 +1,19 @@
+/* Getting JSON from files that people write, and from C arguments. Release results with json_decref(). */
+#ifndef HR_CORE_JSON_H
+#define HR_CORE_JSON_H
+
+#include "core/error.h"
+
+#include <jansson.h>
+
+/* Takes UTF-8, or UTF-16 with a byte-order mark. Bad syntax or a repeated key is HR_ERR_INVALID, with the
+ * file, line and column. */
+HR_MUST_USE hr_status hr_json_load_file(const char *path, json_t **out, hr_error *err);
+
+/* An object of the arguments, with "op" as well unless that is NULL. */
+HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr_error *err);
+
+/* For messages: "a list", "a string" and so on. */
+const char *hr_json_kind(const json_t *value);
+
+#endif

@@ -1,0 +1,96 @@
+#include "core/path.h"
+
+#include "core/buffer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static hr_path_kind kind_within(int folder, const char *path) {
+    struct stat info;
+    if (fstatat(folder, path, &info, 0) != 0) return HR_PATH_MISSING;
+    if (S_ISDIR(info.st_mode)) return HR_PATH_FOLDER;
+    return S_ISREG(info.st_mode) ? HR_PATH_FILE : HR_PATH_OTHER;
+}
+
+hr_path_kind hr_path_kind_of(const char *path) {
+    return kind_within(AT_FDCWD, path);
+}
+
+const char *hr_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *hr_path_folder(hr_arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash) return ".";
+    return slash == path ? "/" : hr_arena_printf(arena, "%.*s", (int)(slash - path), path);
+}
+
+const char *hr_path_join(hr_arena *arena, const char *folder, const char *name) {
+    if (name[0] == '/' || strcmp(folder, ".") == 0) return hr_arena_text(arena, name);
+    return hr_arena_printf(arena, "%s%s%s", folder, hr_path_has_suffix(folder, "/") ? "" : "/", name);
+}
+
+bool hr_path_has_suffix(const char *path, const char *suffix) {
+    size_t length = strlen(path), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
+}
+
+hr_status hr_make_folders(const char *path, hr_error *err) {
+    char *partial = strdup(path);
+    if (!partial) return hr_fail_memory(err);
+    hr_status status = HR_OK;
+    for (size_t end = 1, length = strlen(path); end <= length && status == HR_OK; end++) {
+        if (end < length && path[end] != '/') continue;
+        partial[end] = '\0';
+        if (mkdir(partial, 0777) != 0) status = hr_fail_errno(err, "%s: cannot create the folder", partial);
+        if (hr_path_kind_of(partial) == HR_PATH_FOLDER) status = HR_OK;
+        partial[end] = path[end];
+    }
+    free(partial);
+    return status;
+}
+
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(((const hr_folder_entry *)a)->name, ((const hr_folder_entry *)b)->name);
+}
+
+static hr_path_kind kind_of_entry(DIR *folder, const struct dirent *entry) {
+    if (entry->d_type == DT_REG) return HR_PATH_FILE;
+    if (entry->d_type == DT_DIR) return HR_PATH_FOLDER;
+    return kind_within(dirfd(folder), entry->d_name);
+}
+
+static hr_status read_entries(DIR *folder, const char *path, hr_arena *arena, hr_buffer *entries,
+                              hr_error *err) {
+    for (;;) {
+        errno = 0;
+        const struct dirent *found = readdir(folder);
+        if (!found) return errno ? hr_fail_errno(err, "%s", path) : HR_OK;
+        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0) continue;
+        hr_folder_entry entry = {hr_arena_text(arena, found->d_name), kind_of_entry(folder, found)};
+        hr_buffer_append(entries, &entry, sizeof entry);
+        if (!entry.name || entries->failed) return hr_fail_memory(err);
+    }
+}
+
+hr_status hr_list_folder(const char *path, hr_arena *arena, hr_folder *out, hr_error *err) {
+    DIR *folder = opendir(path);
+    if (!folder) return hr_fail_errno(err, "%s", path);
+    hr_buffer found = {0};
+    hr_status status = read_entries(folder, path, arena, &found, err);
+    closedir(folder);
+    hr_folder_entry *entries = hr_arena_copy(arena, found.data, found.size);
+    *out = (hr_folder){entries, found.size / sizeof *entries};
+    hr_buffer_free(&found);
+    if (status != HR_OK) return status;
+    if (!entries) return hr_fail_memory(err);
+    qsort(entries, out->count, sizeof *entries, compare_entries);
+    return HR_OK;
+}

@@ -1,0 +1,53 @@
+#include "core/random.h"
+
+static const uint64_t golden_gamma = 0x9E3779B97F4A7C15u;
+
+static inline uint64_t mix(uint64_t value) {
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9u;
+    value = (value ^ value >> 27) * 0x94D049BB133111EBu;
+    return value ^ value >> 31;
+}
+
+hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position) {
+    const uint64_t parts[] = {seed, epoch, stream, position};
+    uint64_t state = 0;
+    for (size_t i = 0; i < HR_COUNTOF(parts); i++) state = mix((state ^ parts[i]) + golden_gamma);
+    return (hr_rng){state};
+}
+
+uint64_t hr_rng_next(hr_rng *rng) {
+    rng->state += golden_gamma;
+    return mix(rng->state);
+}
+
+uint64_t hr_rng_below(hr_rng *rng, uint64_t bound) {
+    uint64_t surplus = (0 - bound) % bound; /* 2^64 mod bound: the draws that would favour small results */
+    uint64_t draw = hr_rng_next(rng);
+    while (draw < surplus) draw = hr_rng_next(rng);
+    return draw % bound;
+}
+
+double hr_rng_uniform(hr_rng *rng, double low, double high) {
+    return low + (high - low) * ((double)(hr_rng_next(rng) >> 11) * 0x1p-53);
+}
+
+/* A Feistel network over the next power of two; a result past the end goes through it again, which keeps it a
+ * permutation. Networks of very few bits mix badly, so small counts use a wider one. */
+uint64_t hr_permute(uint64_t key, uint64_t count, uint64_t position) {
+    enum { FEWEST_BITS = 6, ROUND_PAIRS = 4 };
+    assert(position < count);
+    int bits = count > 1u << FEWEST_BITS ? 64 - __builtin_clzll(count - 1) : FEWEST_BITS;
+    int low_bits = bits / 2, high_bits = bits - low_bits;
+    uint64_t low_mask = ((uint64_t)1 << low_bits) - 1, high_mask = ((uint64_t)1 << high_bits) - 1;
+    do {
+        uint64_t low = position & low_mask, high = position >> low_bits, round_key = key;
+        for (int pair = 0; pair < ROUND_PAIRS; pair++) {
+            round_key += golden_gamma;
+            high = (high + mix(round_key ^ low)) & high_mask;
+            round_key += golden_gamma;
+            low = (low + mix(round_key ^ high)) & low_mask;
+        }
+        position = high << low_bits | low;
+    } while (position >= count);
+    return position;
+}

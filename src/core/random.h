@@ -1,0 +1,34 @@
+/* Random numbers that are a function of a key, never of a thread or of what ran before.
+ * Saved positions depend on every value that these functions give: tests pin them, and they must not change.
+ */
+#ifndef HR_CORE_RANDOM_H
+#define HR_CORE_RANDOM_H
+
+#include "core/common.h"
+
+/* SplitMix64. */
+typedef struct {
+    uint64_t state;
+} hr_rng;
+
+/* Keeps the draws of different purposes apart: a stream's number is its base plus an ordinal. */
+enum {
+    HR_STREAM_SHUFFLE = 1 << 24,
+    HR_STREAM_TRANSFORM = 2 << 24,
+    HR_STREAM_WEIGHTS = 3 << 24,
+};
+
+hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position);
+
+uint64_t hr_rng_next(hr_rng *rng);
+
+/* Uniform in [0, bound), without bias. `bound` is at least 1. */
+uint64_t hr_rng_below(hr_rng *rng, uint64_t bound);
+
+/* Uniform in [low, high). */
+double hr_rng_uniform(hr_rng *rng, double low, double high);
+
+/* Element `position` of the permutation of [0, count) that `key` selects, in constant time and memory. */
+uint64_t hr_permute(uint64_t key, uint64_t count, uint64_t position);
+
+#endif
