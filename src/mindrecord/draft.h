@@ -1,0 +1,43 @@
+/* The hidden files of a set in one layout, filled shard by shard. Only one shard is open at a time. */
+#ifndef HR_MINDRECORD_DRAFT_H
+#define HR_MINDRECORD_DRAFT_H
+
+#include "mindrecord/shard_writer.h"
+
+/* What a set will be, whatever its layout. */
+typedef struct {
+    const char *path;
+    hr_record_options options;
+    hr_record_header header; /* what its shards share, but for the geometry */
+    const char *const *shard_paths;
+} hr_set_plan;
+
+/* `shard` may be the number of shards. */
+uint64_t hr_plan_first_row(const hr_set_plan *plan, size_t shard);
+
+typedef struct {
+    const hr_set_plan *plan;
+    hr_record_layout layout;
+    uint64_t rows;
+    size_t started, finished; /* shards */
+    hr_shard_writer shards[];
+} hr_draft;
+
+/* NULL when memory is short. `plan` must outlive the draft. */
+hr_draft *hr_draft_new(const hr_set_plan *plan, hr_record_layout layout);
+
+HR_MUST_USE hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err);
+
+/* Moves every row of `old` to `draft`, which has none yet. After that, `old` can only be freed. */
+HR_MUST_USE hr_status hr_draft_take_rows(hr_draft *draft, hr_draft *old, hr_error *err);
+
+/* Finishes every shard, once all rows are there. */
+HR_MUST_USE hr_status hr_draft_finish(hr_draft *draft, hr_error *err);
+
+/* Writes the headers of a finished draft, from the plan as it is now. Stops at one that is too long for the
+ * layout, and gives its size in `needed`; otherwise that is 0. */
+HR_MUST_USE hr_status hr_draft_seal(hr_draft *draft, uint64_t *needed, hr_error *err);
+
+void hr_draft_free(hr_draft *draft); /* NULL is allowed */
+
+#endif

@@ -1,0 +1,34 @@
+/* The JSON at the start of a shard. */
+#ifndef HR_MINDRECORD_HEADER_H
+#define HR_MINDRECORD_HEADER_H
+
+#include "core/buffer.h"
+#include "core/file.h"
+#include "mindrecord/format.h"
+#include "mindrecord/mapping.h"
+
+/* A view: whoever hands one out owns what it points at. */
+typedef struct {
+    /* The same in every shard of a set. */
+    hr_record_geometry geometry;
+    bool packed;          /* integer arrays are packed, as version 3.0 has them */
+    uint64_t bytes_saved; /* by that packing */
+    const hr_record_mapping *mapping;
+    const size_t *index_fields; /* positions in the mapping's fields */
+    size_t index_field_count;
+    const char *const *shard_names;
+    size_t shard_count;
+    const char *set_id; /* empty unless Headrace wrote the set */
+
+    size_t shard_id;
+    const hr_record_group *groups;
+    size_t group_count;
+} hr_record_header;
+
+/* Checks that the header agrees with itself, but not that the pages are there. Messages name the file. */
+HR_MUST_USE hr_status hr_header_read(hr_file *file, hr_arena *arena, hr_record_header *out, hr_error *err);
+
+/* Replaces the contents of `out` with the first bytes of the shard: the length, then the JSON. */
+HR_MUST_USE hr_status hr_header_encode(const hr_record_header *header, hr_buffer *out, hr_error *err);
+
+#endif

@@ -1,0 +1,288 @@
+#include "mindrecord/writer.h"
+
+#include "core/path.h"
+#include "mindrecord/blob_record.h"
+#include "mindrecord/names.h"
+#include "mindrecord/publish.h"
+#include "mindrecord/raw_record.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SAMPLE_BYTES = 8 << 20, /* rows wait in memory up to this much, and their sizes decide the layout */
+    LEAST_HEADER_BYTES_A_PAGE = 140, /* no entry of the page table is shorter */
+};
+
+struct hr_record_writer {
+    hr_arena arena;
+    hr_set_plan plan;
+    hr_record_mapping mapping;
+    uint64_t bare_header; /* the size of a header without pages */
+    char set_id[17];
+    bool closed; /* by the commit, or by a failure that leaves the files in doubt */
+
+    hr_row_sizes sizes;
+    size_t shard; /* that of the latest row */
+    uint64_t digest;
+    int64_t bytes_saved;
+    hr_buffer sample; /* the first rows, each record behind its length */
+    hr_draft *draft;  /* NULL while the sample is being taken */
+
+    hr_arena scratch; /* these three hold the row being written */
+    hr_buffer raw, blob;
+};
+
+static hr_status check_size(const char *name, uint64_t size, int least, int most, hr_error *err) {
+    if (size == 0 || (size >= (uint64_t)least && size <= (uint64_t)most && size % 4 == 0)) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "the %s size must be a multiple of 4 from %d to %d, not %" PRIu64,
+                   name, least, most, size);
+}
+
+static hr_status check_options(const char *path, const hr_record_options *options, hr_error *err) {
+    if (!hr_path_name(path)[0])
+        return hr_fail(err, HR_ERR_INVALID, "\"%s\" does not end in a file name", path);
+    if (options->shards < 1 || options->shards > HR_RECORD_MAX_SHARDS)
+        return hr_fail(err, HR_ERR_INVALID, "the number of shards must be from 1 to %d, not %zu",
+                       HR_RECORD_MAX_SHARDS, options->shards);
+    HR_TRY(check_size("page", options->page_size, HR_RECORD_MIN_PAGE, HR_RECORD_MAX_PAGE, err));
+    return check_size("header", options->header_size, HR_RECORD_MIN_HEADER, HR_RECORD_MAX_HEADER, err);
+}
+
+static hr_status plan_names(hr_set_plan *plan, const char *path, hr_arena *arena, hr_error *err) {
+    size_t count = plan->options.shards;
+    const char **paths = hr_arena_array(arena, count, sizeof *paths);
+    const char **names = hr_arena_array(arena, count, sizeof *names);
+    plan->path = hr_arena_text(arena, path);
+    if (!paths || !names || !plan->path) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = hr_shard_path(arena, path, i, count);
+        if (!paths[i]) return hr_fail_memory(err);
+        HR_TRY(hr_check_shard_name(paths[i], err));
+        names[i] = hr_path_name(paths[i]);
+    }
+    plan->shard_paths = paths;
+    plan->header.shard_names = names;
+    plan->header.shard_count = count;
+    return HR_OK;
+}
+
+static hr_status fail_header_size(const hr_record_writer *writer, uint64_t size, uint64_t needed,
+                                  hr_error *err) {
+    return hr_fail(err, HR_ERR_INVALID,
+                   "%s: the header needs at least %" PRIu64 " bytes, but its size is %" PRIu64
+                   "; choose a larger header, larger pages or more shards",
+                   writer->plan.path, needed, size);
+}
+
+static hr_status prepare(hr_record_writer *writer, const char *path, const hr_schema *schema,
+                         const hr_record_options *options, hr_error *err) {
+    hr_set_plan *plan = &writer->plan;
+    HR_TRY(check_options(path, options, err));
+    plan->options = *options;
+    plan->options.index_fields = (hr_text_list){0}; /* the caller's, which may not last */
+    plan->header = (hr_record_header){.packed = true, .mapping = &writer->mapping, .set_id = writer->set_id};
+    HR_TRY(plan_names(plan, path, &writer->arena, err));
+    HR_TRY(hr_record_map_schema(schema, &writer->arena, &writer->mapping, err));
+    HR_TRY(hr_index_choose_fields(&options->index_fields, &writer->arena, &plan->header, err));
+
+    HR_TRY(hr_header_encode(&plan->header, &writer->raw, err));
+    writer->bare_header = writer->raw.size;
+    if (options->header_size && writer->bare_header > options->header_size)
+        return fail_header_size(writer, options->header_size, writer->bare_header, err);
+
+    const char *folder = hr_path_folder(&writer->arena, path);
+    HR_TRY(folder ? hr_make_folders(folder, err) : hr_fail_memory(err));
+    return hr_check_way_is_clear(plan, err);
+}
+
+hr_status hr_record_create(const char *path, const hr_schema *schema, const hr_record_options *options,
+                           hr_record_writer **out, hr_error *err) {
+    *out = calloc(1, sizeof **out);
+    if (!*out) return hr_fail_memory(err);
+    hr_status status = prepare(*out, path, schema, options, err);
+    if (status == HR_OK) return HR_OK;
+    hr_record_writer_free(*out);
+    *out = NULL;
+    return status;
+}
+
+const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard) {
+    return writer->plan.shard_paths[shard];
+}
+
+uint64_t hr_record_planned_rows(const hr_record_writer *writer, size_t shard) {
+    return hr_plan_first_row(&writer->plan, shard + 1) - hr_plan_first_row(&writer->plan, shard);
+}
+
+static hr_status add_sample_to_draft(hr_record_writer *writer, hr_error *err) {
+    hr_cursor cursor = {.data = writer->sample.data, .size = writer->sample.size};
+    while (hr_cursor_left(&cursor)) {
+        hr_span records[HR_RECORD_KINDS];
+        for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
+            records[kind].size = hr_read_u64le(&cursor);
+            records[kind].data = hr_read_bytes(&cursor, records[kind].size);
+        }
+        HR_TRY(hr_draft_add(writer->draft, records, err));
+    }
+    hr_buffer_free(&writer->sample);
+    return HR_OK;
+}
+
+/* Chooses a layout for the sizes seen so far, and moves the earlier rows into it. */
+static hr_status lay_out(hr_record_writer *writer, hr_record_geometry least, hr_error *err) {
+    hr_draft *old = writer->draft;
+    hr_record_layout layout =
+        hr_choose_layout(&writer->plan.options, &writer->sizes, writer->bare_header, least);
+    writer->draft = hr_draft_new(&writer->plan, layout);
+    hr_status status = writer->draft ? HR_OK : hr_fail_memory(err);
+    if (status == HR_OK)
+        status = old ? hr_draft_take_rows(writer->draft, old, err) : add_sample_to_draft(writer, err);
+    hr_draft_free(old);
+    return status;
+}
+
+/* Sizes at least double each time, here and for pages, so that a set is laid out again only a few times. */
+static hr_status enlarge_header(hr_record_writer *writer, uint64_t needed, hr_error *err) {
+    hr_record_geometry now = writer->draft->layout.geometry;
+    if (writer->plan.options.header_size || now.header_size == HR_RECORD_MAX_HEADER) {
+        bool pages_can_grow = !writer->plan.options.page_size && now.page_size < HR_RECORD_MAX_PAGE;
+        if (!pages_can_grow) return fail_header_size(writer, now.header_size, needed, err);
+        return lay_out(writer, (hr_record_geometry){now.header_size, 4 * now.page_size}, err);
+    }
+    return lay_out(writer, (hr_record_geometry){4 * needed, now.page_size}, err);
+}
+
+static hr_status make_room(hr_record_writer *writer, hr_error *err) {
+    if (!writer->draft) return lay_out(writer, (hr_record_geometry){0}, err);
+    hr_record_geometry now = writer->draft->layout.geometry;
+    if (writer->sizes.largest_record > now.page_size)
+        return lay_out(writer, (hr_record_geometry){now.header_size, 2 * now.page_size}, err);
+    uint64_t pages = writer->draft->shards[writer->shard].pages;
+    uint64_t needed = writer->bare_header + pages * LEAST_HEADER_BYTES_A_PAGE;
+    return needed > now.header_size ? enlarge_header(writer, needed, err) : HR_OK;
+}
+
+static uint64_t mix(uint64_t digest, uint64_t word) {
+    digest = (digest ^ word) * 0x9E3779B97F4A7C15u;
+    return digest ^ digest >> 32;
+}
+
+/* Tells sets apart that differ by accident; it is no defence against forgery. */
+static uint64_t add_to_digest(uint64_t digest, hr_span bytes) {
+    digest = mix(digest, bytes.size);
+    size_t at = 0;
+    for (; bytes.size - at >= sizeof(uint64_t); at += sizeof(uint64_t))
+        digest = mix(digest, hr_load_u64le(bytes.data + at));
+    for (; at < bytes.size; at++) digest = mix(digest, bytes.data[at]);
+    return digest;
+}
+
+static hr_status add_row(hr_record_writer *writer, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    hr_row_sizes *sizes = &writer->sizes;
+    hr_row_sizes_add(sizes, records, sizes->rows == hr_plan_first_row(&writer->plan, writer->shard));
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
+        writer->digest = add_to_digest(writer->digest, records[kind]);
+
+    if (sizes->total[HR_RECORD_RAW] + sizes->total[HR_RECORD_BLOB] > SAMPLE_BYTES) {
+        HR_TRY(make_room(writer, err));
+        return hr_draft_add(writer->draft, records, err);
+    }
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
+        hr_buffer_append(&writer->sample, &records[kind].size, sizeof(uint64_t));
+        hr_buffer_append(&writer->sample, records[kind].data, records[kind].size);
+    }
+    return writer->sample.failed ? hr_fail_memory(err) : HR_OK;
+}
+
+static hr_status check_values(const hr_record_header *header, const hr_tensor *values, hr_error *err) {
+    const hr_schema *schema = &header->mapping->schema;
+    for (size_t i = 0; i < schema->column_count; i++)
+        HR_TRY(hr_column_check_value(&schema->columns[i], &values[i], err));
+    for (size_t i = 0; i < header->index_field_count; i++) {
+        size_t column = header->mapping->fields[header->index_fields[i]].column;
+        if (hr_dtype_is_float(values[column].dtype) && !isfinite(hr_tensor_number(&values[column], 0)))
+            return hr_fail(err, HR_ERR_TYPE,
+                           "column \"%s\" is an index field, so it cannot hold NaN or infinity",
+                           schema->columns[column].name);
+    }
+    return HR_OK;
+}
+
+static hr_status encode_row(hr_record_writer *writer, const hr_tensor *values,
+                            hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    HR_TRY(check_values(&writer->plan.header, values, err));
+    hr_blob_record blob;
+    hr_arena_reset(&writer->scratch);
+    writer->raw.size = 0;
+    HR_TRY(hr_raw_encode(&writer->mapping, values, &writer->scratch, &writer->raw, err));
+    HR_TRY(hr_blob_encode(&writer->mapping, values, &writer->scratch, &writer->blob, &blob, err));
+    records[HR_RECORD_RAW] = (hr_span){writer->raw.data, writer->raw.size};
+    records[HR_RECORD_BLOB] = blob.payload;
+
+    uint64_t needed = HR_RECORD_PREFIX + HR_MAX(writer->raw.size, blob.payload.size);
+    uint64_t chosen = writer->plan.options.page_size, limit = chosen ? chosen : HR_RECORD_MAX_PAGE;
+    if (needed > limit)
+        return hr_fail(err, HR_ERR_UNSUPPORTED, "the row needs %" PRIu64 " bytes, but %s is %" PRIu64, needed,
+                       chosen ? "the page size" : "MindRecord's limit", limit);
+    writer->bytes_saved += blob.bytes_saved;
+    return HR_OK;
+}
+
+static hr_status check_open(const hr_record_writer *writer, hr_error *err) {
+    if (!writer->closed) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "%s: the writer has already committed or failed", writer->plan.path);
+}
+
+hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_error *err) {
+    const hr_set_plan *plan = &writer->plan;
+    uint64_t row = writer->sizes.rows;
+    HR_TRY(check_open(writer, err));
+    if (row == plan->options.rows)
+        return hr_fail(err, HR_ERR_INVALID, "%s: more rows are written than the %" PRIu64 " planned",
+                       plan->path, row);
+    while (row == hr_plan_first_row(plan, writer->shard + 1)) writer->shard++;
+
+    hr_span records[HR_RECORD_KINDS];
+    hr_status status = encode_row(writer, values, records, err);
+    if (status != HR_OK) {
+        hr_error_prefix(err, "%s: row %" PRIu64, plan->path, row);
+        return status;
+    }
+    status = add_row(writer, records, err);
+    writer->closed = status != HR_OK;
+    return status;
+}
+
+hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
+    hr_set_plan *plan = &writer->plan;
+    HR_TRY(check_open(writer, err));
+    if (writer->sizes.rows != plan->options.rows)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "%s: only %" PRIu64 " of the %" PRIu64 " planned rows were written", plan->path,
+                       writer->sizes.rows, plan->options.rows);
+    writer->closed = true;
+    snprintf(writer->set_id, sizeof writer->set_id, "%016" PRIx64, writer->digest);
+    plan->header.bytes_saved = (uint64_t)HR_MAX(writer->bytes_saved, 0);
+
+    if (!writer->draft) HR_TRY(lay_out(writer, (hr_record_geometry){0}, err));
+    for (;;) {
+        uint64_t needed;
+        HR_TRY(hr_draft_finish(writer->draft, err));
+        HR_TRY(hr_draft_seal(writer->draft, &needed, err));
+        if (needed == 0) return hr_publish(writer->draft, err);
+        HR_TRY(enlarge_header(writer, needed, err));
+    }
+}
+
+void hr_record_writer_free(hr_record_writer *writer) {
+    if (!writer) return;
+    hr_draft_free(writer->draft);
+    hr_buffer_free(&writer->sample);
+    hr_buffer_free(&writer->raw);
+    hr_buffer_free(&writer->blob);
+    hr_arena_free(&writer->scratch);
+    hr_arena_free(&writer->arena);
+    free(writer);
+}
