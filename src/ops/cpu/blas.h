@@ -1,0 +1,28 @@
+/* OpenBLAS, loaded on first use so that programs that only read data neither need it nor pay for it. */
+#ifndef HR_OPS_CPU_BLAS_H
+#define HR_OPS_CPU_BLAS_H
+
+#include "core/error.h"
+
+/* Loads libopenblas.so.0, or the file that HEADRACE_OPENBLAS names, once for the life of the process.
+ * Without it: HR_ERR_UNSUPPORTED. Safe from any thread. */
+HR_MUST_USE hr_status hr_blas_load(hr_error *err);
+
+typedef struct {
+    const float *data;
+    int stride; /* between rows as they are stored */
+    bool transposed;
+} hr_blas_factor;
+
+/* out[rows, columns] = a[rows, depth] b[depth, columns] */
+typedef struct {
+    int rows, columns, depth;
+    hr_blas_factor a, b;
+    float *out;
+    int out_stride;
+} hr_blas_product;
+
+/* Runs on the calling thread alone. hr_blas_load() must have succeeded. */
+void hr_blas_multiply(const hr_blas_product *product);
+
+#endif

@@ -1,0 +1,151 @@
+#include "ops/pooling.h"
+#include "ops/cpu/cpu.h"
+#include "ops/cpu/vector.h"
+
+#include <math.h>
+
+static hr_window window_of(const hr_kernel_call *call) {
+    return hr_pool2d_window(call->params, &call->in[0]->shape);
+}
+
+static hr_status for_each_plane(const hr_kernel_call *call, hr_piece_fn run) {
+    const int64_t *dims = call->in[0]->shape.dims;
+    return hr_cpu_for_each(call, dims[0] * dims[1], dims[2] * dims[3], run);
+}
+
+/* The index in `x` of the largest value in one window of one plane. */
+static int64_t find_largest(const float *x, const hr_window *w, int64_t plane, int64_t row, int64_t column) {
+    int64_t best = -1;
+    for (int64_t i = 0; i < w->y.size; i++) {
+        for (int64_t j = 0; j < w->x.size; j++) {
+            int64_t down = hr_slide_position(&w->y, row, i), across = hr_slide_position(&w->x, column, j);
+            if (!hr_window_is_inside(w, down, across)) continue;
+            int64_t at = (plane * w->y.input + down) * w->x.input + across;
+            if (best < 0 || x[at] > x[best] || isnan(x[at])) best = at;
+        }
+    }
+    return best;
+}
+
+static void pool_planes(const void *context, hr_piece piece) {
+    const hr_kernel_call *call = context;
+    hr_window w = window_of(call);
+    const float *x = call->in[0]->data;
+    float *y = (float *)call->out[0]->data + piece.begin * w.y.output * w.x.output;
+    for (size_t plane = piece.begin; plane < piece.end; plane++)
+        for (int64_t row = 0; row < w.y.output; row++)
+            for (int64_t column = 0; column < w.x.output; column++)
+                *y++ = x[find_largest(x, &w, plane, row, column)];
+}
+
+static void unpool_planes(const void *context, hr_piece piece) {
+    const hr_kernel_call *call = context;
+    hr_window w = window_of(call);
+    const float *x = call->in[0]->data;
+    const float *dy = (const float *)call->in[1]->data + piece.begin * w.y.output * w.x.output;
+    float *dx = call->out[0]->data;
+    size_t plane_size = w.y.input * w.x.input;
+    for (size_t plane = piece.begin; plane < piece.end; plane++) {
+        memset(dx + plane * plane_size, 0, plane_size * sizeof *dx);
+        for (int64_t row = 0; row < w.y.output; row++)
+            for (int64_t column = 0; column < w.x.output; column++)
+                dx[find_largest(x, &w, plane, row, column)] += *dy++;
+    }
+}
+
+static hr_status max_pool2d(const hr_kernel_call *call) {
+    return for_each_plane(call, pool_planes);
+}
+
+static hr_status max_pool2d_grad(const hr_kernel_call *call) {
+    return for_each_plane(call, unpool_planes);
+}
+
+const hr_kernel hr_pooling_kernels[] = {
+    {&hr_op_max_pool2d, .run = max_pool2d},
+    {&hr_op_max_pool2d_grad, .run = max_pool2d_grad},
+    {0},
+};
+
+/* The usual case, four windows at a time: 2 x 2 windows that tile the plane. */
+
+static bool halves(const hr_slide *slide) {
+    return slide->size == 2 && slide->stride == 2 && slide->padding == 0 && slide->input % 2 == 0;
+}
+
+static bool is_halving(const hr_kernel_call *call) {
+    hr_window window = window_of(call);
+    return halves(&window.y) && halves(&window.x) && window.x.output >= 4;
+}
+
+/* A contest between each lane of two vectors. */
+typedef struct {
+    hr_f32x4 winner;
+    hr_mask4 second_won;
+} contest;
+
+static inline contest compare(hr_f32x4 first, hr_f32x4 second) {
+    hr_mask4 is_nan = second != second; /* NOLINT(misc-redundant-expression) */
+    hr_mask4 second_won = (second > first) | is_nan;
+    return (contest){hr_select4(second_won, second, first), second_won};
+}
+
+static inline contest compare_neighbours(const float *eight) {
+    hr_f32x4 low = hr_load4(eight), high = hr_load4(eight + 4);
+    return compare(hr_even4(low, high), hr_odd4(low, high));
+}
+
+static inline void give_to_winners(float *eight, contest neighbours, hr_f32x4 gradient) {
+    hr_f32x4 zero = {0};
+    hr_f32x4 left = hr_select4(neighbours.second_won, zero, gradient);
+    hr_f32x4 right = hr_select4(neighbours.second_won, gradient, zero);
+    hr_store4(eight, hr_zip_low4(left, right));
+    hr_store4(eight + 4, hr_zip_high4(left, right));
+}
+
+static void halve_planes(const void *context, hr_piece piece) {
+    const hr_kernel_call *call = context;
+    size_t rows = call->out[0]->shape.dims[2], columns = call->out[0]->shape.dims[3];
+    const float *x = call->in[0]->data;
+    float *y = call->out[0]->data;
+    for (size_t row = piece.begin * rows; row < piece.end * rows; row++) {
+        for (size_t next = 0; next < columns; next += 4) {
+            size_t column = HR_MIN(next, columns - 4); /* the last four may overlap those before */
+            size_t top = 4 * row * columns + 2 * column, bottom = top + 2 * columns;
+            contest upper = compare_neighbours(x + top), lower = compare_neighbours(x + bottom);
+            hr_store4(y + row * columns + column, compare(upper.winner, lower.winner).winner);
+        }
+    }
+}
+
+static void unhalve_planes(const void *context, hr_piece piece) {
+    const hr_kernel_call *call = context;
+    size_t rows = call->in[1]->shape.dims[2], columns = call->in[1]->shape.dims[3];
+    const float *x = call->in[0]->data, *dy = call->in[1]->data;
+    float *dx = call->out[0]->data;
+    for (size_t row = piece.begin * rows; row < piece.end * rows; row++) {
+        for (size_t next = 0; next < columns; next += 4) {
+            size_t column = HR_MIN(next, columns - 4);
+            size_t top = 4 * row * columns + 2 * column, bottom = top + 2 * columns;
+            contest upper = compare_neighbours(x + top), lower = compare_neighbours(x + bottom);
+            hr_mask4 lower_won = compare(upper.winner, lower.winner).second_won;
+            hr_f32x4 gradient = hr_load4(dy + row * columns + column), zero = {0};
+            give_to_winners(dx + top, upper, hr_select4(lower_won, zero, gradient));
+            give_to_winners(dx + bottom, lower, hr_select4(lower_won, gradient, zero));
+        }
+    }
+}
+
+static hr_status halve(const hr_kernel_call *call) {
+    return for_each_plane(call, halve_planes);
+}
+
+static hr_status halve_grad(const hr_kernel_call *call) {
+    return for_each_plane(call, unhalve_planes);
+}
+
+const hr_kernel hr_vector_pooling_kernels[] = {
+    {&hr_op_max_pool2d, is_halving, .run = halve},
+    {&hr_op_max_pool2d_grad, is_halving, .run = halve_grad},
+    {0},
+};
