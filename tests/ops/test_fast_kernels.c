@@ -62,8 +62,9 @@ LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
 }
 
 LOOP_TEST(pooling_matches_with_ties_and_nan, 16) {
-    hr_tensor in[HR_MAX_INPUTS] = {test_random_floats((hr_shape)SHAPE(5, 50, 6, 6 + _i), _i)};
-    float *x = in[0].data;
+    hr_tensor images = test_random_floats((hr_shape)SHAPE(5, 50, 6, 6 + _i), _i);
+    hr_tensor in[HR_MAX_INPUTS] = {images};
+    float *x = images.data;
     for (size_t i = 0; i < hr_shape_count(&in[0].shape); i++) x[i] = x[i] > 0.9f ? NAN : roundf(2 * x[i]);
     hr_tensor y = compare((test_op){"max_pool2d", "{\"size\": 2}"}, in, 0);
     in[1] = test_random_floats(y.shape, 99);

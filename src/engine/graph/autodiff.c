@@ -59,7 +59,7 @@ void hr_graph_differentiate(hr_graph *graph, hr_value output, hr_value seed, con
     if (graph->status != HR_OK) return;
     adjoint *adjoints = hr_arena_array(&graph->arena, graph->value_count, sizeof *adjoints);
     if (!adjoints) {
-        graph->status = hr_fail_memory(&graph->error);
+        hr_graph_fail_memory(graph);
         return;
     }
     for (size_t i = 0; i < graph->value_count; i++) adjoints[i].gradient = HR_NO_VALUE;

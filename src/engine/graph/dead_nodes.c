@@ -10,7 +10,7 @@ void hr_graph_remove_dead_nodes(hr_graph *graph) {
     if (graph->status != HR_OK) return;
     bool *is_read = hr_arena_array(&graph->arena, graph->value_count, sizeof *is_read);
     if (!is_read) {
-        graph->status = hr_fail_memory(&graph->error);
+        hr_graph_fail_memory(graph);
         return;
     }
     for (size_t i = 0; i < graph->output_count; i++) is_read[graph->outputs[i]] = true;

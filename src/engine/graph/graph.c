@@ -15,6 +15,11 @@ hr_value hr_graph_fail(hr_graph *graph, hr_status status, const hr_error *cause)
     return keep_failure(graph, status, &error);
 }
 
+hr_value hr_graph_fail_memory(hr_graph *graph) {
+    if (graph->status == HR_OK) graph->status = hr_fail_memory(&graph->error);
+    return HR_NO_VALUE;
+}
+
 hr_status hr_graph_check(const hr_graph *graph, hr_error *err) {
     return graph->status == HR_OK ? HR_OK : hr_fail(err, graph->status, "%s", graph->error.message);
 }
@@ -28,7 +33,7 @@ static void *with_room(hr_graph *graph, void *array, size_t count, size_t elemen
     if (graph->status != HR_OK) return NULL;
     if ((count & (count - 1)) != 0) return array;
     void *larger = hr_arena_array(&graph->arena, HR_MAX(2 * count, 1), element_size);
-    if (!larger) graph->status = hr_fail_memory(&graph->error);
+    if (!larger) hr_graph_fail_memory(graph);
     return larger && count ? memcpy(larger, array, count * element_size) : larger;
 }
 

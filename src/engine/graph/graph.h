@@ -49,8 +49,9 @@ hr_value hr_graph_variable(hr_graph *graph, const hr_tensor *tensor);
 /* Makes `value` readable after a run, under the next output number. */
 void hr_graph_output(hr_graph *graph, hr_value value);
 
-/* Keeps a failure, placed in the current scope, unless there is one already. Returns HR_NO_VALUE. */
+/* Keeps a failure, placed in the current scope, unless there is one already. Both return HR_NO_VALUE. */
 hr_value hr_graph_fail(hr_graph *graph, hr_status status, const hr_error *cause);
+hr_value hr_graph_fail_memory(hr_graph *graph);
 
 HR_MUST_USE hr_status hr_graph_check(const hr_graph *graph, hr_error *err);
 

@@ -15,7 +15,7 @@ static void load(void) {
     void *in_use = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
     void *library = in_use ? in_use : dlopen(name, RTLD_NOW);
     void (*set_threads)(int) = library ? dlsym(library, "openblas_set_num_threads") : NULL;
-    if (set_threads) sgemm = dlsym(library, "cblas_sgemm");
+    sgemm = set_threads ? dlsym(library, "cblas_sgemm") : NULL;
     if (!sgemm) {
         hr_error_set(&failure, "cannot load OpenBLAS (on Debian, install libopenblas0): %s", dlerror());
         return;

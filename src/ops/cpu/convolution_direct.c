@@ -125,6 +125,7 @@ static void forward_images(const void *context, hr_piece piece) {
 }
 
 static hr_status forward(const hr_kernel_call *call) {
+    assert(call->scratch);
     convolution c = plan_forward(call);
     list_offsets(&c, c.a_rows, c.a_steps);
     list_multiples(c.out_rows, c.pixels, c.lanes);
@@ -166,6 +167,7 @@ static void weight_grad_images(const void *context, hr_piece piece) {
 }
 
 static hr_status weight_grad(const hr_kernel_call *call) {
+    assert(call->scratch);
     convolution c = plan_weight_grad(call);
     list_offsets(&c, c.a_steps, c.a_rows);
     list_multiples(c.out_rows, c.taps, c.lanes);
@@ -225,6 +227,7 @@ static void input_grad_images(const void *context, hr_piece piece) {
 }
 
 static hr_status input_grad(const hr_kernel_call *call) {
+    assert(call->scratch);
     convolution c = plan_input_grad(call);
     const hr_slide *y = &c.window.y, *x = &c.window.x;
     /* Down the columns: neighbours in a row overlap on the canvas, and each would wait for the last's store.

@@ -7,8 +7,8 @@ enum { WIDE_ROWS = 6, NARROW_ROWS = 9 };
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
-HR_ALWAYS_INLINE void multiply_tile(const hr_gather_product *p, size_t first_row, size_t column, size_t rows,
-                                    size_t vectors) {
+HR_ALWAYS_INLINE void multiply_tile(const hr_gather_product *restrict p, size_t first_row, size_t column,
+                                    size_t rows, size_t vectors) {
     const float *a[NARROW_ROWS];
     __m256 sums[NARROW_ROWS][2];
     UNROLLED
@@ -37,11 +37,19 @@ HR_ALWAYS_INLINE void multiply_tile(const hr_gather_product *p, size_t first_row
     }
 }
 
+/* Inlined, a tile would share its registers with the loops around it, and reload its rows at every step. */
+__attribute__((noinline)) static void wide_tile(const hr_gather_product *p, size_t row, size_t column) {
+    multiply_tile(p, row, column, WIDE_ROWS, 2);
+}
+
+__attribute__((noinline)) static void narrow_tile(const hr_gather_product *p, size_t row, size_t column) {
+    multiply_tile(p, row, column, NARROW_ROWS, 1);
+}
+
 void hr_gather_product_avx2(const hr_gather_product *product) {
-    const hr_gather_product p = *product; /* a copy, which no store to `out` can alias */
     size_t column = 0;
-    for (; column + 16 <= p.width; column += 16)
-        for (size_t row = 0; row < p.rows; row += WIDE_ROWS) multiply_tile(&p, row, column, WIDE_ROWS, 2);
-    if (column < p.width)
-        for (size_t row = 0; row < p.rows; row += NARROW_ROWS) multiply_tile(&p, row, column, NARROW_ROWS, 1);
+    for (; column + 16 <= product->width; column += 16)
+        for (size_t row = 0; row < product->rows; row += WIDE_ROWS) wide_tile(product, row, column);
+    if (column < product->width)
+        for (size_t row = 0; row < product->rows; row += NARROW_ROWS) narrow_tile(product, row, column);
 }

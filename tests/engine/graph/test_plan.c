@@ -10,7 +10,7 @@
 static hr_backend *backend;
 
 static hr_status compile(hr_graph *graph, hr_plan **plan, hr_error *err) {
-    HR_TRY(hr_reference_backend_open(&backend, err));
+    ck_assert_int_eq(hr_reference_backend_open(&backend, err), HR_OK);
     return hr_plan_compile(graph, backend, plan, err);
 }
 
