@@ -6,9 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const hr_dtype_names[HR_DTYPE_COUNT + 1] = {
-    "bool",   "int8",    "uint8",    "int16",   "uint16",  "int32",  "uint32", "int64",
-    "uint64", "float16", "bfloat16", "float32", "float64", "string", "bytes",  NULL};
+#define NUMBER_TYPE_NAMES                                                                                    \
+    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "bfloat16", \
+        "float32", "float64"
+
+const char *const hr_dtype_names[HR_DTYPE_COUNT + 1] = {NUMBER_TYPE_NAMES, "string", "bytes", NULL};
+const char *const hr_number_type_names[] = {NUMBER_TYPE_NAMES, NULL};
 
 const char *hr_dtype_name(hr_dtype dtype) {
     return (unsigned)dtype < HR_DTYPE_COUNT ? hr_dtype_names[dtype] : "unknown";

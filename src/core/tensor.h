@@ -8,8 +8,9 @@
 
 enum { HR_DTYPE_COUNT = HR_BYTES + 1 };
 
-/* By hr_dtype, and ending with NULL. */
+/* By hr_dtype, and ending with NULL. The second stops before the string and bytes types. */
 extern const char *const hr_dtype_names[HR_DTYPE_COUNT + 1];
+extern const char *const hr_number_type_names[];
 
 bool hr_dtype_from_name(const char *name, hr_dtype *out);
 

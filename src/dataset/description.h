@@ -1,9 +1,12 @@
-/* A pipeline as data. Its form is that of a pipeline file, whichever way it was built. */
+/* A pipeline as data: a source and stages whose parameters are checked, whichever way it was built. */
 #ifndef HR_DATASET_DESCRIPTION_H
 #define HR_DATASET_DESCRIPTION_H
 
 #include "core/params.h"
 #include "headrace/pipeline.h"
+
+/* The keys of a pipeline file. */
+extern const hr_descriptor hr_pipeline_descriptor;
 
 /* A pipeline from the object of a pipeline file, which may still lack its "source". Relative paths start at
  * `folder`. Messages about the description start with `origin`, unless that is NULL. */

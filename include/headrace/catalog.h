@@ -1,0 +1,20 @@
+/* What the library offers, from the descriptors that it runs on. */
+#ifndef HEADRACE_CATALOG_H
+#define HEADRACE_CATALOG_H
+
+#include "headrace/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Describes every source, stage, transform, layer and set of options, or only those called `name`, as a JSON
+ * list of {"kind", "name", "doc", "params": [{"name", "takes", "default", "doc"}]}. A required parameter has
+ * no "default". Ownership: free *json with hr_free(). On failure it is NULL. Errors:    HR_ERR_INVALID for an
+ * unknown name, with the nearest offered. */
+HR_API HR_MUST_USE hr_status hr_describe(const char *name, char **json, hr_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

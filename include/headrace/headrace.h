@@ -1,0 +1,10 @@
+/* All of Headrace's C interface. */
+#ifndef HEADRACE_HEADRACE_H
+#define HEADRACE_HEADRACE_H
+
+#include "headrace/catalog.h"
+#include "headrace/iter.h"
+#include "headrace/pipeline.h"
+#include "headrace/records.h"
+
+#endif

@@ -1,0 +1,31 @@
+/* Whole-data-set jobs: writing record files, and checking data. Each reports progress and notices to the
+ * pipeline's observer, which can cancel it. */
+#ifndef HEADRACE_RECORDS_H
+#define HEADRACE_RECORDS_H
+
+#include "headrace/pipeline.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Writes one epoch of the pipeline, in order, as a MindRecord set. On failure nothing is left behind.
+ * Options: see `headrace help convert_options` ("shards", "force", "threads", ...).
+ * `rows`, unless NULL, receives the number written. */
+HR_API HR_MUST_USE hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options,
+                                        uint64_t *rows, hr_error *err);
+
+/* `message` names the file, the row and the cause. */
+typedef void (*hr_bad_row_fn)(void *context, const char *message);
+
+/* Reads every row of the source once, runs the transforms, and decodes the pictures that they leave encoded.
+ * Options: those of hr_iter_open(). `on_bad_row`, unless NULL, is called in order, on the caller's thread.
+ * Errors:  HR_ERR_CORRUPT if any row is bad. `rows`, unless NULL, receives the number read. */
+HR_API HR_MUST_USE hr_status hr_verify(const hr_pipeline *pipeline, const hr_arg *options,
+                                       hr_bad_row_fn on_bad_row, void *context, uint64_t *rows,
+                                       hr_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

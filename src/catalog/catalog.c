@@ -1,0 +1,58 @@
+#include "headrace/catalog.h"
+
+#include "core/nearest.h"
+#include "dataset/builder.h"
+#include "dataset/description.h"
+#include "engine/pipeline/options.h"
+
+#include <string.h>
+
+static const hr_descriptor *const files[] = {&hr_pipeline_descriptor};
+static const hr_descriptor *const options[] = {&hr_iter_options_descriptor, &hr_convert_options_descriptor};
+
+static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
+static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};
+
+static const hr_registry *const registries[] = {
+    &file_registry, &hr_source_registry, &hr_stage_registry, &hr_transform_registry, &option_registry,
+};
+
+static json_t *describe_param(const hr_param *param) {
+    json_t *fallback = param->fallback ? json_loads(param->fallback, JSON_DECODE_ANY, NULL) : NULL;
+    if (param->fallback && !fallback) return NULL;
+    return json_pack("{s:s, s:s, s:o*, s:s}", "name", param->name, "takes", hr_param_expectation(param).text,
+                     "default", fallback, "doc", param->doc);
+}
+
+static json_t *describe(const char *kind, const hr_descriptor *descriptor) {
+    json_t *params = json_array();
+    for (size_t i = 0; i < descriptor->param_count; i++) {
+        if (json_array_append_new(params, describe_param(&descriptor->params[i])) == 0) continue;
+        json_decref(params);
+        return NULL;
+    }
+    return json_pack("{s:s, s:s, s:s, s:o}", "kind", kind, "name", descriptor->name, "doc", descriptor->doc,
+                     "params", params);
+}
+
+static hr_status collect(json_t *list, const char *name, hr_error *err) {
+    hr_nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < HR_COUNTOF(registries); i++) {
+        for (size_t k = 0; k < registries[i]->count; k++) {
+            const hr_descriptor *descriptor = registries[i]->entries[k];
+            if (name) hr_nearest_offer(&nearest, descriptor->name);
+            if (name && strcmp(name, descriptor->name) != 0) continue;
+            if (json_array_append_new(list, describe(registries[i]->kind, descriptor)) != 0)
+                return hr_fail_memory(err);
+        }
+    }
+    return json_array_size(list) > 0 ? HR_OK : hr_fail_unknown(err, "name", &nearest);
+}
+
+hr_status hr_describe(const char *name, char **json, hr_error *err) {
+    json_t *list = json_array();
+    hr_status status = collect(list, name, err);
+    *json = status == HR_OK ? json_dumps(list, JSON_REAL_PRECISION(17)) : NULL;
+    json_decref(list);
+    return status == HR_OK && !*json ? hr_fail_memory(err) : status;
+}

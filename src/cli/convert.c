@@ -1,0 +1,39 @@
+#include "command.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static hr_status run(const arguments *args, hr_error *err) {
+    catch_interrupts();
+    double start = seconds_now();
+    hr_pipeline *pipeline;
+    uint64_t rows = 0;
+    hr_status status = load_input(args, &pipeline, err);
+    if (status == HR_OK) status = hr_convert(pipeline, args->operands[1], args->options, &rows, err);
+    hr_pipeline_free(pipeline);
+    if (status == HR_OK)
+        printf("%s: %" PRIu64 " rows in %.2f s\n", args->operands[1], rows, seconds_now() - start);
+    if (status == HR_ERR_EXISTS && !strstr(err->message, "--force")) {
+        hr_error cause = *err;
+        set_message(err, "%s; --force replaces it", cause.message);
+    }
+    return status;
+}
+
+static const flag flags[] = {
+    {"shards", FLAG_COUNT, "N", "shards", "Divides the rows among N files, numbered from 0."},
+    {"force", FLAG_ON, NULL, "force", "Replaces a set of the same name."},
+    {"index-fields", FLAG_NAMES, "A,B", "index_fields",
+     "The columns to copy into the .db files; by default, all that can be."},
+    {"page-size", FLAG_COUNT, "BYTES", "page_size", "MindRecord's page size; by default it suits the rows."},
+    {"header-size", FLAG_COUNT, "BYTES", "header_size",
+     "The room for MindRecord's header; by default, what it needs."},
+    USAGE_FLAG,
+    RUN_FLAGS,
+};
+
+const command convert_command = {
+    "convert", "INPUT OUT.mindrecord", 2,  2, "Writes a data set or a pipeline's output as record files.",
+    flags,     COUNTOF(flags),         run};

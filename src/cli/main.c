@@ -1,0 +1,54 @@
+#include "command.h"
+#include "terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const command convert_command, inspect_command, verify_command, cat_command, bench_command,
+    help_command;
+
+const command *const commands[] = {
+    &convert_command, &inspect_command, &verify_command, &cat_command, &bench_command, &help_command,
+};
+const size_t command_count = COUNTOF(commands);
+
+const command *find_command(const char *name) {
+    for (size_t i = 0; i < command_count; i++)
+        if (strcmp(commands[i]->name, name) == 0) return commands[i];
+    return NULL;
+}
+
+static hr_status run(int argc, char **argv, hr_error *err) {
+    if (argc < 2) return fail(err, HR_ERR_INVALID, "usage: headrace COMMAND; see headrace help");
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("headrace %s\n", hr_version());
+        return HR_OK;
+    }
+    bool asks_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
+    const command *chosen = asks_help ? &help_command : find_command(argv[1]);
+    if (!chosen) return fail(err, HR_ERR_INVALID, "unknown command \"%s\"; see headrace help", argv[1]);
+    arguments args;
+    hr_status status = parse_arguments(chosen, argc - 1, argv + 1, &args, err);
+    if (status == HR_OK && args.wants_help)
+        print_command_help(chosen);
+    else if (status == HR_OK)
+        status = chosen->run(&args, err);
+    free_arguments(&args);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size becomes an error, after which we clean up */
+    hr_error err = {""};
+    hr_status status = run(argc, argv, &err);
+    clear_progress();
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == HR_OK)
+        status = fail(&err, HR_ERR_IO, "cannot write to standard output: %s", strerror(errno));
+    if (status == HR_OK) return EXIT_SUCCESS;
+    fprintf(stderr, "headrace: error: %s\n", err.message);
+    if (status == HR_ERR_CANCELLED) return EXIT_INTERRUPTED;
+    return status == HR_ERR_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,92 @@
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24 };
+
+static const double quiet_seconds = 0.3; /* short work shows nothing */
+static const double terminal_interval = 0.1, log_interval = 30;
+
+static atomic_bool interrupted, bar_is_showing;
+
+static struct {
+    char task[64];
+    uint64_t first_done, done;
+    double start, next_update;
+} progress;
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void clear_progress(void) {
+    if (atomic_exchange(&bar_is_showing, false)) fputs("\r\033[K", stderr);
+}
+
+static void draw(uint64_t done, uint64_t total, double elapsed, bool as_bar) {
+    double rate = (double)(done - progress.first_done) / elapsed;
+    long left = rate > 0 && done < total ? (long)((double)(total - done) / rate + 0.999) : 0;
+    char figures[128];
+    snprintf(figures, sizeof figures, "%" PRIu64 "/%" PRIu64 ", %ld:%02ld left", done, total, left / 60,
+             left % 60);
+    if (!as_bar) {
+        fprintf(stderr, "%s: %s\n", progress.task, figures);
+        return;
+    }
+    char bar[BAR_WIDTH + 1] = "";
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = (double)done * BAR_WIDTH >= (double)total * (i + 1) ? '#' : '-';
+    fprintf(stderr, "\r%s [%s] %s\033[K", progress.task, bar, figures);
+    bar_is_showing = true;
+}
+
+bool show_progress(const char *task, uint64_t done, uint64_t total) {
+    double now = seconds_now();
+    if (strncmp(task, progress.task, sizeof progress.task - 1) != 0 || done < progress.done) {
+        snprintf(progress.task, sizeof progress.task, "%s", task);
+        progress.first_done = done;
+        progress.start = now;
+        progress.next_update = now + (isatty(STDERR_FILENO) ? quiet_seconds : log_interval);
+    }
+    progress.done = done;
+    if (done >= total) {
+        clear_progress();
+    } else if (now >= progress.next_update) {
+        bool is_terminal = isatty(STDERR_FILENO);
+        draw(done, total, now - progress.start, is_terminal);
+        progress.next_update = now + (is_terminal ? terminal_interval : log_interval);
+    }
+    return !interrupted;
+}
+
+static void on_signal(int number) {
+    (void)number;
+    interrupted = true;
+}
+
+void catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void on_notice(void *context, const char *message) {
+    (void)context;
+    clear_progress();
+    fprintf(stderr, "headrace: warning: %s\n", message);
+}
+
+static bool on_progress(void *context, const char *task, uint64_t done, uint64_t total) {
+    (void)context;
+    return show_progress(task, done, total);
+}
+
+const hr_observer terminal_observer = {on_notice, on_progress, NULL};

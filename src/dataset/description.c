@@ -1,0 +1,109 @@
+#include "dataset/description.h"
+
+#include "core/json.h"
+#include "core/path.h"
+#include "dataset/builder.h"
+#include "mindrecord/reader.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    json_t *source, *stages;
+    int64_t seed;
+    int on_error;
+} file_keys;
+
+static const char *const error_policies[] = {"fail", NULL};
+
+static const hr_param file_params[] = {
+    {HR_PARAM(file_keys, source, OBJECT), .fallback = "null",
+     .doc = "Where the rows come from. Without \"op\", the kind is recognised from \"path\"."},
+    {HR_PARAM(file_keys, stages, LIST), .fallback = "null", .doc = "What is done with them, in order."},
+    {HR_PARAM(file_keys, seed, INT), .fallback = "0", .max = INFINITY,
+     .doc = "Keys every shuffle and random draw."},
+    {HR_PARAM(file_keys, on_error, CHOICE), .fallback = "\"fail\"", .choices = error_policies,
+     .doc = "What a bad row does: it ends the run."},
+};
+
+const hr_descriptor hr_pipeline_descriptor = {
+    "pipeline", "A pipeline file: one JSON object. Relative paths start at its folder.",
+    HR_PARAMS(file_keys, file_params)};
+
+static hr_status fill(hr_pipeline *pipeline, json_t *object, const char *folder, hr_error *err) {
+    file_keys keys;
+    HR_TRY(hr_params_bind(&hr_pipeline_descriptor, object, &pipeline->arena, &keys, err));
+    pipeline->seed = keys.seed;
+    for (size_t i = 0; i < json_array_size(keys.stages); i++)
+        HR_TRY(hr_pipeline_bind_stage(pipeline, json_array_get(keys.stages, i), err));
+    hr_status status = keys.source ? hr_pipeline_bind_source(pipeline, keys.source, folder, err) : HR_OK;
+    if (status != HR_OK) hr_error_prefix(err, "source");
+    return status;
+}
+
+static hr_status hand_over(hr_status status, hr_pipeline *pipeline, hr_pipeline **out) {
+    if (status != HR_OK) hr_pipeline_free(pipeline);
+    *out = status == HR_OK ? pipeline : NULL;
+    return status;
+}
+
+hr_status hr_pipeline_from_json(json_t *object, const char *folder, const char *origin, hr_pipeline **out,
+                                hr_error *err) {
+    hr_pipeline *pipeline = hr_pipeline_new();
+    if (pipeline && origin) pipeline->origin = hr_arena_text(&pipeline->arena, origin);
+    if (!pipeline || (origin && !pipeline->origin)) return hand_over(hr_fail_memory(err), pipeline, out);
+    hr_status status = fill(pipeline, object, folder, err);
+    if (status != HR_OK && origin) hr_error_prefix(err, "%s", origin);
+    return hand_over(status, pipeline, out);
+}
+
+static bool is_pipeline_file(const char *path) {
+    if (hr_path_kind_of(path) != HR_PATH_FILE || hr_record_recognise(path)) return false;
+    if (hr_path_has_suffix(path, ".json")) return true;
+    const hr_source_kind *kind;
+    char start[65] = "";
+    hr_peek_file(path, start, sizeof start - 1);
+    return start[strspn(start, " \t\r\n\xEF\xBB\xBF")] == '{' &&
+           hr_source_recognise(path, &kind, NULL) != HR_OK;
+}
+
+static hr_status load_file(const char *path, hr_arena *arena, hr_pipeline **out, hr_error *err) {
+    const char *folder = hr_path_folder(arena, path);
+    if (!folder) return hr_fail_memory(err);
+    json_t *object;
+    HR_TRY(hr_json_load_file(path, &object, err));
+    hr_status status = hr_pipeline_from_json(object, folder, path, out, err);
+    json_decref(object);
+    return status;
+}
+
+static hr_status load(const char *input, const hr_arg *options, hr_arena *arena, hr_pipeline **out,
+                      hr_error *err) {
+    static const hr_param params[] = {{HR_USAGE_PARAM}};
+    static const hr_descriptor descriptor = {.name = "load", HR_PARAMS(hr_source_files, params)};
+    hr_source_files given;
+    HR_TRY(hr_params_bind_args(&descriptor, options, arena, &given, err));
+    if (!input) return hr_fail(err, HR_ERR_INVALID, "no input was given");
+    if (is_pipeline_file(input)) {
+        if (!given.usage) return load_file(input, arena, out, err);
+        return hr_fail(err, HR_ERR_INVALID, "%s: a pipeline file gives \"usage\" in its source", input);
+    }
+    hr_pipeline *pipeline = hr_pipeline_new();
+    if (!pipeline) return hr_fail_memory(err);
+    hr_pipeline_source(pipeline, NULL, HR_ARGS(hr_text("path", input), hr_text("usage", given.usage)));
+    if (pipeline->status != HR_OK) hr_error_set(err, "%s", pipeline->error.message);
+    return hand_over(pipeline->status, pipeline, out);
+}
+
+hr_status hr_pipeline_load(const char *input, const hr_arg *options, hr_pipeline **out, hr_error *err) {
+    hr_arena arena = {0};
+    *out = NULL;
+    hr_status status = load(input, options, &arena, out, err);
+    hr_arena_free(&arena);
+    return status;
+}
+
+bool hr_source_has_split(const char *path, const char *usage) {
+    const hr_source_kind *kind;
+    return hr_source_recognise(path, &kind, NULL) == HR_OK && kind->has_split && kind->has_split(path, usage);
+}

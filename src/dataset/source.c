@@ -1,0 +1,89 @@
+#include "dataset/source.h"
+
+#include "core/bytes.h"
+#include "core/path.h"
+
+#include <stdlib.h>
+
+/* In the order in which they are asked to recognise a path: the least particular comes last. */
+/* clang-format off */
+#define EACH_SOURCE(DO) \
+    DO(mnist) \
+    DO(fashion_mnist) \
+    DO(cifar10) \
+    DO(cifar100) \
+    DO(mindrecord) \
+    DO(image_folder)
+/* clang-format on */
+
+#define DECLARE(name) extern const hr_source_kind hr_source_##name;
+#define LIST(name) &hr_source_##name.descriptor,
+
+EACH_SOURCE(DECLARE)
+
+static const hr_descriptor *const entries[] = {EACH_SOURCE(LIST)};
+
+const hr_registry hr_source_registry = {"source", entries, HR_COUNTOF(entries)};
+
+hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_error *err) {
+    for (size_t i = 0; i < HR_COUNTOF(entries); i++) {
+        *out = (const hr_source_kind *)entries[i];
+        if ((*out)->recognise && (*out)->recognise(path)) return HR_OK;
+    }
+    hr_file *file;
+    HR_TRY(hr_file_open(path, &file, err));
+    bool is_empty = hr_file_size(file) == 0;
+    hr_file_close(file);
+    if (is_empty) return hr_fail(err, HR_ERR_CORRUPT, "%s: the file is empty", path);
+    return hr_fail(
+        err, HR_ERR_UNSUPPORTED,
+        "%s: not a pipeline file, and not a MindRecord, MNIST or CIFAR file or a folder of pictures", path);
+}
+
+hr_status hr_source_open(const hr_source_kind *kind, const void *params, const hr_observer *observer,
+                         hr_source **out, hr_error *err) {
+    *out = NULL;
+    hr_source *source = calloc(1, kind->size);
+    if (!source) return hr_fail_memory(err);
+    if (observer) source->observer = *observer;
+    hr_status status = kind->open(source, params, err);
+    if (status == HR_OK)
+        *out = source;
+    else
+        hr_source_close(source);
+    return status;
+}
+
+void hr_source_close(hr_source *source) {
+    if (!source) return;
+    if (source->methods && source->methods->close) source->methods->close(source);
+    hr_arena_free(&source->arena);
+    free(source);
+}
+
+hr_status hr_parse_usage(const char *usage, hr_splits *out, hr_error *err) {
+    bool all = usage && strcmp(usage, "all") == 0;
+    out->train = all || !usage || strcmp(usage, "train") == 0;
+    out->test = all || (usage && strcmp(usage, "test") == 0);
+    if (out->train || out->test) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "\"usage\" must be \"train\", \"test\" or \"all\", not \"%s\"",
+                   usage);
+}
+
+hr_status hr_refuse_usage(const char *path, const char *usage, hr_error *err) {
+    if (!usage || strcmp(usage, "train") == 0 || strcmp(usage, "all") == 0) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "%s: the data set has no splits, so \"usage\" cannot be \"%s\"", path,
+                   usage);
+}
+
+size_t hr_part_of_row(const void *parts, size_t count, size_t stride, uint64_t row) {
+    size_t low = 0, high = count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (hr_load_u64le((const uint8_t *)parts + middle * stride) <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}

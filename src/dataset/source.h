@@ -1,0 +1,85 @@
+/* A source: a function from a row number to a row. */
+#ifndef HR_DATASET_SOURCE_H
+#define HR_DATASET_SOURCE_H
+
+#include "core/params.h"
+#include "core/schema.h"
+#include "transforms/codec/encoded.h"
+
+typedef struct hr_source hr_source;
+
+typedef struct {
+    uint64_t row;
+    const bool *wanted; /* by column; the others may be left unset */
+    hr_arena *arena;    /* for values that the source does not already hold */
+} hr_row_request;
+
+/* All but `close` are called from several threads at once. Only `read` and `name_row` are required. */
+typedef struct {
+    /* Values may point into the source's own memory. A message names the file and the row. */
+    hr_status (*read)(hr_source *source, const hr_row_request *request, hr_tensor *values, hr_error *err);
+
+    /* Puts the row's file and number before a message. */
+    void (*name_row)(const hr_source *source, uint64_t row, hr_error *err);
+
+    /* Checks what reading every row would not, for `verify`. */
+    hr_status (*check)(hr_source *source, hr_error *err);
+
+    void (*close)(hr_source *source);
+} hr_source_methods;
+
+/* The first member of each kind's own struct. */
+struct hr_source {
+    const hr_source_methods *methods;
+    hr_schema schema;
+    uint64_t rows;
+    hr_observer observer;
+    hr_arena arena; /* freed with the source; not for use while rows are being read */
+};
+
+/* The parameters of a file source begin with this. */
+typedef struct {
+    hr_text_list path;
+    bool is_list; /* `path` was given as a list, even of one */
+    const char *usage;
+} hr_source_files;
+
+#define HR_PATH_PARAM HR_PARAM(hr_source_files, path, TEXTS), .min_count = 1
+#define HR_USAGE_PARAM HR_PARAM(hr_source_files, usage, TEXT), .fallback = "null"
+
+typedef struct {
+    hr_descriptor descriptor;
+    size_t size; /* of the kind's own struct */
+
+    /* Fills a zeroed struct, starting with `methods`. It is closed even if this fails. */
+    hr_status (*open)(hr_source *source, const void *params, hr_error *err);
+
+    /* Both are optional. They look no further than names and first bytes. */
+    bool (*recognise)(const char *path);
+    bool (*has_split)(const char *path, const char *usage);
+} hr_source_kind;
+
+extern const hr_registry hr_source_registry;
+
+/* The first kind in the registry that recognises `path`. */
+HR_MUST_USE hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_error *err);
+
+/* `params` must outlive the source. */
+HR_MUST_USE hr_status hr_source_open(const hr_source_kind *kind, const void *params,
+                                     const hr_observer *observer, hr_source **out, hr_error *err);
+void hr_source_close(hr_source *source); /* NULL is allowed */
+
+/* Which of the usual two splits a "usage" asks for: "train" (also NULL), "test" or "all". */
+typedef struct {
+    bool train, test;
+} hr_splits;
+HR_MUST_USE hr_status hr_parse_usage(const char *usage, hr_splits *out, hr_error *err);
+
+/* For a data set without splits: only the default is accepted. */
+HR_MUST_USE hr_status hr_refuse_usage(const char *path, const char *usage, hr_error *err);
+
+/* Of `count` structs, `stride` bytes apart, that each begin with a rising uint64_t first row: the position of
+ * the one that holds `row`. */
+size_t hr_part_of_row(const void *parts, size_t count, size_t stride, uint64_t row);
+
+#endif

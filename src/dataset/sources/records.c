@@ -1,0 +1,148 @@
+/* MindRecord as a source. */
+#include "core/path.h"
+#include "dataset/source.h"
+#include "mindrecord/reader.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct {
+    hr_source base;
+    hr_record_reader *reader;
+} record_source;
+
+static hr_status read_row(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {
+    return hr_record_read(((record_source *)base)->reader, request->row, request->wanted, request->arena,
+                          values, err);
+}
+
+static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
+    const hr_record_reader *reader = ((const record_source *)base)->reader;
+    size_t count;
+    const hr_record_shard *shard = hr_record_shards(reader, &count) + hr_record_shard_of(reader, row);
+    hr_error_prefix(err, "%s: row %" PRIu64, shard->path, row - shard->first_row);
+}
+
+static hr_status check(hr_source *base, hr_error *err) {
+    hr_record_reader *reader = ((record_source *)base)->reader;
+    size_t count;
+    hr_record_shards(reader, &count);
+    for (size_t shard = 0; shard < count; shard++)
+        HR_TRY(hr_record_check_index(reader, shard, &base->observer, err));
+    return HR_OK;
+}
+
+static void close_source(hr_source *base) {
+    hr_record_close(((record_source *)base)->reader);
+}
+
+/* The length of "x.mindrecord" in "x.mindrecord03"; 0 if `name` is not that of a shard. */
+static size_t set_name_length(const char *name) {
+    static const char ending[] = ".mindrecord";
+    size_t length = strlen(name), ending_length = strlen(ending);
+    while (length > 0 && isdigit((unsigned char)name[length - 1])) length--;
+    bool is_shard = name[0] != '.' && length > ending_length &&
+                    memcmp(name + length - ending_length, ending, ending_length) == 0;
+    return is_shard ? length : 0;
+}
+
+typedef struct {
+    const char *first, *second; /* the names of up to two sets */
+} set_names;
+
+/* The sets in a folder whose names contain `word`. */
+static hr_status find_sets(const char *folder, const char *word, hr_arena *arena, set_names *out,
+                           hr_error *err) {
+    hr_folder listing;
+    *out = (set_names){0};
+    HR_TRY(hr_list_folder(folder, arena, &listing, err));
+    for (size_t i = 0; i < listing.count && !out->second; i++) {
+        size_t length = set_name_length(listing.entries[i].name);
+        if (length == 0 || listing.entries[i].kind != HR_PATH_FILE) continue;
+        const char *name = hr_arena_printf(arena, "%.*s", (int)length, listing.entries[i].name);
+        if (!name) return hr_fail_memory(err);
+        if (!strstr(name, word)) continue;
+        if (!out->first) out->first = name;
+        if (strcmp(out->first, name) != 0) out->second = name;
+    }
+    return HR_OK;
+}
+
+static hr_status choose_set(const char *folder, const char *usage, hr_arena *arena, const char **out,
+                            hr_error *err) {
+    set_names sets;
+    const char *split = usage ? usage : "train";
+    HR_TRY(find_sets(folder, split, arena, &sets, err));
+    if (!sets.first && !usage) HR_TRY(find_sets(folder, "", arena, &sets, err));
+    if (!sets.first) return hr_fail(err, HR_ERR_IO, "%s: there is no %s.mindrecord", folder, split);
+    if (sets.second)
+        return hr_fail(err, HR_ERR_INVALID, "%s: both %s and %s fit; give the path of one", folder,
+                       sets.first, sets.second);
+    *out = hr_path_join(arena, folder, sets.first);
+    return *out ? HR_OK : hr_fail_memory(err);
+}
+
+static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
+    static const hr_source_methods methods = {
+        .read = read_row, .name_row = name_row, .check = check, .close = close_source};
+    const hr_source_files *files = params;
+    record_source *source = (record_source *)base;
+    base->methods = &methods;
+    const char *path = files->path.values[0];
+    if (!files->is_list && hr_path_kind_of(path) == HR_PATH_FOLDER)
+        HR_TRY(choose_set(path, files->usage, &base->arena, &path, err));
+    else
+        HR_TRY(hr_refuse_usage(path, files->usage, err));
+    if (files->is_list)
+        HR_TRY(hr_record_open_shards(files->path.values, files->path.count, &base->observer, &source->reader,
+                                     err));
+    else
+        HR_TRY(hr_record_open_set(path, &base->observer, &source->reader, err));
+    base->schema = *hr_record_schema(source->reader);
+    base->rows = hr_record_rows(source->reader);
+    return HR_OK;
+}
+
+static bool has_split(const char *path, const char *usage) {
+    hr_arena arena = {0};
+    set_names sets;
+    bool found = find_sets(path, usage, &arena, &sets, NULL) == HR_OK && sets.first;
+    hr_arena_free(&arena);
+    return found;
+}
+
+/* Records that were converted into their own source's folder do not take that folder over. */
+static bool holds_only_records(const char *path) {
+    hr_arena arena = {0};
+    hr_folder listing = {0};
+    bool has_shard = false, has_folder = false;
+    if (hr_list_folder(path, &arena, &listing, NULL) != HR_OK) listing.count = 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        has_shard |= set_name_length(listing.entries[i].name) > 0;
+        has_folder |= listing.entries[i].kind == HR_PATH_FOLDER && listing.entries[i].name[0] != '.';
+    }
+    hr_arena_free(&arena);
+    return has_shard && !has_folder;
+}
+
+static bool recognise(const char *path) {
+    hr_path_kind kind = hr_path_kind_of(path);
+    if (kind == HR_PATH_FOLDER) return holds_only_records(path);
+    return hr_record_set_exists(path) || (kind == HR_PATH_FILE && set_name_length(hr_path_name(path)) > 0);
+}
+
+static const hr_param params[] = {
+    {HR_PATH_PARAM,
+     .doc = "A shard or a set's name, which opens the whole set; a list of shards, which opens exactly "
+            "those; or a folder of sets."},
+    {HR_USAGE_PARAM, .doc = "In a folder, a word of the set's name: \"train\" by default."},
+};
+
+const hr_source_kind hr_source_mindrecord = {
+    .descriptor = {"mindrecord", "MindRecord files, ours or MindSpore's. Gives the columns that they hold.",
+                   HR_PARAMS(hr_source_files, params)},
+    .size = sizeof(record_source),
+    .open = open_source,
+    .recognise = recognise,
+    .has_split = has_split,
+};

@@ -1,0 +1,58 @@
+/* A stage: what a pipeline does after its source. Most only rearrange row numbers, as a function from a
+ * position in their output to one in their input, so that any position can be found without visiting those
+ * before it. */
+#ifndef HR_DATASET_STAGE_H
+#define HR_DATASET_STAGE_H
+
+#include "core/params.h"
+#include "headrace/iter.h"
+
+typedef struct {
+    uint64_t epoch, index;
+} hr_position;
+
+typedef struct {
+    const void *params;
+    uint64_t input_count; /* in one epoch; may be HR_ENDLESS */
+    uint64_t seed;
+    uint64_t ordinal; /* how many stages of the same kind come before it */
+} hr_stage_context;
+
+typedef struct {
+    hr_descriptor descriptor;
+
+    /* The outputs of one epoch. NULL: as many as the inputs. */
+    hr_status (*count)(const hr_stage_context *context, uint64_t *out, hr_error *err);
+
+    /* The input that stands at an output position; for a batch, its first. NULL: the same position. */
+    hr_position (*trace)(const hr_stage_context *context, hr_position position);
+} hr_stage_kind;
+
+extern const hr_registry hr_stage_registry;
+
+/* The stages that the planner knows by name. */
+
+typedef struct {
+    const char *column;
+    hr_text_list columns;
+    json_t *transforms;
+} hr_map_params;
+
+typedef struct {
+    int64_t size;
+    bool drop_remainder;
+} hr_batch_params;
+
+typedef struct {
+    int64_t num_shards, shard_id;
+} hr_shard_params;
+
+typedef struct {
+    int64_t size;
+} hr_prefetch_params;
+
+enum { HR_DEEPEST_PREFETCH = 1024 };
+
+extern const hr_stage_kind hr_stage_map, hr_stage_batch, hr_stage_shard, hr_stage_prefetch;
+
+#endif

@@ -1,0 +1,26 @@
+#include "dataset/stage.h"
+
+#include <string.h>
+
+static hr_status check(const void *bound, hr_error *err) {
+    const hr_map_params *params = bound;
+    if (!params->column == !params->columns.values)
+        return hr_fail(err, HR_ERR_INVALID, "give either \"column\" or \"columns\"");
+    for (size_t i = 0; i < params->columns.count; i++)
+        for (size_t k = 0; k < i; k++)
+            if (strcmp(params->columns.values[i], params->columns.values[k]) == 0)
+                return hr_fail(err, HR_ERR_INVALID, "\"columns\" names \"%s\" twice",
+                               params->columns.values[i]);
+    return HR_OK;
+}
+
+static const hr_param params[] = {
+    {HR_PARAM(hr_map_params, column, TEXT), .fallback = "null", .doc = "The column to transform."},
+    {HR_PARAM(hr_map_params, columns, TEXTS), .fallback = "null", .min_count = 1,
+     .doc = "Several columns instead. Each goes through the transforms, with the same random draws."},
+    {HR_PARAM(hr_map_params, transforms, LIST), .doc = "The transforms, in order."},
+};
+
+const hr_stage_kind hr_stage_map = {
+    .descriptor = {"map", "Transforms a column of each row.", HR_PARAMS(hr_map_params, params), check},
+};

@@ -1,0 +1,135 @@
+#include "engine/pipeline/chain.h"
+
+#include "transforms/codec/decode.h"
+#include "transforms/vision/place.h"
+
+static bool is_byte_picture(const hr_column *column) {
+    const hr_shape *shape = &column->shape;
+    return column->dtype == HR_U8 && shape->rank == 3 && shape->dims[2] >= 1 &&
+           shape->dims[2] <= HR_MAX_CHANNELS;
+}
+
+/* Extends `run`, which has one step, over as many of the `available` as fuse with it. */
+static hr_status fuse_run(hr_run *run, size_t available, hr_arena *arena, hr_error *err) {
+    const hr_step *steps = run->steps;
+    bool decodes = steps[0].bound.transform == &hr_transform_decode;
+    const hr_column *picture = decodes ? &steps[0].output : &steps[0].input;
+    if (!is_byte_picture(picture)) return HR_OK;
+    size_t count = decodes;
+    while (count < available && steps[count].bound.transform->place) count++;
+    size_t placements = count - decodes;
+    hr_pixel_format format;
+    hr_pixel_format_init(&format, (int)picture->shape.dims[2]);
+    for (; count < available; count++) {
+        const hr_bound_transform *next = &steps[count].bound;
+        if (!next->transform->fold || !next->transform->fold(next->params, &format)) break;
+    }
+    if (count == 0) return HR_OK;
+    hr_pixel_format_prepare(&format);
+    *run = (hr_run){steps, count, decodes, placements, hr_arena_copy(arena, &format, sizeof format)};
+    return run->format ? HR_OK : hr_fail_memory(err);
+}
+
+hr_status hr_chain_cut(hr_chain *chain, bool fuse, hr_arena *arena, hr_error *err) {
+    chain->runs = hr_arena_array(arena, chain->step_count, sizeof *chain->runs);
+    if (!chain->runs) return hr_fail_memory(err);
+    for (size_t done = 0; done < chain->step_count;) {
+        hr_run *run = &chain->runs[chain->run_count++];
+        *run = (hr_run){.steps = chain->steps + done, .count = 1};
+        if (fuse) HR_TRY(fuse_run(run, chain->step_count - done, arena, err));
+        done += run->count;
+    }
+    return HR_OK;
+}
+
+void hr_chain_bypass_cache(hr_chain *chain) {
+    hr_pixel_format *format = chain->run_count ? chain->runs[chain->run_count - 1].format : NULL;
+    if (!format) return;
+    format->bypass_cache = true;
+    hr_pixel_format_prepare(format);
+}
+
+static hr_call call_of(const hr_step *step, const hr_chain_context *context, void *into) {
+    hr_call call = {.transform = step->bound.transform,
+                    .params = step->bound.params,
+                    .work = context->work,
+                    .into = into};
+    hr_position key = context->keys[step->stage];
+    if (call.transform->random) call.rng = hr_rng_derive(context->seed, key.epoch, step->stream, key.index);
+    return call;
+}
+
+static hr_status blame(const hr_step *step, hr_status status, hr_error *err) {
+    if (status != HR_OK) hr_error_prefix(err, "%s", step->bound.transform->descriptor.name);
+    return status;
+}
+
+static hr_picture picture_of_tensor(const hr_tensor *tensor) {
+    hr_size size = {(int)tensor->shape.dims[1], (int)tensor->shape.dims[0]};
+    return hr_picture_of_bitmap((hr_bitmap){tensor->data, size, (int)tensor->shape.dims[2]});
+}
+
+/* For a placement that the view cannot absorb, such as padding or a second resize: renders the view so far,
+ * applies the placement to that, and starts again from the result. */
+static hr_status place_apart(const hr_call *call, const hr_placement *placement, hr_picture *picture,
+                             hr_view *view, hr_error *err) {
+    hr_bitmap bitmap;
+    HR_TRY(hr_picture_to_bitmap(picture, view, call->work, &bitmap, err));
+    hr_tensor before = {
+        HR_U8, {3, {bitmap.size.height, bitmap.size.width, bitmap.channels}}, (void *)bitmap.data};
+    hr_tensor after;
+    HR_TRY(hr_place_tensor(call, &before, placement, &after, err));
+    *picture = picture_of_tensor(&after);
+    *view = hr_view_of_whole(picture->size);
+    return HR_OK;
+}
+
+/* Draws the geometry first, so that only the pixels that it keeps are decoded. */
+static hr_status apply_fused(const hr_run *run, const hr_chain_context *context, hr_picture *picture,
+                             hr_tensor *out, void *into, hr_error *err) {
+    hr_view view = hr_view_of_whole(picture->size);
+    for (size_t i = 0; i < run->placements; i++) {
+        const hr_step *step = &run->steps[run->decodes + i];
+        hr_call call = call_of(step, context, NULL);
+        hr_placement placement;
+        HR_TRY(blame(step, hr_call_place(&call, hr_view_size(&view), &placement, err), err));
+        if (!hr_view_compose(&view, &placement))
+            HR_TRY(blame(run->steps, place_apart(&call, &placement, picture, &view, err), err));
+    }
+    const hr_pixel_format *format = run->format;
+    hr_size size = hr_view_size(&view);
+    hr_shape shape = {3, {size.height, size.width, format->channels}};
+    if (format->planar) shape = (hr_shape){3, {format->channels, size.height, size.width}};
+    hr_canvas canvas;
+    HR_TRY(hr_call_output(&(hr_call){.work = context->work, .into = into}, format->dtype, &shape, out, err));
+    HR_TRY(hr_canvas_init(&canvas, out->data, size, format, context->work, err));
+    return blame(run->steps, hr_picture_render(picture, &view, &canvas, context->work, err), err);
+}
+
+static hr_status apply_run(const hr_run *run, const hr_chain_context *context, hr_tensor *value, void *into,
+                           hr_error *err) {
+    const hr_step *first = run->steps;
+    hr_tensor in = *value;
+    if (!run->format) {
+        hr_call call = call_of(first, context, into);
+        return blame(first, call.transform->apply(&call, &in, value, err), err);
+    }
+    hr_picture picture;
+    hr_encoded encoded;
+    if (run->decodes) {
+        encoded = (hr_encoded){.bytes = hr_encoded_bytes(&in)};
+        HR_TRY(
+            blame(first, hr_picture_open(&picture, &encoded, first->bound.params, context->work, err), err));
+    } else {
+        HR_TRY(blame(first, hr_check_picture_size(in.shape.dims[1], in.shape.dims[0], err), err));
+        picture = picture_of_tensor(&in);
+    }
+    return apply_fused(run, context, &picture, value, into, err);
+}
+
+hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context, hr_tensor *value, void *into,
+                         hr_error *err) {
+    for (size_t i = 0; i < chain->run_count; i++)
+        HR_TRY(apply_run(&chain->runs[i], context, value, i + 1 == chain->run_count ? into : NULL, err));
+    return HR_OK;
+}

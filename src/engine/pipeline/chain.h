@@ -1,0 +1,51 @@
+/* The transforms of one column, from every map stage, cut into runs that each take one pass over the pixels.
+ */
+#ifndef HR_ENGINE_PIPELINE_CHAIN_H
+#define HR_ENGINE_PIPELINE_CHAIN_H
+
+#include "dataset/builder.h"
+
+typedef struct {
+    hr_bound_transform bound;
+    size_t stage;    /* its random draws are keyed by the sample's position at this stage */
+    uint64_t stream; /* and by this */
+    hr_column input, output;
+} hr_step;
+
+/* One step alone; or fused: an optional decode, then crops, resizes and flips, then steps folded into
+ * `format`. */
+typedef struct {
+    const hr_step *steps;
+    size_t count;
+    bool decodes;
+    size_t placements;
+    hr_pixel_format *format; /* NULL unless it is fused */
+} hr_run;
+
+typedef struct {
+    hr_step *steps;
+    size_t step_count;
+    hr_run *runs;
+    size_t run_count;
+} hr_chain;
+
+/* What a chain needs to know of the sample that it is working on. */
+typedef struct {
+    uint64_t seed;
+    const hr_position *keys; /* by stage */
+    hr_workspace *work;
+} hr_chain_context;
+
+/* Fills `runs`. Without `fuse` each step is a run, which is the reference that fused runs are tested against.
+ */
+HR_MUST_USE hr_status hr_chain_cut(hr_chain *chain, bool fuse, hr_arena *arena, hr_error *err);
+
+/* Tells the last run that its output is too large to stay in the cache. */
+void hr_chain_bypass_cache(hr_chain *chain);
+
+/* Transforms `value` in place. The last step writes to `into`, unless that is NULL or it has nothing to
+ * write. */
+HR_MUST_USE hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context, hr_tensor *value,
+                                     void *into, hr_error *err);
+
+#endif

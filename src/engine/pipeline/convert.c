@@ -1,0 +1,106 @@
+#include "headrace/records.h"
+
+#include "dataset/record_sink.h"
+#include "engine/pipeline/iter.h"
+#include "transforms/codec/picture.h"
+
+typedef struct {
+    hr_run_options run;
+    hr_sink_options sink;
+} convert_options;
+
+#define SINK_PARAM(field, kind)                                                                              \
+    .name = #field, .type = HR_PARAM_##kind, .offset = offsetof(convert_options, sink.field)
+
+static const hr_param params[] = {
+    HR_RUN_PARAMS,
+    {SINK_PARAM(shards, INT), .fallback = "1", .min = 1, .max = 1000,
+     .doc = "How many files the rows are divided among."},
+    {SINK_PARAM(force, BOOL), .fallback = "false", .doc = "Replaces a set of the same name."},
+    {SINK_PARAM(page_size, INT), .fallback = "null", .min = 1 << 15, .max = 1 << 28,
+     .doc = "MindRecord's page size in bytes. By default it suits the rows."},
+    {SINK_PARAM(header_size, INT), .fallback = "null", .min = 1 << 14, .max = 1 << 27,
+     .doc = "The room for MindRecord's header in bytes. By default, what it needs."},
+    {SINK_PARAM(index_fields, TEXTS), .fallback = "null",
+     .doc = "The scalar columns to copy into the .db files. By default, every one that can be."},
+};
+
+const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The options of hr_convert().",
+                                                     HR_PARAMS(convert_options, params)};
+
+typedef struct {
+    const hr_row_plan *plan;
+    hr_record_sink *sink;
+    int picture_column; /* or -1 */
+    uint64_t rows, non_pictures;
+    hr_error first_non_picture;
+} conversion;
+
+/* The bytes are stored all the same: a set must hold what its input holds. */
+static void check_is_picture(conversion *job, const hr_row *row) {
+    const hr_span *values = row->values[job->picture_column].data;
+    size_t count = HR_MIN(row->item.samples, hr_shape_count(&row->values[job->picture_column].shape));
+    for (size_t i = 0; i < count; i++) {
+        if (hr_picture_recognise(values[i]) || job->non_pictures++ > 0) continue;
+        hr_position sample = {row->item.first.epoch, row->item.first.index + i};
+        const hr_source *source = job->plan->source;
+        hr_error_set(&job->first_non_picture, "not a JPEG or PNG picture");
+        source->methods->name_row(source, hr_row_plan_trace(job->plan, sample, NULL),
+                                  &job->first_non_picture);
+    }
+}
+
+static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
+    conversion *job = context;
+    if (job->picture_column >= 0) check_is_picture(job, row);
+    job->rows++;
+    return hr_record_sink_write(job->sink, row->values, err);
+}
+
+/* Batches are stored as they are, each as one row. */
+static hr_status stored_schema(const hr_row_plan *plan, hr_arena *arena, hr_schema *out, hr_error *err) {
+    *out = plan->schema;
+    if (!plan->batched) return HR_OK;
+    hr_column *columns = hr_arena_copy(arena, out->columns, out->column_count * sizeof *columns);
+    if (!columns) return hr_fail_memory(err);
+    for (size_t i = 0; i < out->column_count; i++) columns[i].shape = hr_shape_prepend(&columns[i].shape, -1);
+    out->columns = columns;
+    out->batched = true;
+    return HR_OK;
+}
+
+static hr_status convert(conversion *job, hr_iter *iter, const char *path, const convert_options *options,
+                         hr_arena *arena, hr_error *err) {
+    const hr_row_plan *plan = job->plan = hr_iter_plan(iter);
+    if (plan->length == HR_ENDLESS)
+        return hr_fail(err, HR_ERR_INVALID, "an endless pipeline cannot be converted");
+    job->picture_column =
+        plan->schema.picture_column ? hr_schema_find(&plan->schema, plan->schema.picture_column) : -1;
+    hr_schema schema;
+    HR_TRY(stored_schema(plan, arena, &schema, err));
+    HR_TRY(hr_record_sink_create(path, &schema, plan->length, &options->sink, &job->sink, err));
+    HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
+    HR_TRY(hr_record_sink_commit(job->sink, err));
+    if (job->non_pictures)
+        hr_notice(&plan->source->observer, "stored %" PRIu64 " that cannot be decoded; the first is %s",
+                  job->non_pictures, job->first_non_picture.message);
+    return HR_OK;
+}
+
+hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
+                     hr_error *err) {
+    hr_arena arena = {0};
+    convert_options bound;
+    conversion job = {0};
+    hr_iter *iter = NULL;
+    hr_status status = hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &bound, err);
+    if (status == HR_OK && !path) status = hr_fail(err, HR_ERR_INVALID, "no output path was given");
+    if (status == HR_OK)
+        status = hr_iter_open_with(pipeline, &bound.run, HR_PLAN_ALL, (hr_worker_hooks){0}, &iter, err);
+    if (status == HR_OK) status = convert(&job, iter, path, &bound, &arena, err);
+    if (rows) *rows = status == HR_OK ? job.rows : 0;
+    hr_record_sink_free(job.sink);
+    hr_iter_free(iter);
+    hr_arena_free(&arena);
+    return status;
+}

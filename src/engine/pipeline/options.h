@@ -1,0 +1,34 @@
+/* How a pipeline is run, as opposed to what it gives. */
+#ifndef HR_ENGINE_PIPELINE_OPTIONS_H
+#define HR_ENGINE_PIPELINE_OPTIONS_H
+
+#include "core/params.h"
+
+typedef struct {
+    int64_t threads; /* 0: one for each core */
+    int device;
+    int64_t rank, world;
+    bool seek_index, fuse;
+} hr_run_options;
+
+enum { HR_DEVICE_CPU, HR_DEVICE_CUDA };
+
+extern const char *const hr_device_names[];
+
+/* For the descriptor of any struct that begins with an hr_run_options. */
+/* clang-format off */
+#define HR_RUN_PARAMS \
+    {HR_PARAM(hr_run_options, threads, INT), .fallback = "null", .min = 1, .max = 1024, \
+     .doc = "Worker threads. By default, the cores that affinity and control groups allow."}, \
+    {HR_PARAM(hr_run_options, device, CHOICE), .fallback = "\"cpu\"", .choices = hr_device_names, \
+     .doc = "Where the batches go. Only the CPU is implemented."}, \
+    {HR_PARAM(hr_run_options, seek_index, BOOL), .fallback = "true", \
+     .doc = "Whether the JPEG seek index is used, or made. It never changes the output."}, \
+    {HR_PARAM(hr_run_options, fuse, BOOL), .fallback = "true", \
+     .doc = "With false, each transform runs alone: the slow reference for the fused path."}
+/* clang-format on */
+
+/* The options of hr_iter_open(), hr_convert() and hr_verify(). */
+extern const hr_descriptor hr_iter_options_descriptor, hr_convert_options_descriptor;
+
+#endif

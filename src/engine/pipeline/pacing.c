@@ -1,0 +1,52 @@
+#include "engine/pipeline/pacing.h"
+
+/* Long enough that waking a thread costs about one percent, short enough that no worker waits long for
+ * another. */
+static const double run_seconds = 500e-6;
+
+/* Beyond its least depth, the queue holds no more than this. */
+static const size_t queue_bytes = (size_t)8 << 20;
+
+enum { RUNS_A_THREAD = 2, SAMPLES_A_THREAD = 4 };
+
+static void adjust(hr_pacing *pacing) {
+    double affordable = pacing->sample_seconds > 0 ? run_seconds / pacing->sample_seconds : 1;
+    size_t run = (size_t)HR_CLAMP(affordable, 1, (double)pacing->item_samples * (HR_LONGEST_RUN_ITEMS - 1));
+
+    size_t runs = RUNS_A_THREAD * pacing->threads;
+    size_t wanted = HR_CEIL_DIV(run * runs, pacing->item_samples);
+    size_t fitting = pacing->item_bytes > 0 ? (size_t)((double)queue_bytes / pacing->item_bytes) : 0;
+    size_t depth = HR_MIN(HR_MIN(wanted, fitting), HR_DEEPEST_PREFETCH);
+    pacing->depth = pacing->fixed_depth ? pacing->fixed_depth : HR_MAX(depth, pacing->least_depth);
+
+    run = HR_MIN(run, pacing->depth * pacing->item_samples / runs);
+    if (run > pacing->item_samples)
+        run -= run % pacing->item_samples; /* whole outputs stay in one core's cache */
+    pacing->run_samples = HR_MAX(run, 1);
+    pacing->run_items = HR_CEIL_DIV(pacing->run_samples, pacing->item_samples);
+}
+
+void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan) {
+    *pacing = (hr_pacing){
+        .threads = (size_t)plan->options.threads,
+        .item_samples = HR_MAX(plan->largest_item, 1),
+        .fixed_depth = plan->prefetch,
+    };
+    size_t to_keep_busy = HR_CEIL_DIV(SAMPLES_A_THREAD * pacing->threads, pacing->item_samples);
+    pacing->least_depth = plan->prefetch ? plan->prefetch : HR_CLAMP(to_keep_busy, 2, HR_DEEPEST_PREFETCH);
+    adjust(pacing);
+}
+
+static double blend(double average, double latest) {
+    return average > 0 ? average + (latest - average) / 8 : latest;
+}
+
+void hr_pacing_observe(hr_pacing *pacing, size_t samples, double seconds, size_t item_bytes) {
+    if (samples > 0) pacing->sample_seconds = blend(pacing->sample_seconds, seconds / (double)samples);
+    if (item_bytes > 0) pacing->item_bytes = blend(pacing->item_bytes, (double)item_bytes);
+    adjust(pacing);
+}
+
+bool hr_pacing_has_room(const hr_pacing *pacing, size_t queued, size_t ready_bytes) {
+    return queued < pacing->least_depth || (queued < pacing->depth && ready_bytes < queue_bytes);
+}

@@ -1,0 +1,27 @@
+/* How far the workers run ahead, and how much one takes at a time. Neither affects the output. */
+#ifndef HR_ENGINE_PIPELINE_PACING_H
+#define HR_ENGINE_PIPELINE_PACING_H
+
+#include "engine/pipeline/plan.h"
+
+enum { HR_LONGEST_RUN_ITEMS = 256 };
+
+typedef struct {
+    size_t threads, item_samples, fixed_depth;
+    double sample_seconds, item_bytes; /* moving averages; 0 until the first measurement */
+
+    size_t least_depth;
+    size_t depth;       /* outputs that may be ready or under way */
+    size_t run_samples; /* what a worker takes at once */
+    size_t run_items;   /* the outputs that such a run spans */
+} hr_pacing;
+
+void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan);
+
+/* After a run. `item_bytes` is the size of the largest output that it finished, or 0. */
+void hr_pacing_observe(hr_pacing *pacing, size_t samples, double seconds, size_t item_bytes);
+
+/* Whether another output may be started, given those in the queue and the bytes of those that are ready. */
+bool hr_pacing_has_room(const hr_pacing *pacing, size_t queued, size_t ready_bytes);
+
+#endif

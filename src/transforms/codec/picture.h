@@ -1,0 +1,41 @@
+/* A picture that may still be encoded: its size is known, and only what a view needs of it gets decoded. */
+#ifndef HR_TRANSFORMS_CODEC_PICTURE_H
+#define HR_TRANSFORMS_CODEC_PICTURE_H
+
+#include "transforms/codec/encoded.h"
+#include "transforms/vision/canvas.h"
+#include "transforms/vision/pixels.h"
+
+/* The parameters of the "decode" transform. */
+typedef struct {
+    bool apply_exif;
+    bool accept_damaged;
+} hr_decode_options;
+
+typedef struct {
+    hr_size size; /* upright */
+    int orientation;
+    hr_bitmap bitmap; /* as stored */
+} hr_picture;
+
+/* Whether the bytes begin as those of a format that can be decoded. Eight are enough. */
+bool hr_picture_recognise(hr_span bytes);
+
+hr_picture hr_picture_of_bitmap(hr_bitmap bitmap);
+
+/* The picture lives in the workspace's scratch memory, and borrows `encoded` and `options`. */
+HR_MUST_USE hr_status hr_picture_open(hr_picture *out, hr_encoded *encoded, const hr_decode_options *options,
+                                      hr_workspace *work, hr_error *err);
+
+HR_MUST_USE hr_status hr_picture_render(hr_picture *picture, const hr_view *view, const hr_canvas *canvas,
+                                        hr_workspace *work, hr_error *err);
+
+/* Renders to interleaved bytes in scratch memory. */
+HR_MUST_USE hr_status hr_picture_to_bitmap(hr_picture *picture, const hr_view *view, hr_workspace *work,
+                                           hr_bitmap *out, hr_error *err);
+
+/* Decodes all of an encoded picture. */
+HR_MUST_USE hr_status hr_picture_decode(hr_span bytes, const hr_decode_options *options, hr_workspace *work,
+                                        hr_bitmap *out, hr_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* The kernel tables, filled for one processor. */
+#ifndef HR_TRANSFORMS_KERNELS_DSP_H
+#define HR_TRANSFORMS_KERNELS_DSP_H
+
+#include "transforms/kernels/pixel_kernels.h"
+
+typedef struct {
+    hr_pixel_kernels pixel;
+} hr_dsp;
+
+static inline void hr_dsp_init(hr_dsp *dsp, unsigned cpu_flags) {
+    hr_pixel_kernels_init(&dsp->pixel, cpu_flags);
+}
+
+#endif

@@ -1,0 +1,41 @@
+#include "transforms/tensor/cast.h"
+
+#include "core/half.h"
+
+#include <math.h>
+#include <string.h>
+
+static int64_t truncate_to_64_bits(double value, bool is_unsigned) {
+    if (isnan(value)) return 0;
+    if (value < -0x1p63) return INT64_MIN;
+    if (value < 0x1p63) return (int64_t)value;
+    if (!is_unsigned) return INT64_MAX;
+    return (int64_t)(value < 0x1p64 ? (uint64_t)value : UINT64_MAX);
+}
+
+void hr_store_number(hr_tensor *tensor, size_t index, double value) {
+    switch (tensor->dtype) {
+    case HR_BOOL: ((uint8_t *)tensor->data)[index] = value != 0; break;
+    case HR_F16: ((uint16_t *)tensor->data)[index] = hr_f16_from_float((float)value); break;
+    case HR_BF16: ((uint16_t *)tensor->data)[index] = hr_bf16_from_float((float)value); break;
+    case HR_F32: ((float *)tensor->data)[index] = (float)value; break;
+    case HR_F64: ((double *)tensor->data)[index] = value; break;
+    default: hr_tensor_set_integer(tensor, index, truncate_to_64_bits(value, tensor->dtype == HR_U64)); break;
+    }
+}
+
+void hr_cast(hr_tensor *out, const hr_tensor *in) {
+    size_t count = hr_shape_count(&in->shape);
+    if (count == 0) return;
+    if (in->dtype == out->dtype) {
+        memcpy(out->data, in->data, hr_tensor_bytes(in));
+    } else if (in->dtype == HR_U8 && out->dtype == HR_F32) {
+        const uint8_t *restrict from = in->data;
+        float *restrict to = out->data;
+        for (size_t i = 0; i < count; i++) to[i] = from[i];
+    } else if (hr_dtype_is_integer(in->dtype) && hr_dtype_is_integer(out->dtype)) {
+        for (size_t i = 0; i < count; i++) hr_tensor_set_integer(out, i, hr_tensor_integer(in, i));
+    } else {
+        for (size_t i = 0; i < count; i++) hr_store_number(out, i, hr_tensor_number(in, i));
+    }
+}

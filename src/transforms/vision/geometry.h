@@ -1,0 +1,74 @@
+/* Where the pixels of a result come from: crops, resizes and flips, alone and composed. */
+#ifndef HR_TRANSFORMS_VISION_GEOMETRY_H
+#define HR_TRANSFORMS_VISION_GEOMETRY_H
+
+#include "core/error.h"
+
+enum { HR_MAX_SIDE = 1 << 20, HR_MAX_PIXELS = 1 << 28 };
+
+typedef struct {
+    int width, height;
+} hr_size;
+
+typedef struct {
+    int x, y, width, height;
+} hr_box;
+
+typedef enum { HR_BILINEAR, HR_NEAREST } hr_interpolation;
+typedef enum { HR_PAD_CONSTANT, HR_PAD_EDGE, HR_PAD_REFLECT, HR_PAD_SYMMETRIC } hr_padding_mode;
+
+/* What one transform does: cut out `crop`, resize that to `size`, then mirror it if `flip` is set. */
+typedef struct {
+    hr_box crop; /* may reach outside the picture, which is then padded */
+    hr_size size;
+    bool flip;
+    hr_interpolation interpolation;
+    bool antialias;
+    hr_padding_mode padding_mode;
+    double fill;
+} hr_placement;
+
+/* One axis of a view: a part of the source is stretched to `resized`, and a window of that is kept. */
+typedef struct {
+    int source_start, source_length;
+    int resized;
+    int window_start, window_length;
+    bool antialias;
+} hr_axis;
+
+/* Several placements in one, with bilinear resizing at most once. */
+typedef struct {
+    hr_axis x, y;
+    bool flip;
+} hr_view;
+
+/* Refuses a picture that is empty or past the limits. */
+HR_MUST_USE hr_status hr_check_picture_size(int64_t width, int64_t height, hr_error *err);
+
+/* The placement that only cuts out `crop`. */
+hr_placement hr_placement_of(hr_box crop);
+
+hr_view hr_view_of_whole(hr_size size);
+hr_size hr_view_size(const hr_view *view);
+bool hr_view_resizes(const hr_view *view);
+
+/* Adds a placement after the view. Returns false, leaving the view alone, if one view cannot say both. */
+bool hr_view_compose(hr_view *view, const hr_placement *placement);
+
+/* The source pixels that the view depends on. */
+hr_box hr_view_reach(const hr_view *view);
+
+/* The source positions [*first, *end) that weigh on position `index` of the window. */
+void hr_axis_support(const hr_axis *axis, int index, int *first, int *end);
+
+/* The triangle filter, with Pillow's pixel centres, in whole numbers: the weights of one index are in the
+ * right proportion but not yet divided by their sum. `position` must be within the support. */
+static inline int64_t hr_axis_weight(const hr_axis *axis, int index, int position) {
+    int64_t radius =
+        2 * (int64_t)(axis->antialias ? HR_MAX(axis->source_length, axis->resized) : axis->resized);
+    int64_t distance = (2 * (int64_t)(position - axis->source_start) + 1) * axis->resized -
+                       (2 * (int64_t)(axis->window_start + index) + 1) * axis->source_length;
+    return radius - (distance < 0 ? -distance : distance);
+}
+
+#endif

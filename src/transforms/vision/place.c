@@ -1,0 +1,158 @@
+#include "transforms/vision/place.h"
+
+#include "transforms/tensor/cast.h"
+#include "transforms/vision/render.h"
+
+#include <string.h>
+
+const char *const hr_interpolation_names[] = {[HR_BILINEAR] = "bilinear", [HR_NEAREST] = "nearest", NULL};
+
+hr_size hr_size_from_list(hr_int_list size) {
+    return (hr_size){.width = (int)size.values[size.count - 1], .height = (int)size.values[0]};
+}
+
+hr_status hr_require_picture(const hr_column *column, hr_error *err) {
+    if (!hr_dtype_is_span(column->dtype) && (column->shape.rank == 2 || column->shape.rank == 3))
+        return HR_OK;
+    return hr_refuse_input(column, "a picture: [height, width] or [height, width, channels]", err);
+}
+
+hr_status hr_require_resizable(const hr_column *column, int interpolation, hr_error *err) {
+    HR_TRY(hr_require_picture(column, err));
+    if (interpolation == HR_NEAREST || column->dtype == HR_U8 || column->dtype == HR_F32) return HR_OK;
+    return hr_refuse_input(column, "uint8 or float32 for bilinear resizing", err);
+}
+
+hr_status hr_infer_picture(hr_column *column, hr_size size, hr_error *err) {
+    HR_TRY(hr_require_picture(column, err));
+    if (size.width > 0) HR_TRY(hr_check_picture_size(size.width, size.height, err));
+    column->shape.dims[0] = size.height;
+    column->shape.dims[1] = size.width;
+    return HR_OK;
+}
+
+hr_status hr_tensor_picture_size(const hr_tensor *picture, hr_size *out, hr_error *err) {
+    HR_TRY(hr_check_picture_size(picture->shape.dims[1], picture->shape.dims[0], err));
+    *out = (hr_size){(int)picture->shape.dims[1], (int)picture->shape.dims[0]};
+    return HR_OK;
+}
+
+hr_status hr_call_place(hr_call *call, hr_size size, hr_placement *out, hr_error *err) {
+    HR_TRY(call->transform->place(call, size, out, err));
+    return hr_check_picture_size(out->size.width, out->size.height, err);
+}
+
+static size_t channels_of(const hr_tensor *picture) {
+    return picture->shape.rank == 3 ? (size_t)picture->shape.dims[2] : 1;
+}
+
+/* The pixel that stands at `position` of a padded axis, or -1 for the fill value. */
+static int64_t pad_position(int64_t position, int64_t length, hr_padding_mode mode) {
+    if (position >= 0 && position < length) return position;
+    if (mode == HR_PAD_CONSTANT) return -1;
+    if (mode == HR_PAD_EDGE || length == 1) return position < 0 ? 0 : length - 1;
+    int64_t period = mode == HR_PAD_REFLECT ? 2 * length - 2 : 2 * length;
+    int64_t phase = (position % period + period) % period;
+    if (phase < length) return phase;
+    return mode == HR_PAD_REFLECT ? period - phase : period - 1 - phase;
+}
+
+static int64_t nearest_position(int start, int length, int resized, int index) {
+    return start + (2 * (int64_t)index + 1) * length / (2 * (int64_t)resized);
+}
+
+/* Every pixel of the result is one pixel of the input, or the fill value. */
+static hr_status gather(const hr_tensor *in, const hr_placement *placement, hr_tensor *out, hr_arena *arena,
+                        hr_error *err) {
+    hr_box crop = placement->crop;
+    hr_size size = placement->size;
+    size_t element_bytes = hr_dtype_size(in->dtype), pixel_bytes = channels_of(in) * element_bytes;
+    int64_t *columns = hr_arena_array(arena, (size_t)size.width, sizeof *columns);
+    hr_tensor fill = {in->dtype, {1, {(int64_t)channels_of(in)}}, hr_arena_alloc(arena, pixel_bytes)};
+    if (!columns || !fill.data) return hr_fail_memory(err);
+    for (size_t channel = 0; channel < channels_of(in); channel++)
+        hr_store_number(&fill, channel, placement->fill);
+    for (int x = 0; x < size.width; x++) {
+        int64_t position =
+            nearest_position(crop.x, crop.width, size.width, placement->flip ? size.width - 1 - x : x);
+        columns[x] = pad_position(position, in->shape.dims[1], placement->padding_mode);
+    }
+    uint8_t *to = out->data;
+    for (int y = 0; y < size.height; y++) {
+        int64_t position = nearest_position(crop.y, crop.height, size.height, y);
+        int64_t row = pad_position(position, in->shape.dims[0], placement->padding_mode);
+        for (int x = 0; x < size.width; x++, to += pixel_bytes) {
+            const uint8_t *from = fill.data;
+            if (row >= 0 && columns[x] >= 0)
+                from = (const uint8_t *)in->data + (row * in->shape.dims[1] + columns[x]) * pixel_bytes;
+            memcpy(to, from, pixel_bytes);
+        }
+    }
+    return HR_OK;
+}
+
+/* Bilinear resizing of what the 8-bit kernels do not take: floats, and more than four channels. */
+static hr_status resize_slowly(const hr_tensor *in, const hr_view *view, hr_tensor *out, hr_arena *arena,
+                               hr_error *err) {
+    size_t channels = channels_of(in), row_length = (size_t)in->shape.dims[1] * channels, written = 0;
+    double *line = hr_arena_array(arena, row_length, sizeof *line);
+    if (!line) return hr_fail_memory(err);
+    double rounding = in->dtype == HR_U8 ? 0.5 : 0;
+    for (int y = 0; y < view->y.window_length; y++) {
+        int first, end;
+        double column_total = 0;
+        memset(line, 0, row_length * sizeof *line);
+        hr_axis_support(&view->y, y, &first, &end);
+        for (int row = first; row < end; row++) {
+            double weight = (double)hr_axis_weight(&view->y, y, row);
+            column_total += weight;
+            for (size_t i = 0; i < row_length; i++)
+                line[i] += weight * hr_tensor_number(in, row * row_length + i);
+        }
+        for (int x = 0; x < view->x.window_length; x++) {
+            int index = view->flip ? view->x.window_length - 1 - x : x;
+            hr_axis_support(&view->x, index, &first, &end);
+            for (size_t channel = 0; channel < channels; channel++) {
+                double sum = 0, total = 0;
+                for (int column = first; column < end; column++) {
+                    double weight = (double)hr_axis_weight(&view->x, index, column);
+                    sum += weight * line[column * channels + channel];
+                    total += weight * column_total;
+                }
+                hr_store_number(out, written++, sum / total + rounding);
+            }
+        }
+    }
+    return HR_OK;
+}
+
+hr_status hr_place_tensor(const hr_call *call, const hr_tensor *in, const hr_placement *placement,
+                          hr_tensor *out, hr_error *err) {
+    hr_size size;
+    HR_TRY(hr_tensor_picture_size(in, &size, err));
+    hr_shape shape = in->shape;
+    shape.dims[0] = placement->size.height;
+    shape.dims[1] = placement->size.width;
+    HR_TRY(hr_call_output(call, in->dtype, &shape, out, err));
+
+    hr_view view = hr_view_of_whole(size);
+    bool is_view = hr_view_compose(&view, placement);
+    size_t channels = channels_of(in);
+    if (is_view && in->dtype == HR_U8 && channels >= 1 && channels <= HR_MAX_CHANNELS) {
+        hr_pixel_format bytes;
+        hr_canvas canvas;
+        hr_pixel_format_init(&bytes, (int)channels);
+        HR_TRY(hr_canvas_init(&canvas, out->data, placement->size, &bytes, call->work, err));
+        return hr_render_bitmap(&(hr_bitmap){in->data, size, (int)channels}, &view, &canvas, call->work, err);
+    }
+    if (is_view && hr_view_resizes(&view)) return resize_slowly(in, &view, out, &call->work->scratch, err);
+    return gather(in, placement, out, &call->work->scratch, err);
+}
+
+hr_status hr_apply_placement(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
+    hr_size size;
+    hr_placement placement;
+    HR_TRY(hr_tensor_picture_size(in, &size, err));
+    HR_TRY(hr_call_place(call, size, &placement, err));
+    return hr_place_tensor(call, in, &placement, out, err);
+}

@@ -1,0 +1,42 @@
+/* What the cropping, resizing and flipping transforms share. Each says where its result lies, in its `place`
+ * function; the code here carries that out on a tensor of shape [height, width] or [height, width, channels].
+ */
+#ifndef HR_TRANSFORMS_VISION_PLACE_H
+#define HR_TRANSFORMS_VISION_PLACE_H
+
+#include "transforms/transform.h"
+
+/* A required "size": one number, or height and width. */
+#define HR_SIZE_PARAM(owner)                                                                                 \
+    HR_PARAM(owner, size, INTS), .min = 1, .max = HR_MAX_SIDE, .min_count = 1, .max_count = 2
+
+extern const char *const hr_interpolation_names[];
+
+/* clang-format off */
+#define HR_RESAMPLING_PARAMS(owner) \
+    {HR_PARAM(owner, interpolation, CHOICE), .fallback = "\"bilinear\"", .choices = hr_interpolation_names, \
+     .doc = "Bilinear takes uint8 and float32; nearest takes any numbers."}, \
+    {HR_PARAM(owner, antialias, BOOL), .fallback = "true", \
+     .doc = "Widens the bilinear filter when shrinking, as Pillow does."}
+/* clang-format on */
+
+/* One number is a square. */
+hr_size hr_size_from_list(hr_int_list size);
+
+/* For infer functions: refuses what is not a picture, then sets its size. A side of -1 is unknown. */
+HR_MUST_USE hr_status hr_infer_picture(hr_column *column, hr_size size, hr_error *err);
+HR_MUST_USE hr_status hr_require_picture(const hr_column *column, hr_error *err);
+HR_MUST_USE hr_status hr_require_resizable(const hr_column *column, int interpolation, hr_error *err);
+
+HR_MUST_USE hr_status hr_tensor_picture_size(const hr_tensor *picture, hr_size *out, hr_error *err);
+
+/* Calls the transform's `place` and checks that the result is within the limits. */
+HR_MUST_USE hr_status hr_call_place(hr_call *call, hr_size size, hr_placement *out, hr_error *err);
+
+HR_MUST_USE hr_status hr_place_tensor(const hr_call *call, const hr_tensor *in, const hr_placement *placement,
+                                      hr_tensor *out, hr_error *err);
+
+/* The `apply` of every transform that has a `place`. */
+HR_MUST_USE hr_status hr_apply_placement(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+#include "transforms/vision/place.h"
+
+typedef struct {
+    double prob;
+} flip_params;
+
+static hr_status infer(const void *params, hr_column *column, hr_error *err) {
+    (void)params;
+    return hr_require_picture(column, err);
+}
+
+static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error *err) {
+    (void)err;
+    *out = hr_placement_of((hr_box){0, 0, size.width, size.height});
+    out->flip = hr_rng_uniform(&call->rng, 0, 1) < ((const flip_params *)call->params)->prob;
+    return HR_OK;
+}
+
+static const hr_param params[] = {
+    {HR_PARAM(flip_params, prob, NUMBER), .fallback = "0.5", .max = 1, .doc = "The chance of a flip."},
+};
+
+const hr_transform hr_transform_random_horizontal_flip = {
+    .descriptor = {"random_horizontal_flip", "Mirrors a picture from left to right, by chance.",
+                   HR_PARAMS(flip_params, params)},
+    .random = true,
+    .infer = infer,
+    .apply = hr_apply_placement,
+    .place = place,
+};
