@@ -6,5 +6,6 @@
 #include "headrace/iter.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
+#include "headrace/train.h"
 
 #endif

@@ -1,0 +1,72 @@
+#include "train/feed.h"
+
+#include "core/path.h"
+#include "core/schema.h"
+#include "dataset/description.h"
+
+static const char *pipeline_key(hr_mode mode) {
+    return mode == HR_TRAINING ? "pipeline" : "eval_pipeline";
+}
+
+static hr_status check_output(hr_feed *feed, const hr_recipe_keys *keys, hr_error *err) {
+    hr_schema schema = {0};
+    schema.columns = hr_iter_columns(feed->iter, &schema.column_count);
+    HR_TRY(hr_schema_require(&schema, keys->input_column, &feed->input_column, err));
+    HR_TRY(hr_schema_require(&schema, keys->label_column, &feed->label_column, err));
+    if (!hr_iter_batched(feed->iter)) return hr_fail(err, HR_ERR_INVALID, "it needs a \"batch\" stage");
+    if (hr_iter_length(feed->iter) == HR_ENDLESS)
+        return hr_fail(err, HR_ERR_INVALID, "it repeats for ever, so an epoch would never end");
+    return HR_OK;
+}
+
+static hr_status describe(const hr_feed *feed, const hr_recipe *recipe, const char *origin, hr_arena *scratch,
+                          hr_pipeline **out, hr_error *err) {
+    json_t *description = feed->mode == HR_TRAINING ? recipe->keys.pipeline : recipe->keys.eval_pipeline;
+    if (!description)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "%s: \"eval_pipeline\" is missing, and is needed to evaluate on %s", recipe->path,
+                       feed->path);
+    const char *folder = hr_path_folder(scratch, recipe->path);
+    if (!folder || !origin) return hr_fail_memory(err);
+    HR_TRY(hr_pipeline_from_json(description, folder, origin, out, err));
+    if (!json_object_get(description, "seed")) hr_pipeline_seed(*out, recipe->keys.seed);
+    const char *split = feed->mode == HR_TRAINING ? "train" : "test";
+    const char *usage = hr_source_has_split(feed->path, split) ? split : NULL;
+    hr_pipeline_source(*out, NULL, HR_ARGS(hr_text("path", feed->path), hr_text("usage", usage)));
+    return HR_OK;
+}
+
+hr_status hr_feed_open(hr_feed *feed, const hr_recipe *recipe, hr_mode mode, const char *path,
+                       const hr_arg *run_options, const hr_observer *observer, hr_error *err) {
+    *feed = (hr_feed){.path = path, .mode = mode, .classes.origin = path};
+    hr_arena scratch = {0};
+    hr_pipeline *pipeline = NULL;
+    const char *origin = hr_arena_printf(&scratch, "%s: %s", recipe->path, pipeline_key(mode));
+    hr_status status = describe(feed, recipe, origin, &scratch, &pipeline, err);
+    if (status != HR_OK) goto done;
+    if (observer) hr_pipeline_observe(pipeline, observer);
+    status = hr_iter_open(pipeline, run_options, &feed->iter, err);
+    if (status != HR_OK) goto done;
+    feed->classes.names = hr_iter_classes(feed->iter, &feed->classes.count);
+    status = check_output(feed, &recipe->keys, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", origin);
+done:
+    hr_pipeline_free(pipeline);
+    hr_arena_free(&scratch);
+    return status;
+}
+
+void hr_feed_close(hr_feed *feed) {
+    hr_row_free(feed->row);
+    hr_iter_free(feed->iter);
+}
+
+hr_status hr_feed_next(hr_feed *feed, hr_batch *batch, hr_error *err) {
+    do {
+        hr_row_free(feed->row);
+        HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
+    } while (feed->row && hr_row_samples(feed->row) == 0); /* every row of a batch may have been skipped */
+    if (!feed->row) return HR_OK;
+    *batch = (hr_batch){*hr_row_at(feed->row, feed->input_column), *hr_row_at(feed->row, feed->label_column)};
+    return HR_OK;
+}

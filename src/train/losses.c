@@ -1,0 +1,18 @@
+#include "ops/loss.h"
+#include "train/parts.h"
+#include "train/registries.h"
+
+static hr_value build_cross_entropy(hr_builder *builder, const void *params, hr_value prediction,
+                                    hr_value labels) {
+    return HR_APPLY(builder, &hr_op_softmax_cross_entropy, params, prediction, labels);
+}
+
+static const hr_loss softmax_cross_entropy = {
+    {.name = "softmax_cross_entropy",
+     .doc = "Compares [batch, classes] logits with labels of any integer type, which count from 0."},
+    build_cross_entropy,
+};
+
+static const hr_descriptor *const losses[] = {&softmax_cross_entropy.descriptor};
+
+const hr_registry hr_loss_registry = {"loss", losses, HR_COUNTOF(losses)};

@@ -1,0 +1,31 @@
+/* The kinds of thing that a recipe is made of. Those that add to a graph leave any failure in it. */
+#ifndef HR_TRAIN_PARTS_H
+#define HR_TRAIN_PARTS_H
+
+#include "train/trace.h"
+
+typedef struct {
+    hr_descriptor descriptor;
+    hr_value (*build)(hr_trace *trace, const void *params, hr_value x, const hr_type *type);
+} hr_layer;
+
+typedef struct {
+    hr_descriptor descriptor;
+    /* Gives the mean over the batch. */
+    hr_value (*build)(hr_builder *builder, const void *params, hr_value prediction, hr_value labels);
+} hr_loss;
+
+typedef struct {
+    hr_descriptor descriptor;
+    void (*update)(hr_trace *trace, const void *params, const hr_traced_weight *weight, hr_value gradient,
+                   hr_value learning_rate);
+} hr_optimizer;
+
+typedef struct {
+    hr_descriptor descriptor;
+    /* The share of the recipe's learning rate that a step takes. `step` counts from 0, and is below `steps`.
+     */
+    double (*share)(const void *params, uint64_t step, uint64_t steps);
+} hr_schedule;
+
+#endif
