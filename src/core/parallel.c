@@ -12,6 +12,46 @@
  */
 static const double seconds_before_yielding = 20e-6, seconds_before_sleeping = 300e-6;
 
+/* Something that happens again and again. A thread waits for it to happen more often than it has seen. */
+typedef struct {
+    _Alignas(64) atomic_uint count;
+    atomic_int sleepers;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} event;
+
+static void event_init(event *e) {
+    pthread_mutex_init(&e->lock, NULL);
+    pthread_cond_init(&e->changed, NULL);
+}
+
+static void event_destroy(event *e) {
+    pthread_cond_destroy(&e->changed);
+    pthread_mutex_destroy(&e->lock);
+}
+
+static void event_signal(event *e) {
+    atomic_fetch_add(&e->count, 1);
+    if (atomic_load(&e->sleepers) == 0) return;
+    pthread_mutex_lock(&e->lock);
+    pthread_cond_broadcast(&e->changed);
+    pthread_mutex_unlock(&e->lock);
+}
+
+static void event_await(event *e, unsigned seen) {
+    double start = hr_seconds(), waited = 0;
+    while (waited < seconds_before_sleeping) {
+        if (atomic_load(&e->count) != seen) return;
+        if (waited > seconds_before_yielding) sched_yield();
+        waited = hr_seconds() - start;
+    }
+    pthread_mutex_lock(&e->lock);
+    atomic_fetch_add(&e->sleepers, 1);
+    while (atomic_load(&e->count) == seen) pthread_cond_wait(&e->changed, &e->lock);
+    atomic_fetch_sub(&e->sleepers, 1);
+    pthread_mutex_unlock(&e->lock);
+}
+
 /* Each thread starts on the same share of every loop, whose data its cache is likely to hold already. */
 typedef struct {
     _Alignas(64) atomic_size_t unclaimed; /* pieces of the share: the last ones before `end` */
@@ -31,11 +71,8 @@ struct hr_parallel {
     const void *context;
 
     atomic_size_t unfinished;
-    atomic_uint announcements; /* counts loops, and the order to stop */
-    atomic_int sleepers;
     atomic_bool stopping;
-    pthread_mutex_t lock;
-    pthread_cond_t announced;
+    event started, finished; /* loops; the order to stop counts as a start */
 };
 
 static bool claim(member *owner, size_t *piece) {
@@ -55,42 +92,20 @@ static void run_piece(const hr_parallel *pool, size_t piece, int thread) {
 
 /* After its own share a thread takes from the others, so no loop waits for a thread that has no core. */
 static void work(hr_parallel *pool, int thread) {
-    size_t finished = 0, piece;
+    size_t done = 0, piece;
     for (int i = 0; i < pool->threads; i++) {
         member *owner = &pool->members[(thread + i) % pool->threads];
-        for (; claim(owner, &piece); finished++) run_piece(pool, piece, thread);
+        for (; claim(owner, &piece); done++) run_piece(pool, piece, thread);
     }
-    atomic_fetch_sub(&pool->unfinished, finished);
-}
-
-static void await_announcement(hr_parallel *pool, unsigned seen) {
-    double start = hr_seconds(), waited = 0;
-    while (waited < seconds_before_sleeping) {
-        if (atomic_load(&pool->announcements) != seen) return;
-        if (waited > seconds_before_yielding) sched_yield();
-        waited = hr_seconds() - start;
-    }
-    pthread_mutex_lock(&pool->lock);
-    atomic_fetch_add(&pool->sleepers, 1);
-    while (atomic_load(&pool->announcements) == seen) pthread_cond_wait(&pool->announced, &pool->lock);
-    atomic_fetch_sub(&pool->sleepers, 1);
-    pthread_mutex_unlock(&pool->lock);
-}
-
-static void announce(hr_parallel *pool) {
-    atomic_fetch_add(&pool->announcements, 1);
-    if (atomic_load(&pool->sleepers) == 0) return;
-    pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(&pool->announced);
-    pthread_mutex_unlock(&pool->lock);
+    if (done > 0 && atomic_fetch_sub(&pool->unfinished, done) == done) event_signal(&pool->finished);
 }
 
 static void *serve(void *argument) {
     member *self = argument;
     hr_parallel *pool = self->pool;
     for (unsigned seen = 0;;) {
-        await_announcement(pool, seen);
-        seen = atomic_load(&pool->announcements);
+        event_await(&pool->started, seen);
+        seen = atomic_load(&pool->started.count);
         if (atomic_load(&pool->stopping)) return NULL;
         work(pool, (int)(self - pool->members));
     }
@@ -106,6 +121,7 @@ void hr_parallel_for(hr_parallel *pool, size_t count, size_t grain, hr_piece_fn 
         for (size_t piece = 0; piece < pieces; piece++) run_piece(pool, piece, 0);
         return;
     }
+    unsigned loops_finished = atomic_load(&pool->finished.count);
     atomic_store(&pool->unfinished, pieces);
     for (size_t i = 0, begin = 0; i < threads; i++) {
         size_t end = HR_CEIL_DIV(pieces * (i + 1), threads);
@@ -113,11 +129,9 @@ void hr_parallel_for(hr_parallel *pool, size_t count, size_t grain, hr_piece_fn 
         atomic_store(&pool->members[i].unclaimed, end - begin);
         begin = end;
     }
-    announce(pool);
+    event_signal(&pool->started);
     work(pool, 0);
-    double start = hr_seconds();
-    while (atomic_load(&pool->unfinished) > 0)
-        if (hr_seconds() - start > seconds_before_sleeping) sched_yield();
+    event_await(&pool->finished, loops_finished);
 }
 
 hr_status hr_parallel_create(int threads, hr_parallel **out, hr_error *err) {
@@ -132,8 +146,8 @@ hr_status hr_parallel_create(int threads, hr_parallel **out, hr_error *err) {
     }
     pool->arena = arena;
     pool->members = members;
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->announced, NULL);
+    event_init(&pool->started);
+    event_init(&pool->finished);
     for (pool->threads = 1; pool->threads < threads; pool->threads++) {
         member *next = &members[pool->threads];
         next->pool = pool;
@@ -150,10 +164,10 @@ hr_status hr_parallel_create(int threads, hr_parallel **out, hr_error *err) {
 void hr_parallel_free(hr_parallel *pool) {
     if (!pool) return;
     atomic_store(&pool->stopping, true);
-    announce(pool);
+    event_signal(&pool->started);
     for (int i = 1; i < pool->threads; i++) pthread_join(pool->members[i].handle, NULL);
-    pthread_cond_destroy(&pool->announced);
-    pthread_mutex_destroy(&pool->lock);
+    event_destroy(&pool->started);
+    event_destroy(&pool->finished);
     hr_arena_free(&pool->arena);
 }
 
