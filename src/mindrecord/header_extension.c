@@ -70,9 +70,7 @@ static hr_status columns_from_json(json_t *json, hr_arena *arena, hr_schema *sch
     }
     schema->columns = columns;
     schema->column_count = count;
-    if (hr_schema_check(schema, err) == HR_OK) return HR_OK;
-    hr_error_prefix(err, "the header is damaged");
-    return HR_ERR_CORRUPT;
+    return HR_OK;
 }
 
 static hr_status classes_from_json(json_t *json, hr_arena *arena, hr_schema *schema, hr_error *err) {
@@ -101,14 +99,13 @@ hr_status hr_extension_from_json(json_t *json, hr_arena *arena, hr_record_header
     json_t *picture_column = json_object_get(json, "picture_column");
     if (!json_is_null(picture_column))
         HR_TRY(name_from_json(picture_column, arena, &schema.picture_column, err));
-    for (size_t i = 0; schema.batched && i < schema.column_count; i++)
-        if (schema.columns[i].shape.rank == 0)
-            return hr_fail_header(err, "column \"%s\" is a scalar in a batch", schema.columns[i].name);
 
     hr_record_mapping *mapping = hr_arena_alloc(arena, sizeof *mapping);
     header->set_id = hr_arena_text(arena, hr_json_text(json_object_get(json, "set_id")));
     if (!mapping || !header->set_id) return hr_fail_memory(err);
-    HR_TRY(hr_record_map_to_names(&schema, field_names, arena, mapping, err));
+    hr_status status = hr_record_map_to_names(&schema, field_names, arena, mapping, err);
+    if (status == HR_ERR_INVALID) hr_error_prefix(err, "the header is damaged");
+    if (status != HR_OK) return status == HR_ERR_INVALID ? HR_ERR_CORRUPT : status;
     if (!hr_record_same_fields(mapping, header->mapping))
         return hr_fail_header(err, "the columns under \"headrace\" do not match the fields of \"schema\"");
     header->mapping = mapping;

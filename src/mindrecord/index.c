@@ -4,8 +4,8 @@
 
 #include <strings.h>
 
-/* MindSpore silently drops the results of a query with more than 100 columns, some of which are its own. */
-enum { MOST_INDEX_FIELDS = 90 };
+/* SQLite allows a table 2000 columns, and each index field takes two. */
+enum { MOST_INDEX_FIELDS = (2000 - HR_INDEX_PLACE_COLUMNS) / 2 };
 
 const char *const hr_index_place_names[HR_INDEX_PLACE_COLUMNS] = {
     "ROW_ID",       "PAGE_ID_RAW",  "PAGE_OFFSET_RAW",  "PAGE_OFFSET_RAW_END",
@@ -20,7 +20,7 @@ hr_index_place hr_index_place_of(uint64_t row, size_t group, const hr_record_run
 /* NULL if the field can join those that the header has so far. */
 static const char *why_not_indexable(const hr_record_header *header, const hr_record_field *field) {
     if (field->in_blob) return "only scalar numbers and strings can be";
-    if (header->index_field_count == MOST_INDEX_FIELDS) return "MindSpore cannot read so many index fields";
+    if (header->index_field_count == MOST_INDEX_FIELDS) return "the index has no room for more";
     if (field->name[0] >= '0' && field->name[0] <= '9') return "its name starts with a digit";
     if (strcasecmp(field->name, "INC") == 0) return "the index has a column of that name itself";
     for (size_t i = 0; i < header->index_field_count; i++)

@@ -48,6 +48,9 @@ hr_status hr_record_map_to_names(const hr_schema *schema, const char *const *nam
     *out = (hr_record_mapping){.fields = fields, .field_count = count, .field_of_column = field_of_column};
 
     for (size_t i = 0; i < count; i++) {
+        if (schema->batched && schema->columns[i].shape.rank == 0)
+            return hr_fail(err, HR_ERR_INVALID, "column \"%s\" holds batches, but has no axis",
+                           schema->columns[i].name);
         fields[i] = field_for(&schema->columns[i]);
         fields[i].column = i;
         fields[i].name = hr_arena_text(arena, names[i]);

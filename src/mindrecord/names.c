@@ -37,7 +37,7 @@ hr_status hr_check_shard_name(const char *path, hr_error *err) {
     return HR_OK;
 }
 
-/* `path` without the number of the shard that it holds; NULL if it does not end in that. */
+/* Gives `path` without the number of the shard that it holds. */
 static hr_status remove_number(const char *path, const hr_record_header *header, hr_arena *arena,
                                const char **set_path, hr_error *err) {
     const char *number = hr_shard_path(arena, "", header->shard_id, header->shard_count);
@@ -152,10 +152,15 @@ static hr_status collect_separate_sets(const char *set_path, numbered_files *all
     for (size_t i = 0; i < all->count; i++) {
         numbered_file *file = &all->files[i];
         if (!is_numbered_like(file, first)) continue;
-        /* Even a file that is no shard is listed: it may be a damaged one, and opening will say so. */
         if (file->number != out->count)
             return hr_fail(err, HR_ERR_IO, "%s%0*zu: this shard is missing, although %s is there", set_path,
                            first->digits, out->count, file->path);
+        /* Passing over such a file could lose rows. What is wrong with an unreadable one, opening will say.
+         */
+        examine(file);
+        if (file->role != SEPARATE && file->role != UNREADABLE)
+            return hr_fail(err, HR_ERR_CORRUPT, "%s: numbered like %s, but not a MindRecord set of one shard",
+                           file->path, first->path);
         out->paths[out->count++] = file->path;
     }
     return HR_OK;
@@ -204,7 +209,7 @@ hr_status hr_find_numbered_shards(const char *set_path, hr_arena *arena, hr_path
 }
 
 bool hr_record_set_exists(const char *path) {
-    if (hr_path_kind_of(path) == HR_PATH_FILE) return hr_record_recognise(path);
+    if (hr_path_kind_of(path) != HR_PATH_MISSING) return hr_record_recognise(path);
     hr_arena arena = {0};
     numbered_files all;
     bool exists = false;

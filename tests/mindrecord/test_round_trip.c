@@ -15,7 +15,7 @@ static hr_column random_column(size_t position, hr_rng *rng) {
 
 LOOP_TEST(any_schema_and_values_come_back, 60) {
     hr_rng rng = hr_rng_derive((uint64_t)_i, 0, 0, 0);
-    hr_column columns[9];
+    hr_column columns[9] = {0};
     size_t count = _i % 4 == 0 ? 1 : 1 + hr_rng_below(&rng, HR_COUNTOF(columns));
     for (size_t i = 0; i < count; i++) columns[i] = random_column(i, &rng);
     test_table table = table_of(columns, count, hr_rng_below(&rng, _i % 3 ? 600 : 4));
