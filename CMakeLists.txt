@@ -56,6 +56,10 @@ foreach(source ${examples})
   target_link_libraries(${name} PRIVATE headrace)
 endforeach()
 
+add_executable(turbo_crop bench/turbo_crop.c)
+target_include_directories(turbo_crop PRIVATE src)
+target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
+
 if(HEADRACE_TESTS)
   add_subdirectory(tests)
 endif()
