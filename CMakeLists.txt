@@ -17,6 +17,7 @@ pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is loaded on first use
+pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
 set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::msgpack PkgConfig::png PkgConfig::sqlite
                  PkgConfig::zlib Threads::Threads m ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 # Installing what ./dev needs: Debian packages, and Python environments outside the checkout.
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libjpeg-dev libmsgpack-dev
-    libopenblas-dev libpng-dev libsqlite3-dev zlib1g-dev)
+    libopenblas-dev libpng-dev libsqlite3-dev libxxhash-dev zlib1g-dev)
 test_packages=(check binutils dataset-fashion-mnist python3 python3-venv)
 lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
 

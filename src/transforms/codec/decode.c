@@ -29,6 +29,10 @@ static const hr_param params[] = {
      .doc = "Turns the picture upright by its EXIF orientation."},
     {HR_PARAM(hr_decode_options, accept_damaged, BOOL), .fallback = "false",
      .doc = "Takes what can be read of a cut-off or damaged JPEG, instead of failing."},
+    {HR_PARAM(hr_decode_options, reduced_idct, BOOL), .fallback = "false",
+     .doc = "Where the next step shrinks a JPEG four times or more, decodes it at a quarter or an eighth of "
+            "its size: "
+            "faster, and slightly softer."},
 };
 
 const hr_transform hr_transform_decode = {

@@ -11,12 +11,8 @@ static bool starts_with(hr_span bytes, const char *mark) {
     return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
 }
 
-static bool is_jpeg(hr_span bytes) {
-    return starts_with(bytes, "\xFF\xD8\xFF");
-}
-
 bool hr_picture_recognise(hr_span bytes) {
-    return is_jpeg(bytes) || hr_png_recognise(bytes);
+    return hr_jpeg_recognise(bytes) || hr_png_recognise(bytes);
 }
 
 static hr_status refuse_format(hr_span bytes, hr_error *err) {
@@ -37,24 +33,61 @@ hr_picture hr_picture_of_bitmap(hr_bitmap bitmap) {
     return (hr_picture){.size = bitmap.size, .orientation = HR_UPRIGHT, .bitmap = bitmap};
 }
 
+static hr_status decode_with_library(hr_span bytes, const hr_decode_options *options, hr_arena *arena,
+                                     hr_bitmap *out, int *orientation, hr_error *err) {
+    if (hr_jpeg_recognise(bytes))
+        return hr_turbo_decode(bytes, options->accept_damaged, arena, out, orientation, err);
+    if (hr_png_recognise(bytes)) return hr_png_decode(bytes, arena, out, orientation, err);
+    return refuse_format(bytes, err);
+}
+
 hr_status hr_picture_open(hr_picture *out, hr_encoded *encoded, const hr_decode_options *options,
                           hr_workspace *work, hr_error *err) {
-    *out = (hr_picture){0};
-    hr_span bytes = encoded->bytes;
-    if (is_jpeg(bytes))
-        HR_TRY(hr_turbo_decode(bytes, options->accept_damaged, &work->scratch, &out->bitmap,
-                               &out->orientation, err));
-    else if (hr_png_recognise(bytes))
-        HR_TRY(hr_png_decode(bytes, &work->scratch, &out->bitmap, &out->orientation, err));
-    else
-        return refuse_format(bytes, err);
+    *out = (hr_picture){.options = options};
+    hr_jpeg *jpeg = hr_arena_alloc(&work->scratch, sizeof *jpeg);
+    if (!jpeg) return hr_fail_memory(err);
+    bool is_ours;
+    HR_TRY(hr_jpeg_open(jpeg, encoded, work, &is_ours, err));
+    if (is_ours) {
+        out->jpeg = jpeg;
+        out->bitmap = (hr_bitmap){NULL, jpeg->header.size, 3};
+        out->orientation = jpeg->header.orientation;
+    } else {
+        HR_TRY(decode_with_library(encoded->bytes, options, &work->scratch, &out->bitmap, &out->orientation,
+                                   err));
+    }
     if (!options->apply_exif) out->orientation = HR_UPRIGHT;
     out->size = hr_orient_size(out->bitmap.size, out->orientation);
     return HR_OK;
 }
 
+/* For a JPEG whose stored entry turned out to hide damage. */
+static hr_status fall_back_on_library(hr_picture *picture, hr_workspace *work, hr_error *err) {
+    hr_size expected = picture->bitmap.size;
+    int unused;
+    HR_TRY(decode_with_library(picture->jpeg->encoded->bytes, picture->options, &work->scratch,
+                               &picture->bitmap, &unused, err));
+    picture->jpeg = NULL;
+    if (picture->bitmap.size.width == expected.width && picture->bitmap.size.height == expected.height)
+        return HR_OK;
+    return hr_fail(err, HR_ERR_IO, "the picture changed while it was being read");
+}
+
+static int coarsest_useful_sample(const hr_picture *picture, const hr_view *view) {
+    if (!picture->options->reduced_idct) return 1;
+    return HR_MIN(view->x.source_length / view->x.resized, view->y.source_length / view->y.resized);
+}
+
 static hr_status render_as_stored(hr_picture *picture, const hr_view *view, const hr_canvas *canvas,
                                   hr_workspace *work, hr_error *err) {
+    if (picture->jpeg) {
+        hr_planes planes;
+        bool is_ours;
+        HR_TRY(hr_jpeg_decode(picture->jpeg, hr_view_reach(view), coarsest_useful_sample(picture, view), work,
+                              &planes, &is_ours, err));
+        if (is_ours) return hr_render_planes(&planes, view, canvas, work, err);
+        HR_TRY(fall_back_on_library(picture, work, err));
+    }
     return hr_render_bitmap(&picture->bitmap, view, canvas, work, err);
 }
 

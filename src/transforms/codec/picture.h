@@ -2,7 +2,7 @@
 #ifndef HR_TRANSFORMS_CODEC_PICTURE_H
 #define HR_TRANSFORMS_CODEC_PICTURE_H
 
-#include "transforms/codec/encoded.h"
+#include "transforms/codec/jpeg/jpeg.h"
 #include "transforms/vision/canvas.h"
 #include "transforms/vision/pixels.h"
 
@@ -10,12 +10,15 @@
 typedef struct {
     bool apply_exif;
     bool accept_damaged;
+    bool reduced_idct;
 } hr_decode_options;
 
 typedef struct {
     hr_size size; /* upright */
     int orientation;
-    hr_bitmap bitmap; /* as stored */
+    hr_bitmap bitmap; /* as stored; without data while `jpeg` stands for it */
+    hr_jpeg *jpeg;
+    const hr_decode_options *options;
 } hr_picture;
 
 /* Whether the bytes begin as those of a format that can be decoded. Eight are enough. */

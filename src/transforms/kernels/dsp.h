@@ -2,14 +2,17 @@
 #ifndef HR_TRANSFORMS_KERNELS_DSP_H
 #define HR_TRANSFORMS_KERNELS_DSP_H
 
+#include "transforms/kernels/jpeg_kernels.h"
 #include "transforms/kernels/pixel_kernels.h"
 
 typedef struct {
     hr_pixel_kernels pixel;
+    hr_jpeg_kernels jpeg;
 } hr_dsp;
 
 static inline void hr_dsp_init(hr_dsp *dsp, unsigned cpu_flags) {
     hr_pixel_kernels_init(&dsp->pixel, cpu_flags);
+    hr_jpeg_kernels_init(&dsp->jpeg, cpu_flags);
 }
 
 #endif

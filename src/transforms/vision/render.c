@@ -1,6 +1,7 @@
 #include "transforms/vision/render.h"
 
 #include "transforms/vision/filter.h"
+#include "transforms/vision/upsample.h"
 
 #include <string.h>
 
@@ -75,7 +76,8 @@ static hr_status resample_planes(const hr_planes *planes, const hr_view *view, c
 
 hr_status hr_render_planes(const hr_planes *planes, const hr_view *view, const hr_canvas *canvas,
                            hr_workspace *work, hr_error *err) {
-    return resample_planes(planes, view, canvas, work, err);
+    if (hr_view_resizes(view)) return resample_planes(planes, view, canvas, work, err);
+    return hr_upsample_planes(planes, hr_view_reach(view), view->flip, canvas, work, err);
 }
 
 static hr_status resample_bitmap(const hr_bitmap *bitmap, const hr_view *view, const hr_canvas *canvas,

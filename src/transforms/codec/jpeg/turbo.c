@@ -3,6 +3,7 @@
 #include "transforms/vision/orientation.h"
 
 #include <jerror.h>
+#include <pthread.h>
 #include <string.h>
 
 /* Each scan of a progressive file is a pass over the whole picture, so a small file could take hours. */
@@ -36,6 +37,41 @@ struct jpeg_error_mgr *hr_turbo_guard_init(hr_turbo_guard *guard, bool accept_da
     guard->accept_damaged = accept_damaged;
     guard->err = err;
     return &guard->manager;
+}
+
+static struct {
+    uint8_t bytes[16 + 256];
+    size_t size;
+} standard_codes[2][2]; /* by is_dc, then by number */
+
+static void copy_standard_codes(j_compress_ptr codec) {
+    if (setjmp(((hr_turbo_guard *)codec->err)->escape)) return;
+    jpeg_create_compress(codec);
+    codec->in_color_space = JCS_RGB;
+    jpeg_set_defaults(codec);
+    for (int i = 0; i < 4; i++) {
+        int is_dc = i / 2, number = i % 2;
+        const JHUFF_TBL *table = is_dc ? codec->dc_huff_tbl_ptrs[number] : codec->ac_huff_tbl_ptrs[number];
+        size_t symbols = 0;
+        for (int length = 1; length <= 16; length++) symbols += table->bits[length];
+        memcpy(standard_codes[is_dc][number].bytes, table->bits + 1, 16);
+        memcpy(standard_codes[is_dc][number].bytes + 16, table->huffval, symbols);
+        standard_codes[is_dc][number].size = 16 + symbols;
+    }
+}
+
+static void load_standard_codes(void) {
+    hr_turbo_guard guard;
+    struct jpeg_compress_struct codec = {.err = hr_turbo_guard_init(&guard, false, NULL)};
+    copy_standard_codes(&codec);
+    jpeg_destroy_compress(&codec);
+}
+
+hr_span hr_turbo_standard_code(bool is_dc, int number) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_standard_codes);
+    size_t size = standard_codes[is_dc][number].size;
+    return (hr_span){size ? standard_codes[is_dc][number].bytes : NULL, size};
 }
 
 static void limit_scans(j_common_ptr codec) {

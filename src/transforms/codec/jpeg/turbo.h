@@ -22,6 +22,10 @@ typedef struct {
 
 struct jpeg_error_mgr *hr_turbo_guard_init(hr_turbo_guard *guard, bool accept_damaged, hr_error *err);
 
+/* One of the four Huffman codes that the standard suggests, as a file would store it. Empty if memory is
+ * short. */
+hr_span hr_turbo_standard_code(bool is_dc, int number);
+
 /* Gives RGB. With `accept_damaged`, what is cut off or unreadable comes out as libjpeg fills it in. */
 HR_MUST_USE hr_status hr_turbo_decode(hr_span bytes, bool accept_damaged, hr_arena *arena, hr_bitmap *out,
                                       int *orientation, hr_error *err);
