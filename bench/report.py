@@ -55,7 +55,10 @@ def target_rows(result: Result) -> Iterator[list[str]]:
     case = result.case
     for target in case.targets:
         wanted = f"{target.ours}: at least {target.ratio:g}x {CONTENDERS[target.rival].title}"
-        yield [wanted, *verdict(result.ratio(target.ours, target.rival), "{:.2f}x", least=target.ratio)]
+        ratio = result.ratio(target.ours, target.rival)
+        if target.ours == "convert" and result.index_share() is None:
+            ratio = None  # the target is for converting with an index
+        yield [wanted, *verdict(ratio, "{:.2f}x", least=target.ratio)]
     if case.most_megabytes is not None:
         for name in ("folder", "records"):
             wanted = f"{name}: peak memory at most {case.most_megabytes:g} MB"
