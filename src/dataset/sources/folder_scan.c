@@ -95,18 +95,32 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static hr_status collect_classes(hr_folder_scan *scan, const hr_folder *listings, size_t count,
-                                 hr_arena *arena, hr_error *err) {
-    size_t most = 0, found = 0, distinct = 0;
-    for (size_t i = 0; i < count; i++) most += listings[i].count;
+static hr_status list_roots(hr_text_list roots, hr_arena *arena, hr_folder **out, hr_error *err) {
+    *out = hr_arena_array(arena, roots.count, sizeof **out);
+    if (!*out) return hr_fail_memory(err);
+    for (size_t i = 0; i < roots.count; i++) HR_TRY(hr_list_folder(roots.values[i], arena, *out + i, err));
+    return HR_OK;
+}
+
+/* Appends, sorted, the classes of `roots` that are not among the known ones, which must be sorted too. */
+static hr_status add_classes(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
+    hr_text_list known = scan->classes;
+    hr_folder *listings;
+    HR_TRY(list_roots(roots, arena, &listings, err));
+    size_t most = known.count, found = known.count, distinct = known.count;
+    for (size_t i = 0; i < roots.count; i++) most += listings[i].count;
     const char **names = hr_arena_array(arena, most, sizeof *names);
     if (!names) return hr_fail_memory(err);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < known.count; i++) names[i] = known.values[i];
+    for (size_t i = 0; i < roots.count; i++)
         for (size_t k = 0; k < listings[i].count; k++)
             if (is_visible_folder(&listings[i].entries[k])) names[found++] = listings[i].entries[k].name;
-    qsort(names, found, sizeof *names, compare_names);
-    for (size_t i = 0; i < found; i++)
-        if (distinct == 0 || strcmp(names[i], names[distinct - 1]) != 0) names[distinct++] = names[i];
+    qsort(names + known.count, found - known.count, sizeof *names, compare_names);
+    for (size_t i = known.count; i < found; i++) {
+        if (distinct > 0 && strcmp(names[i], names[distinct - 1]) == 0) continue;
+        if (!bsearch(&names[i], names, known.count, sizeof *names, compare_names))
+            names[distinct++] = names[i];
+    }
     scan->classes = (hr_text_list){names, distinct};
     return HR_OK;
 }
@@ -138,11 +152,12 @@ static hr_status scan_root(hr_folder_scan *scan, const char *root, const hr_fold
 }
 
 hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
-    hr_folder *listings = hr_arena_array(arena, roots.count, sizeof *listings);
-    if (!listings) return hr_fail_memory(err);
-    for (size_t i = 0; i < roots.count; i++)
-        HR_TRY(hr_list_folder(roots.values[i], arena, &listings[i], err));
-    if (!scan->classes.values) HR_TRY(collect_classes(scan, listings, roots.count, arena, err));
+    hr_folder *listings;
+    HR_TRY(list_roots(roots, arena, &listings, err));
+    if (!scan->classes.values) {
+        HR_TRY(add_classes(scan, scan->training_roots, arena, err));
+        HR_TRY(add_classes(scan, roots, arena, err));
+    }
     for (size_t i = 0; i < roots.count; i++) {
         size_t before = scan->files.size;
         HR_TRY(scan_root(scan, roots.values[i], &listings[i], arena, err));
@@ -154,14 +169,17 @@ hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *ar
     return HR_OK;
 }
 
+static const char *const split_names[] = {"train", "test", "val", "valid", "validation"};
+const hr_text_list hr_split_names = {split_names, HR_COUNTOF(split_names)};
+
 static bool holds_splits(const char *path, hr_arena *arena) {
-    static const char *const splits[] = {"train", "test", "val", "valid", "validation"};
     hr_folder top, train;
     const char *train_path = hr_path_join(arena, path, "train");
     if (!train_path || hr_list_folder(train_path, arena, &train, NULL) != HR_OK) return false;
     if (hr_list_folder(path, arena, &top, NULL) != HR_OK) return false;
     for (size_t i = 0; i < top.count; i++)
-        if (is_visible_folder(&top.entries[i]) && !is_among(top.entries[i].name, splits, HR_COUNTOF(splits)))
+        if (is_visible_folder(&top.entries[i]) &&
+            !is_among(top.entries[i].name, split_names, HR_COUNTOF(split_names)))
             return false;
     for (size_t i = 0; i < train.count; i++)
         if (is_visible_folder(&train.entries[i])) return true;

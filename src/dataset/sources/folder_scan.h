@@ -11,7 +11,10 @@ typedef struct {
 } hr_scanned_file;
 
 typedef struct {
-    hr_text_list classes;    /* if `values` is NULL, filled with the class folders' names, sorted */
+    /* If `values` is NULL, filled with the class folders' names: those in `training_roots`, sorted, and then
+     * any others. So a split that lacks a class gives the rest the labels that they have in training. */
+    hr_text_list classes;
+    hr_text_list training_roots;
     hr_text_list extensions; /* if `values` is NULL, those of the usual picture formats */
     hr_buffer files;         /* of hr_scanned_file: by root, label and name */
     size_t stray_count;
@@ -20,6 +23,9 @@ typedef struct {
 
 HR_MUST_USE hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena,
                                       hr_error *err);
+
+/* "train", and then the names of held-out splits, the most usual first. */
+extern const hr_text_list hr_split_names;
 
 /* Whether the folder holds "train" and other splits, each with class folders, rather than classes. */
 bool hr_folder_holds_splits(const char *path);

@@ -56,26 +56,55 @@ static void close_source(hr_source *base) {
     hr_buffer_free(&((image_folder *)base)->scan.files);
 }
 
-/* The held-out split goes by several names. NULL if there is none, or memory is short. */
-static const char *split_folder(const char *path, const char *usage, hr_arena *arena) {
-    const char *const names[] = {usage ? usage : "train", "val", "valid", "validation"};
-    size_t count = strcmp(names[0], "test") == 0 ? HR_COUNTOF(names) : 1;
-    for (size_t i = 0; i < count; i++) {
-        const char *folder = hr_path_join(arena, path, names[i]);
-        if (folder && hr_path_kind_of(folder) == HR_PATH_FOLDER) return folder;
-    }
-    return NULL;
+/* NULL if there is none, or memory is short. */
+static const char *folder_within(const char *path, const char *name, hr_arena *arena) {
+    const char *folder = hr_path_join(arena, path, name);
+    return folder && hr_path_kind_of(folder) == HR_PATH_FOLDER ? folder : NULL;
 }
 
-static hr_status find_root(hr_source *base, const char *path, const char *usage, const char **root,
+/* The held-out split goes by several names. */
+static const char *split_folder(const char *path, const char *usage, hr_arena *arena) {
+    if (!usage || strcmp(usage, "test") != 0) return folder_within(path, usage ? usage : "train", arena);
+    const char *folder = NULL;
+    for (size_t i = 1; i < hr_split_names.count && !folder; i++)
+        folder = folder_within(path, hr_split_names.values[i], arena);
+    return folder;
+}
+
+typedef struct {
+    const char **read, **training;
+    size_t read_count, training_count;
+} root_folders;
+
+static hr_status add_all_splits(root_folders *roots, const char *path, hr_arena *arena, hr_error *err) {
+    for (size_t i = 0; i < hr_split_names.count; i++) {
+        const char *folder = hr_path_join(arena, path, hr_split_names.values[i]);
+        if (!folder) return hr_fail_memory(err);
+        if (hr_path_kind_of(folder) == HR_PATH_FOLDER) roots->read[roots->read_count++] = folder;
+    }
+    return HR_OK;
+}
+
+static hr_status add_roots(root_folders *roots, hr_source *base, const char *path, const char *usage,
                            hr_error *err) {
-    *root = path;
-    if (!hr_folder_holds_splits(path)) return hr_refuse_usage(path, usage, err);
-    *root = split_folder(path, usage, &base->arena);
-    if (!*root)
-        return hr_fail(err, HR_ERR_INVALID, "%s: there is no folder for the split \"%s\"", path,
-                       usage ? usage : "train");
-    if (!usage) hr_notice(&base->observer, "%s holds splits; reading %s", path, *root);
+    if (!hr_folder_holds_splits(path)) {
+        if (folder_within(path, "train", &base->arena) && split_folder(path, "test", &base->arena))
+            hr_notice(&base->observer,
+                      "%s: reading \"train\" as a class; if it is a split, give the path of that folder",
+                      path);
+        roots->read[roots->read_count++] = roots->training[roots->training_count++] = path;
+        return hr_refuse_usage(path, usage, err);
+    }
+    const char *training = hr_path_join(&base->arena, path, "train");
+    if (!training) return hr_fail_memory(err);
+    roots->training[roots->training_count++] = training;
+    if (usage && strcmp(usage, "all") == 0) return add_all_splits(roots, path, &base->arena, err);
+
+    const char *folder = usage ? split_folder(path, usage, &base->arena) : training;
+    if (!folder)
+        return hr_fail(err, HR_ERR_INVALID, "%s: there is no folder for the split \"%s\"", path, usage);
+    if (!usage) hr_notice(&base->observer, "%s holds splits; reading %s", path, folder);
+    roots->read[roots->read_count++] = folder;
     return HR_OK;
 }
 
@@ -85,13 +114,18 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
     hr_folder_scan *scan = &((image_folder *)base)->scan;
     base->methods = &methods;
     hr_text_list paths = params->files.path;
-    const char **roots = hr_arena_array(&base->arena, paths.count, sizeof *roots);
-    if (!roots) return hr_fail_memory(err);
+    root_folders roots = {
+        .read = hr_arena_array(&base->arena, paths.count * hr_split_names.count, sizeof *roots.read),
+        .training = hr_arena_array(&base->arena, paths.count, sizeof *roots.training),
+    };
+    if (!roots.read || !roots.training) return hr_fail_memory(err);
     for (size_t i = 0; i < paths.count; i++)
-        HR_TRY(find_root(base, paths.values[i], params->files.usage, &roots[i], err));
+        HR_TRY(add_roots(&roots, base, paths.values[i], params->files.usage, err));
 
-    *scan = (hr_folder_scan){.classes = params->classes, .extensions = params->extensions};
-    HR_TRY(hr_scan_folders(scan, (hr_text_list){roots, paths.count}, &base->arena, err));
+    *scan = (hr_folder_scan){.classes = params->classes,
+                             .training_roots = {roots.training, roots.training_count},
+                             .extensions = params->extensions};
+    HR_TRY(hr_scan_folders(scan, (hr_text_list){roots.read, roots.read_count}, &base->arena, err));
     if (scan->stray_count == 1)
         hr_notice(&base->observer, "passed over 1 stray file: %s", scan->first_stray);
     else if (scan->stray_count > 1)
@@ -120,9 +154,10 @@ static bool has_split(const char *path, const char *usage) {
 static const hr_param params[] = {
     {HR_PATH_PARAM,
      .doc = "A folder with one folder for each class, or with train and test (or val) folders of those."},
-    {HR_USAGE_PARAM, .doc = "The split's folder, where there are splits: \"train\" by default."},
+    {HR_USAGE_PARAM, .doc = "The split's folder, where there are splits: \"train\" by default, or \"all\"."},
     {HR_PARAM(image_folder_params, classes, TEXTS), .fallback = "null", .min_count = 1,
-     .doc = "The classes to read, in label order. By default every folder, sorted bytewise."},
+     .doc = "The classes to read, in label order. By default every folder, sorted bytewise; a split numbers "
+            "them as train does."},
     {HR_PARAM(image_folder_params, extensions, TEXTS), .fallback = "null", .min_count = 1,
      .doc = "The endings of the files to read, in any case. By default those of the usual picture formats."},
 };
