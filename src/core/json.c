@@ -1,36 +1,15 @@
 #include "core/json.h"
 
-#include "core/file.h"
+#include "core/text_file.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <string.h>
 
 static const size_t largest_file = (size_t)64 << 20;
 
-static bool starts_with(hr_span text, const char *mark) {
-    return text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0;
-}
-
-static hr_status from_utf16(const char *path, hr_span *text, hr_arena *arena, hr_error *err) {
-    size_t in_left = text->size, out_left = text->size * 2;
-    char *in = (char *)text->data, *start = hr_arena_alloc(arena, out_left), *out = start;
-    if (!start) return hr_fail_memory(err);
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) return hr_fail_errno(err, "%s: cannot convert UTF-16", path);
-    size_t converted = iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    if (converted == (size_t)-1) return hr_fail(err, HR_ERR_INVALID, "%s: the UTF-16 text is damaged", path);
-    *text = (hr_span){(const uint8_t *)start, (size_t)(out - start)};
-    return HR_OK;
-}
-
 static hr_status load(const char *path, hr_arena *arena, json_t **out, hr_error *err) {
     hr_span text;
-    HR_TRY(hr_read_whole_file(path, largest_file, arena, &text, err));
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
-        HR_TRY(from_utf16(path, &text, arena, err));
-    if (starts_with(text, "\xEF\xBB\xBF")) text = (hr_span){text.data + 3, text.size - 3};
+    HR_TRY(hr_read_text_file(path, largest_file, arena, &text, err));
     json_error_t syntax;
     *out = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &syntax);
     if (*out) return HR_OK;

@@ -2,6 +2,7 @@
 #include "core/buffer.h"
 #include "core/cpu.h"
 #include "core/path.h"
+#include "core/text_file.h"
 #include "dataset/source.h"
 #include "transforms/kernels/pixel_kernels.h"
 
@@ -125,10 +126,9 @@ static hr_status read_class_names(cifar_source *source, const char *folder, hr_e
     if (!path || !names) return hr_fail_memory(err);
     if (hr_path_kind_of(path) != HR_PATH_FILE) return HR_OK;
     hr_span contents;
-    HR_TRY(hr_read_whole_file(path, LONGEST_NAMES_FILE, arena, &contents, err));
+    HR_TRY(hr_read_text_file(path, LONGEST_NAMES_FILE, arena, &contents, err));
     char *text = hr_arena_printf(arena, "%.*s", (int)contents.size, (const char *)contents.data), *rest;
     if (!text) return hr_fail_memory(err);
-    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
     for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
         size_t length = strlen(line);
         while (length > 0 && strchr(" \t", line[length - 1])) line[--length] = '\0';

@@ -1,0 +1,11 @@
+/* Reading a small text file that a person may have saved from any editor. */
+#ifndef HR_CORE_TEXT_FILE_H
+#define HR_CORE_TEXT_FILE_H
+
+#include "core/file.h"
+
+/* Like hr_read_whole_file(), but drops a byte-order mark, and turns UTF-16 that has one into UTF-8. */
+HR_MUST_USE hr_status hr_read_text_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
+                                        hr_error *err);
+
+#endif
