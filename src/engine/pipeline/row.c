@@ -16,6 +16,7 @@ struct hr_row_pool {
     hr_arena arena;
     hr_schema schema;
     bool batched;
+    bool stored_batches; /* each row of the source is a batch already */
     column_layout *layouts;
     size_t fixed_bytes, loose_count;
 
@@ -29,6 +30,7 @@ static hr_status lay_out(hr_row_pool *pool, const hr_row_plan *plan, hr_error *e
     hr_schema columns_only = {.columns = plan->schema.columns, .column_count = plan->schema.column_count};
     HR_TRY(hr_schema_clone(&pool->schema, &columns_only, &pool->arena, err));
     pool->batched = plan->batched;
+    pool->stored_batches = plan->schema.batched && !plan->batched;
     pool->layouts = hr_arena_array(&pool->arena, pool->schema.column_count, sizeof *pool->layouts);
     if (!pool->layouts) return hr_fail_memory(err);
     for (size_t i = 0; i < pool->schema.column_count; i++) {
@@ -231,5 +233,6 @@ const hr_tensor *hr_row_at(const hr_row *row, size_t column) {
 }
 
 size_t hr_row_samples(const hr_row *row) {
-    return row->item.samples;
+    const hr_shape *first = &row->values[0].shape;
+    return row->pool->stored_batches && first->rank > 0 ? (size_t)first->dims[0] : row->item.samples;
 }
