@@ -46,7 +46,10 @@ static hr_status parse_value(const flag *spec, char *text, hr_arg *out, int64_t 
     switch (spec->kind) {
     case FLAG_ON:
     case FLAG_OFF: *out = hr_bool(spec->name, spec->kind == FLAG_ON); return HR_OK;
-    case FLAG_TEXT: *out = hr_text(spec->name, text); return HR_OK;
+    case FLAG_TEXT:
+        *out = hr_text(spec->name, text);
+        /* An unset shell variable must not turn --npy into the root folder. */
+        return text[0] ? HR_OK : fail(err, HR_ERR_INVALID, "--%s needs a value", spec->name);
     case FLAG_NAMES: return parse_names(spec, text, out, err);
     case FLAG_COUNT:
         if (parse_count(text, '\0', &out->integer)) return HR_OK;

@@ -12,8 +12,8 @@ bool show_progress(const char *task, uint64_t done, uint64_t total);
 /* Call it before printing anything while a bar may be showing. */
 void clear_progress(void);
 
-/* For work that has something to clean up: the first Ctrl-C or SIGTERM only makes show_progress() return
- * false. */
+/* For work that has something to clean up: the first Ctrl-C, SIGTERM or hang-up only makes show_progress()
+ * return false. */
 void catch_interrupts(void);
 
 double seconds_now(void);

@@ -1,6 +1,7 @@
 #include "dataset/builder.h"
 
 #include "core/json.h"
+#include "core/nearest.h"
 #include "core/path.h"
 #include "dataset/sources/in_memory.h"
 
@@ -26,12 +27,22 @@ void hr_pipeline_free(hr_pipeline *pipeline) {
     free(pipeline);
 }
 
+/* Without an "op" the valid keys are not known yet, but one close to "path" was meant as that. */
+static hr_status refuse_pathless(json_t *object, hr_error *err) {
+    hr_nearest given = {.wanted = "path"};
+    for (void *entry = json_object_iter(object); entry; entry = json_object_iter_next(object, entry))
+        hr_nearest_offer(&given, json_object_iter_key(entry));
+    if (given.best && strcmp(given.best, "path") != 0 && given.distance <= 2)
+        return hr_fail_unknown(err, "key", (&(hr_nearest){.wanted = given.best, .best = "path"}));
+    return hr_fail(err, HR_ERR_INVALID, "a source needs a \"path\": a string, or a list of them");
+}
+
 /* A copy of the source's object with its "op" filled in from the first path. */
 static hr_status with_recognised_op(json_t *object, const char *folder, hr_arena *arena, json_t **out,
                                     hr_error *err) {
     json_t *path = json_object_get(object, "path");
     const char *first = json_string_value(json_is_array(path) ? json_array_get(path, 0) : path);
-    if (!first) return hr_fail(err, HR_ERR_INVALID, "a source needs a \"path\": a string, or a list of them");
+    if (!first) return refuse_pathless(object, err);
     const char *resolved = hr_path_join(arena, folder, first);
     if (!resolved) return hr_fail_memory(err);
     const hr_source_kind *kind;
