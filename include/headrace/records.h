@@ -1,5 +1,5 @@
-/* Whole-data-set jobs: writing record files, and checking data. Each reports progress and notices to the
- * pipeline's observer, which can cancel it. */
+/* Whole-data-set jobs: writing and indexing record files, and checking data. Each reports progress and
+ * notices to the pipeline's observer, which can cancel it. */
 #ifndef HEADRACE_RECORDS_H
 #define HEADRACE_RECORDS_H
 
@@ -9,11 +9,17 @@
 extern "C" {
 #endif
 
-/* Writes one epoch of the pipeline, in order, as a MindRecord set. On failure nothing is left behind.
- * Options: see `headrace help convert_options` ("shards", "force", "threads", ...).
- * `rows`, unless NULL, receives the number written. */
+/* Writes one epoch of the pipeline, in order, as a MindRecord set with a seek index. On failure nothing is
+ * left behind. Options: see `headrace help convert_options` ("shards", "force", "threads", ...). `rows`,
+ * unless NULL, receives the number written. */
 HR_API HR_MUST_USE hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options,
                                         uint64_t *rows, hr_error *err);
+
+/* Writes the JPEG seek index of the record files that the pipeline reads, replacing any older one. The stages
+ * play no part, and the record files are not changed. Options: those of hr_iter_open(). `entries`, unless
+ * NULL, receives the number of JPEGs that got one. */
+HR_API HR_MUST_USE hr_status hr_index(const hr_pipeline *pipeline, const hr_arg *options, uint64_t *entries,
+                                      hr_error *err);
 
 /* `message` names the file, the row and the cause. */
 typedef void (*hr_bad_row_fn)(void *context, const char *message);

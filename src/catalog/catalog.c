@@ -4,17 +4,21 @@
 #include "dataset/builder.h"
 #include "dataset/description.h"
 #include "engine/pipeline/options.h"
+#include "train/registries.h"
 
 #include <string.h>
 
-static const hr_descriptor *const files[] = {&hr_pipeline_descriptor};
-static const hr_descriptor *const options[] = {&hr_iter_options_descriptor, &hr_convert_options_descriptor};
+static const hr_descriptor *const files[] = {&hr_pipeline_descriptor, &hr_recipe_descriptor};
+static const hr_descriptor *const options[] = {&hr_iter_options_descriptor, &hr_convert_options_descriptor,
+                                               &hr_train_options_descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};
 
 static const hr_registry *const registries[] = {
-    &file_registry, &hr_source_registry, &hr_stage_registry, &hr_transform_registry, &option_registry,
+    &file_registry,         &hr_source_registry,   &hr_stage_registry,
+    &hr_transform_registry, &hr_layer_registry,    &hr_loss_registry,
+    &hr_optimizer_registry, &hr_schedule_registry, &option_registry,
 };
 
 static json_t *describe_param(const hr_param *param) {

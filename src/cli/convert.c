@@ -25,6 +25,11 @@ static hr_status run(const arguments *args, hr_error *err) {
 static const flag flags[] = {
     {"shards", FLAG_COUNT, "N", "shards", "Divides the rows among N files, numbered from 0."},
     {"force", FLAG_ON, NULL, "force", "Replaces a set of the same name."},
+    {"repack", FLAG_ON, NULL, "repack",
+     "Rewrites progressive JPEGs as baseline, with the same pixels, so that they get indexed."},
+    {"max-side", FLAG_COUNT, "N", "max_side",
+     "Shrinks JPEGs whose longer side exceeds N, and encodes them again."},
+    {"quality", FLAG_COUNT, "Q", "quality", "The quality of a JPEG that was shrunk; 90 by default."},
     {"index-fields", FLAG_NAMES, "A,B", "index_fields",
      "The columns to copy into the .db files; by default, all that can be."},
     {"page-size", FLAG_COUNT, "BYTES", "page_size", "MindRecord's page size; by default it suits the rows."},

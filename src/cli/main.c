@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const command convert_command, inspect_command, verify_command, cat_command, bench_command,
-    train_command, help_command;
+extern const command convert_command, index_command, inspect_command, verify_command, cat_command,
+    bench_command, train_command, help_command;
 
 const command *const commands[] = {
-    &convert_command, &inspect_command, &verify_command, &cat_command,
-    &bench_command,   &train_command,   &help_command,
+    &convert_command, &index_command, &inspect_command, &verify_command,
+    &cat_command,     &bench_command, &train_command,   &help_command,
 };
 const size_t command_count = COUNTOF(commands);
 

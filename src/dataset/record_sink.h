@@ -1,23 +1,29 @@
-/* Writing rows as a MindRecord set. */
+/* Writing rows as a MindRecord set, with its seek index. */
 #ifndef HR_DATASET_RECORD_SINK_H
 #define HR_DATASET_RECORD_SINK_H
 
 #include "core/params.h"
-#include "core/schema.h"
+#include "dataset/seek_sink.h"
 
 typedef struct {
     int64_t shards, page_size, header_size;
-    bool force;
+    bool force, seek_index;
     hr_text_list index_fields;
 } hr_sink_options;
 
 typedef struct hr_record_sink hr_record_sink;
 
+/* `path` and `schema` must outlive the sink. Free it even if this fails. */
 HR_MUST_USE hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
                                             const hr_sink_options *options, hr_record_sink **out,
                                             hr_error *err);
-HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values, hr_error *err);
+
+/* Both arrays are by column. */
+HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values,
+                                           const hr_span *seek_entries, hr_error *err);
 HR_MUST_USE hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err);
+
+hr_seek_totals hr_record_sink_seek_totals(const hr_record_sink *sink);
 
 /* Removes whatever was not committed. NULL is allowed. */
 void hr_record_sink_free(hr_record_sink *sink);

@@ -4,6 +4,7 @@
 
 #include "core/params.h"
 #include "core/schema.h"
+#include "dataset/seek_sink.h"
 #include "transforms/codec/encoded.h"
 
 typedef struct hr_source hr_source;
@@ -14,6 +15,14 @@ typedef struct {
     hr_arena *arena;    /* for values that the source does not already hold */
 } hr_row_request;
 
+/* One value of a scalar bytes column. */
+typedef struct {
+    uint64_t row;
+    size_t column;
+    bool with_entry; /* from the seek index */
+    hr_arena *arena;
+} hr_picture_request;
+
 /* All but `close` are called from several threads at once. Only `read` and `name_row` are required. */
 typedef struct {
     /* Values may point into the source's own memory. A message names the file and the row. */
@@ -21,6 +30,13 @@ typedef struct {
 
     /* Puts the row's file and number before a message. */
     void (*name_row)(const hr_source *source, uint64_t row, hr_error *err);
+
+    /* A source has all three of these or none. `locate` finds a picture without reading it, so that a decoder
+     * can read only what it needs. `expect` says that it will be located soon. `review` is told how decoding
+     * went. */
+    hr_status (*locate)(hr_source *source, const hr_picture_request *request, hr_encoded *out, hr_error *err);
+    void (*expect)(hr_source *source, const hr_picture_request *request);
+    void (*review)(hr_source *source, const hr_picture_request *request, const hr_encoded *picture);
 
     /* Checks what reading every row would not, for `verify`. */
     hr_status (*check)(hr_source *source, hr_error *err);
@@ -33,6 +49,8 @@ struct hr_source {
     const hr_source_methods *methods;
     hr_schema schema;
     uint64_t rows;
+    const hr_data_file *indexed_files; /* those that a seek index may lie beside, in row order; or NULL */
+    size_t indexed_file_count;
     hr_observer observer;
     hr_arena arena; /* freed with the source; not for use while rows are being read */
 };

@@ -1,5 +1,6 @@
 /* MindRecord as a source. */
 #include "core/path.h"
+#include "dataset/seek_index.h"
 #include "dataset/source.h"
 #include "mindrecord/reader.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     hr_source base;
     hr_record_reader *reader;
+    hr_seek_index *seek_index; /* NULL without a column that could have one */
 } record_source;
 
 static hr_status read_row(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {
@@ -23,6 +25,44 @@ static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
     hr_error_prefix(err, "%s: row %" PRIu64, shard->path, row - shard->first_row);
 }
 
+static hr_seek_place place_of(const record_source *source, const hr_picture_request *request) {
+    size_t count, shard = hr_record_shard_of(source->reader, request->row);
+    return (hr_seek_place){shard, request->row - hr_record_shards(source->reader, &count)[shard].first_row,
+                           request->column};
+}
+
+static hr_status locate(hr_source *base, const hr_picture_request *request, hr_encoded *out, hr_error *err) {
+    record_source *source = (record_source *)base;
+    *out = (hr_encoded){0};
+    HR_TRY(hr_record_locate(source->reader, request->row, request->column, &out->extent, err));
+    out->bytes.size = out->extent.size;
+    if (!request->with_entry) return HR_OK;
+    return hr_seek_index_attach(source->seek_index, place_of(source, request), request->arena, out, err);
+}
+
+static void expect(hr_source *base, const hr_picture_request *request) {
+    record_source *source = (record_source *)base;
+    hr_seek_index_prefetch(source->seek_index, place_of(source, request));
+}
+
+static void review(hr_source *base, const hr_picture_request *request, const hr_encoded *picture) {
+    record_source *source = (record_source *)base;
+    if (request->with_entry) hr_seek_index_review(source->seek_index, place_of(source, request), picture);
+}
+
+static hr_status open_seek_index(record_source *source, hr_error *err) {
+    hr_source *base = &source->base;
+    size_t count;
+    const hr_record_shard *shards = hr_record_shards(source->reader, &count);
+    hr_data_file *files = hr_arena_array(&base->arena, count, sizeof *files);
+    if (!files) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) files[i] = (hr_data_file){shards[i].path, shards[i].rows};
+    base->indexed_files = files;
+    base->indexed_file_count = count;
+    if (hr_seekable_columns(base->schema.columns, base->schema.column_count) == 0) return HR_OK;
+    return hr_seek_index_open(files, count, &base->schema, &base->observer, &source->seek_index, err);
+}
+
 static hr_status check(hr_source *base, hr_error *err) {
     hr_record_reader *reader = ((record_source *)base)->reader;
     size_t count;
@@ -33,6 +73,7 @@ static hr_status check(hr_source *base, hr_error *err) {
 }
 
 static void close_source(hr_source *base) {
+    hr_seek_index_close(((record_source *)base)->seek_index);
     hr_record_close(((record_source *)base)->reader);
 }
 
@@ -83,8 +124,13 @@ static hr_status choose_set(const char *folder, const char *usage, hr_arena *are
 }
 
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
-    static const hr_source_methods methods = {
-        .read = read_row, .name_row = name_row, .check = check, .close = close_source};
+    static const hr_source_methods methods = {.read = read_row,
+                                              .name_row = name_row,
+                                              .locate = locate,
+                                              .expect = expect,
+                                              .review = review,
+                                              .check = check,
+                                              .close = close_source};
     const hr_source_files *files = params;
     record_source *source = (record_source *)base;
     base->methods = &methods;
@@ -100,7 +146,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
         HR_TRY(hr_record_open_set(path, &base->observer, &source->reader, err));
     base->schema = *hr_record_schema(source->reader);
     base->rows = hr_record_rows(source->reader);
-    return HR_OK;
+    return open_seek_index(source, err);
 }
 
 static bool has_split(const char *path, const char *usage) {

@@ -1,6 +1,7 @@
 #include "engine/pipeline/chain.h"
 
 #include "transforms/codec/decode.h"
+#include "transforms/vision/orientation.h"
 #include "transforms/vision/place.h"
 
 static bool is_byte_picture(const hr_column *column) {
@@ -106,8 +107,25 @@ static hr_status apply_fused(const hr_run *run, const hr_chain_context *context,
     return blame(run->steps, hr_picture_render(picture, &view, &canvas, context->work, err), err);
 }
 
-static hr_status apply_run(const hr_run *run, const hr_chain_context *context, hr_tensor *value, void *into,
-                           hr_error *err) {
+hr_box hr_chain_reach(const hr_chain *chain, const hr_chain_context *context, hr_size stored,
+                      int orientation) {
+    const hr_run *run = chain->runs;
+    if (!((const hr_decode_options *)run->steps->bound.params)->apply_exif) orientation = HR_UPRIGHT;
+    hr_size upright = hr_orient_size(stored, orientation);
+    hr_view view = hr_view_of_whole(upright);
+    for (size_t i = 1; i <= run->placements; i++) {
+        hr_call call = call_of(&run->steps[i], context, NULL);
+        hr_placement placement;
+        if (hr_call_place(&call, hr_view_size(&view), &placement, NULL) != HR_OK ||
+            !hr_view_compose(&view, &placement))
+            break;
+    }
+    hr_view stored_view = hr_stored_view(&view, upright, orientation);
+    return hr_view_reach(&stored_view);
+}
+
+static hr_status apply_run(const hr_run *run, const hr_chain_context *context, hr_encoded *located,
+                           hr_tensor *value, void *into, hr_error *err) {
     const hr_step *first = run->steps;
     hr_tensor in = *value;
     if (!run->format) {
@@ -117,9 +135,11 @@ static hr_status apply_run(const hr_run *run, const hr_chain_context *context, h
     hr_picture picture;
     hr_encoded encoded;
     if (run->decodes) {
-        encoded = (hr_encoded){.bytes = hr_encoded_bytes(&in)};
-        HR_TRY(
-            blame(first, hr_picture_open(&picture, &encoded, first->bound.params, context->work, err), err));
+        if (!located) encoded = (hr_encoded){.bytes = hr_encoded_bytes(&in)};
+        HR_TRY(blame(
+            first,
+            hr_picture_open(&picture, located ? located : &encoded, first->bound.params, context->work, err),
+            err));
     } else {
         HR_TRY(blame(first, hr_check_picture_size(in.shape.dims[1], in.shape.dims[0], err), err));
         picture = picture_of_tensor(&in);
@@ -129,7 +149,10 @@ static hr_status apply_run(const hr_run *run, const hr_chain_context *context, h
 
 hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context, hr_tensor *value, void *into,
                          hr_error *err) {
-    for (size_t i = 0; i < chain->run_count; i++)
-        HR_TRY(apply_run(&chain->runs[i], context, value, i + 1 == chain->run_count ? into : NULL, err));
+    for (size_t i = 0; i < chain->run_count; i++) {
+        bool is_last = i + 1 == chain->run_count;
+        HR_TRY(apply_run(&chain->runs[i], context, i == 0 ? context->located : NULL, value,
+                         is_last ? into : NULL, err));
+    }
     return HR_OK;
 }

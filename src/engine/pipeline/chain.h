@@ -34,6 +34,7 @@ typedef struct {
     uint64_t seed;
     const hr_position *keys; /* by stage */
     hr_workspace *work;
+    hr_encoded *located; /* if set, the picture that the first run decodes, instead of the value */
 } hr_chain_context;
 
 /* Fills `runs`. Without `fuse` each step is a run, which is the reference that fused runs are tested against.
@@ -42,6 +43,10 @@ HR_MUST_USE hr_status hr_chain_cut(hr_chain *chain, bool fuse, hr_arena *arena, 
 
 /* Tells the last run that its output is too large to stay in the cache. */
 void hr_chain_bypass_cache(hr_chain *chain);
+
+/* The part of a stored picture of this size that the first run, which must decode, will need. */
+hr_box hr_chain_reach(const hr_chain *chain, const hr_chain_context *context, hr_size stored,
+                      int orientation);
 
 /* Transforms `value` in place. The last step writes to `into`, unless that is NULL or it has nothing to
  * write. */

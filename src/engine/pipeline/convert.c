@@ -1,12 +1,16 @@
 #include "headrace/records.h"
 
 #include "dataset/record_sink.h"
+#include "engine/pipeline/indexing.h"
 #include "engine/pipeline/iter.h"
+#include "transforms/codec/jpeg/rewrite.h"
 #include "transforms/codec/picture.h"
 
 typedef struct {
     hr_run_options run;
     hr_sink_options sink;
+    bool repack;
+    int64_t max_side, quality;
 } convert_options;
 
 #define SINK_PARAM(field, kind)                                                                              \
@@ -23,6 +27,13 @@ static const hr_param params[] = {
      .doc = "The room for MindRecord's header in bytes. By default, what it needs."},
     {SINK_PARAM(index_fields, TEXTS), .fallback = "null",
      .doc = "The scalar columns to copy into the .db files. By default, every one that can be."},
+    {HR_PARAM(convert_options, repack, BOOL), .fallback = "false",
+     .doc = "Rewrites progressive and arithmetic JPEGs as baseline ones, with the same pixels, so that they "
+            "can be indexed."},
+    {HR_PARAM(convert_options, max_side, INT), .fallback = "null", .min = 1, .max = 65500,
+     .doc = "Shrinks a JPEG whose longer side exceeds this, and encodes it again."},
+    {HR_PARAM(convert_options, quality, INT), .fallback = "90", .min = 1, .max = 100,
+     .doc = "The quality of a JPEG that was shrunk."},
 };
 
 const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The options of hr_convert().",
@@ -30,11 +41,25 @@ const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The opt
 
 typedef struct {
     const hr_row_plan *plan;
+    hr_schema schema;
     hr_record_sink *sink;
     int picture_column; /* or -1 */
     uint64_t rows, non_pictures;
     hr_error first_non_picture;
 } conversion;
+
+static hr_status prepare_value(const void *context, const hr_finished_value *finished, hr_span *note,
+                               hr_error *err) {
+    const convert_options *options = context;
+    if (!hr_column_is_seekable(&finished->plan->schema.columns[finished->column])) return HR_OK;
+    hr_span jpeg = *(const hr_span *)finished->value->data;
+    if (!hr_jpeg_recognise(jpeg)) return HR_OK;
+    if (options->max_side)
+        HR_TRY(hr_jpeg_shrink(&jpeg, (int)options->max_side, (int)options->quality, finished->work, err));
+    if (options->repack) HR_TRY(hr_jpeg_repack(&jpeg, finished->work, err));
+    HR_TRY(hr_tensor_of_span(finished->value, HR_BYTES, jpeg.data, jpeg.size, &finished->work->scratch, err));
+    return options->run.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
+}
 
 /* The bytes are stored all the same: a set must hold what its input holds. */
 static void check_is_picture(conversion *job, const hr_row *row) {
@@ -54,7 +79,7 @@ static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
     if (job->picture_column >= 0) check_is_picture(job, row);
     job->rows++;
-    return hr_record_sink_write(job->sink, row->values, err);
+    return hr_record_sink_write(job->sink, row->values, row->notes, err);
 }
 
 /* Batches are stored as they are, each as one row. */
@@ -76,11 +101,11 @@ static hr_status convert(conversion *job, hr_iter *iter, const char *path, const
         return hr_fail(err, HR_ERR_INVALID, "an endless pipeline cannot be converted");
     job->picture_column =
         plan->schema.picture_column ? hr_schema_find(&plan->schema, plan->schema.picture_column) : -1;
-    hr_schema schema;
-    HR_TRY(stored_schema(plan, arena, &schema, err));
-    HR_TRY(hr_record_sink_create(path, &schema, plan->length, &options->sink, &job->sink, err));
+    HR_TRY(stored_schema(plan, arena, &job->schema, err));
+    HR_TRY(hr_record_sink_create(path, &job->schema, plan->length, &options->sink, &job->sink, err));
     HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
     HR_TRY(hr_record_sink_commit(job->sink, err));
+    hr_notice_unindexed(&plan->source->observer, hr_record_sink_seek_totals(job->sink));
     if (job->non_pictures)
         hr_notice(&plan->source->observer, "stored %" PRIu64 " that cannot be decoded; the first is %s",
                   job->non_pictures, job->first_non_picture.message);
@@ -90,13 +115,14 @@ static hr_status convert(conversion *job, hr_iter *iter, const char *path, const
 hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
                      hr_error *err) {
     hr_arena arena = {0};
-    convert_options bound;
+    convert_options bound = {0};
     conversion job = {0};
     hr_iter *iter = NULL;
     hr_status status = hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &bound, err);
     if (status == HR_OK && !path) status = hr_fail(err, HR_ERR_INVALID, "no output path was given");
-    if (status == HR_OK)
-        status = hr_iter_open_with(pipeline, &bound.run, HR_PLAN_ALL, (hr_worker_hooks){0}, &iter, err);
+    bound.sink.seek_index = bound.run.seek_index;
+    hr_worker_hooks hooks = {.note = prepare_value, .context = &bound};
+    if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound.run, HR_PLAN_ALL, hooks, &iter, err);
     if (status == HR_OK) status = convert(&job, iter, path, &bound, &arena, err);
     if (rows) *rows = status == HR_OK ? job.rows : 0;
     hr_record_sink_free(job.sink);

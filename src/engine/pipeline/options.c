@@ -17,5 +17,6 @@ static const hr_param params[] = {
      .doc = "How many ranks there are."},
 };
 
-const hr_descriptor hr_iter_options_descriptor = {"run", "The options of hr_iter_open() and hr_verify().",
-                                                  HR_PARAMS(hr_run_options, params), check};
+const hr_descriptor hr_iter_options_descriptor = {
+    "run", "The options of hr_iter_open(), hr_verify() and hr_index().", HR_PARAMS(hr_run_options, params),
+    check};

@@ -28,7 +28,7 @@ extern const char *const hr_device_names[];
      .doc = "With false, each transform runs alone: the slow reference for the fused path."}
 /* clang-format on */
 
-/* The options of hr_iter_open(), hr_convert() and hr_verify(). */
+/* The options of hr_iter_open() and of hr_convert(). */
 extern const hr_descriptor hr_iter_options_descriptor, hr_convert_options_descriptor;
 
 #endif

@@ -101,7 +101,7 @@ static hr_status allocate(planner *state, const hr_bound_stage *stages, size_t s
             for (size_t k = 0; k < stages[i].columns.count; k++)
                 if (strcmp(stages[i].columns.values[k], state->columns[column].name) == 0)
                     steps += stages[i].transform_count;
-        plan->wanted[column] = true;
+
         plan->chains[column].steps = hr_arena_array(arena, steps, sizeof(hr_step));
         if (!plan->chains[column].steps) return hr_fail_memory(err);
     }
@@ -114,7 +114,8 @@ static hr_status plan_stages(hr_row_plan *plan, hr_plan_scope scope, hr_error *e
     planner state = {.plan = plan, .count = plan->source->rows};
     HR_TRY(allocate(&state, stages, stage_count, err));
     for (size_t i = 0; i < stage_count; i++) {
-        if (scope == HR_PLAN_MAPS_ONLY && stages[i].kind != &hr_stage_map) continue;
+        if (scope == HR_PLAN_SOURCE_ONLY || (scope == HR_PLAN_MAPS_ONLY && stages[i].kind != &hr_stage_map))
+            continue;
         hr_status status = add_stage(&state, &stages[i], err);
         if (status == HR_OK) continue;
         hr_error_prefix(err, "stages[%zu]: %s", i, stages[i].kind->descriptor.name);
@@ -137,6 +138,11 @@ static hr_status fuse_chains(hr_row_plan *plan, hr_error *err) {
     for (size_t i = 0; i < plan->schema.column_count; i++) {
         const hr_column *column = &plan->schema.columns[i];
         HR_TRY(hr_chain_cut(&plan->chains[i], plan->options.fuse, &plan->arena, err));
+        bool decodes_first = plan->chains[i].run_count > 0 && plan->chains[i].runs[0].decodes;
+        bool is_located = decodes_first && plan->source->methods->locate &&
+                          hr_column_is_seekable(&plan->source->schema.columns[i]);
+        plan->wanted[i] = !is_located;
+        plan->locates_pictures |= is_located;
         size_t bytes;
         if (hr_shape_bytes(&column->shape, column->dtype, &bytes) &&
             bytes > largest_cached_output / HR_MAX(plan->largest_item, 1))

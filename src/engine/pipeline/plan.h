@@ -15,6 +15,7 @@ typedef struct {
 typedef enum {
     HR_PLAN_ALL,
     HR_PLAN_MAPS_ONLY, /* each row of the source once, in order */
+    HR_PLAN_SOURCE_ONLY,
 } hr_plan_scope;
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
     hr_source *source;
     hr_schema schema; /* of a sample after its transforms */
     hr_chain *chains; /* by column */
-    bool *wanted;     /* by column: whether the source is to read it */
+    bool *wanted;     /* by column: whether the source is to read it, rather than locate it for a decoder */
+    bool locates_pictures;
 
     hr_planned_stage *stages;
     size_t stage_count;

@@ -85,11 +85,13 @@ static bool start_item(hr_queue *queue) {
     hr_row *row;
     hr_error err;
     hr_status status = hr_row_take(queue->pool, hr_row_plan_item(queue->plan, output), &row, &err);
-    if (status == HR_OK)
-        *slot_of(queue, queue->started++) = (slot){row, false};
-    else
+    if (status != HR_OK) {
         record_failure(queue, status, queue->unclaimed, &err);
-    return status == HR_OK;
+        return false;
+    }
+    row->ahead = hr_look_ahead(queue->plan, queue->first_epoch, queue->started, queue->item_count);
+    *slot_of(queue, queue->started++) = (slot){row, false};
+    return true;
 }
 
 static void claim_run(hr_queue *queue, run *out) {

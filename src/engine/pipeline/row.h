@@ -3,7 +3,7 @@
 #ifndef HR_ENGINE_PIPELINE_ROW_H
 #define HR_ENGINE_PIPELINE_ROW_H
 
-#include "engine/pipeline/plan.h"
+#include "engine/pipeline/read_ahead.h"
 
 #include <pthread.h>
 
@@ -15,6 +15,7 @@ struct hr_row {
     hr_row_pool *pool;
     hr_row *next_free;
     hr_item item;
+    hr_lookahead ahead;
     atomic_size_t pending; /* samples that are not yet written */
     hr_tensor *values;     /* by column */
     hr_tensor *loose;      /* by column, then by sample */

@@ -12,19 +12,33 @@ typedef struct {
     hr_error first;
 } verification;
 
+/* Decoding all of a picture through its seek entry checks all of the entry too. */
+static hr_status decode_picture(const hr_finished_value *finished, hr_span bytes, hr_error *err) {
+    const hr_row_plan *plan = finished->plan;
+    hr_source *source = plan->source;
+    hr_picture_request request = {finished->source_row, finished->column, true, &finished->work->scratch};
+    bool has_index = plan->options.seek_index && source->methods->locate && finished->value->shape.rank == 0;
+    hr_encoded picture = {0};
+    if (has_index) HR_TRY(source->methods->locate(source, &request, &picture, err));
+    picture.bytes = bytes;
+    picture.extent.file = NULL;
+    hr_bitmap bitmap;
+    HR_TRY(hr_picture_decode(&picture, &(hr_decode_options){0}, finished->work, &bitmap, err));
+    if (has_index) source->methods->review(source, &request, &picture);
+    return HR_OK;
+}
+
 /* Bytes are held to be a picture if their column is one of pictures, or if they begin as one. */
-static hr_status decode_pictures(const void *context, const hr_row_plan *plan, size_t column,
-                                 hr_workspace *work, hr_tensor *value, hr_span *note, hr_error *err) {
+static hr_status decode_pictures(const void *context, const hr_finished_value *finished, hr_span *note,
+                                 hr_error *err) {
     (void)context, (void)note;
-    if (value->dtype != HR_BYTES) return HR_OK;
-    const char *pictures = plan->schema.picture_column;
-    bool must_decode = pictures && strcmp(pictures, plan->schema.columns[column].name) == 0;
-    const hr_span *files = value->data;
-    for (size_t i = 0, count = hr_shape_count(&value->shape); i < count; i++) {
-        hr_bitmap bitmap;
-        if (must_decode || hr_picture_recognise(files[i]))
-            HR_TRY(hr_picture_decode(files[i], &(hr_decode_options){0}, work, &bitmap, err));
-    }
+    if (finished->value->dtype != HR_BYTES) return HR_OK;
+    const hr_schema *schema = &finished->plan->schema;
+    bool must_decode =
+        schema->picture_column && strcmp(schema->picture_column, schema->columns[finished->column].name) == 0;
+    const hr_span *files = finished->value->data;
+    for (size_t i = 0, count = hr_shape_count(&finished->value->shape); i < count; i++)
+        if (must_decode || hr_picture_recognise(files[i])) HR_TRY(decode_picture(finished, files[i], err));
     return HR_OK;
 }
 
@@ -55,6 +69,7 @@ hr_status hr_verify(const hr_pipeline *pipeline, const hr_arg *options, hr_bad_r
     hr_run_options bound;
     hr_iter *iter = NULL;
     hr_status status = hr_run_options_bind(options, &bound, err);
+    bound.fuse = false; /* or only the crops would be read */
     if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound, HR_PLAN_MAPS_ONLY, hooks, &iter, err);
     if (status == HR_OK) status = verify(&job, iter, err);
     if (rows) *rows = job.rows;

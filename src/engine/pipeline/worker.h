@@ -4,10 +4,19 @@
 
 #include "engine/pipeline/row.h"
 
-/* Extra work on a finished value, done on the worker's thread. It may replace the value, and may leave a note
- * for the consumer; both can lie in scratch memory. Notes need a plan without a batch stage. */
-typedef hr_status (*hr_note_fn)(const void *context, const hr_row_plan *plan, size_t column,
-                                hr_workspace *work, hr_tensor *value, hr_span *note, hr_error *err);
+/* One value of a sample, after its transforms. */
+typedef struct {
+    const hr_row_plan *plan;
+    uint64_t source_row;
+    size_t column;
+    hr_tensor *value;
+    hr_workspace *work;
+} hr_finished_value;
+
+/* Extra work on a value, done on the worker's thread. It may replace the value, and may leave a note for the
+ * consumer; both can lie in scratch memory. Notes need a plan without a batch stage. */
+typedef hr_status (*hr_note_fn)(const void *context, const hr_finished_value *finished, hr_span *note,
+                                hr_error *err);
 
 typedef struct {
     hr_note_fn note; /* optional */
@@ -20,8 +29,8 @@ typedef struct {
     const hr_row_plan *plan;
     hr_worker_hooks hooks;
     hr_workspace work;
-    hr_tensor *values; /* by column */
-    hr_position *keys; /* by stage */
+    hr_tensor *values;              /* by column */
+    hr_position *keys, *keys_ahead; /* by stage */
 } hr_worker;
 
 /* Free it even if this fails. */

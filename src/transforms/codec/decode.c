@@ -19,7 +19,8 @@ static hr_status infer(const void *params, hr_column *column, hr_error *err) {
 
 static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
     hr_bitmap bitmap;
-    HR_TRY(hr_picture_decode(hr_encoded_bytes(in), call->params, call->work, &bitmap, err));
+    HR_TRY(hr_picture_decode(&(hr_encoded){.bytes = hr_encoded_bytes(in)}, call->params, call->work, &bitmap,
+                             err));
     *out = (hr_tensor){HR_U8, {3, {bitmap.size.height, bitmap.size.width, 3}}, (void *)bitmap.data};
     return HR_OK;
 }

@@ -128,11 +128,10 @@ hr_status hr_picture_to_bitmap(hr_picture *picture, const hr_view *view, hr_work
     return render_to_bitmap(hr_picture_render, picture, view, work, out, err);
 }
 
-hr_status hr_picture_decode(hr_span bytes, const hr_decode_options *options, hr_workspace *work,
+hr_status hr_picture_decode(hr_encoded *encoded, const hr_decode_options *options, hr_workspace *work,
                             hr_bitmap *out, hr_error *err) {
-    hr_encoded encoded = {.bytes = bytes};
     hr_picture picture;
-    HR_TRY(hr_picture_open(&picture, &encoded, options, work, err));
+    HR_TRY(hr_picture_open(&picture, encoded, options, work, err));
     hr_view whole = hr_view_of_whole(picture.size);
     return hr_picture_to_bitmap(&picture, &whole, work, out, err);
 }

@@ -38,7 +38,7 @@ HR_MUST_USE hr_status hr_picture_to_bitmap(hr_picture *picture, const hr_view *v
                                            hr_bitmap *out, hr_error *err);
 
 /* Decodes all of an encoded picture. */
-HR_MUST_USE hr_status hr_picture_decode(hr_span bytes, const hr_decode_options *options, hr_workspace *work,
-                                        hr_bitmap *out, hr_error *err);
+HR_MUST_USE hr_status hr_picture_decode(hr_encoded *encoded, const hr_decode_options *options,
+                                        hr_workspace *work, hr_bitmap *out, hr_error *err);
 
 #endif

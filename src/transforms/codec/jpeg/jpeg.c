@@ -18,7 +18,7 @@ static hr_status open_by_entry(hr_jpeg *jpeg, hr_workspace *work, hr_error *err)
 static hr_status open_by_walk(hr_jpeg *jpeg, hr_workspace *work, bool *is_ours, hr_error *err) {
     hr_encoded *encoded = jpeg->encoded;
     jpeg->entry_is_stored = false;
-    encoded->entry_refused = encoded->seek_entry.size > 0;
+    encoded->entry_refused |= encoded->seek_entry.size > 0;
     HR_TRY(hr_encoded_read_all(encoded, &work->scratch, err));
     *is_ours = hr_jpeg_parse_header(encoded->bytes, &jpeg->header);
     if (!*is_ours) return HR_OK;

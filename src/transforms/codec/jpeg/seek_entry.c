@@ -30,7 +30,7 @@ int hr_seek_finest_spacing(const hr_jpeg_header *header) {
 
 int hr_seek_spacing_within(const hr_jpeg_header *header, size_t budget) {
     size_t a_row = budget < HEAD_BYTES ? 0 : (budget - HEAD_BYTES) / (size_t)header->mcus.height;
-    if (a_row < row_bytes(1)) return 0;
+    if (a_row < row_bytes(1)) return header->mcus.width;
     size_t points = (a_row - ROW_HEAD_BYTES) / POINT_BYTES;
     return HR_MAX((int)HR_CEIL_DIV((size_t)header->mcus.width, points), hr_seek_finest_spacing(header));
 }

@@ -23,7 +23,7 @@ typedef struct {
     int points_a_row;
 } hr_seek_entry;
 
-/* The least spacing whose entry has at most `budget` bytes; 0 if even one point a row is too many. */
+/* The least spacing whose entry has at most `budget` bytes; or, if there is none, one point a row. */
 int hr_seek_spacing_within(const hr_jpeg_header *header, size_t budget);
 
 /* The spacing below which more points gain nothing. */

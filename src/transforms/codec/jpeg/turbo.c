@@ -81,6 +81,15 @@ static void limit_scans(j_common_ptr codec) {
     longjmp(guard->escape, 1);
 }
 
+hr_status hr_turbo_read_header(j_decompress_ptr codec, hr_span bytes) {
+    hr_turbo_guard *guard = (hr_turbo_guard *)codec->err;
+    guard->progress = (struct jpeg_progress_mgr){.progress_monitor = limit_scans};
+    codec->progress = &guard->progress;
+    jpeg_mem_src(codec, bytes.data, bytes.size);
+    jpeg_read_header(codec, TRUE);
+    return hr_check_picture_size(codec->image_width, codec->image_height, guard->err);
+}
+
 static int orientation_of(const struct jpeg_decompress_struct *codec) {
     for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next)
         if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0", 6) == 0)
@@ -95,11 +104,10 @@ static void inks_to_rgb(uint8_t *rgb, const uint8_t *inks, int width) {
             *rgb++ = (uint8_t)((inks[channel] * inks[3] + 127) / 255);
 }
 
-static hr_status read_pixels(j_decompress_ptr codec, hr_arena *arena, hr_bitmap *out, int *orientation,
-                             hr_error *err) {
+static hr_status read_pixels(j_decompress_ptr codec, hr_span bytes, hr_arena *arena, hr_bitmap *out,
+                             int *orientation, hr_error *err) {
     jpeg_save_markers(codec, JPEG_APP0 + 1, 0xFFFF);
-    jpeg_read_header(codec, TRUE);
-    HR_TRY(hr_check_picture_size(codec->image_width, codec->image_height, err));
+    HR_TRY(hr_turbo_read_header(codec, bytes));
     hr_size size = {(int)codec->image_width, (int)codec->image_height};
     *orientation = orientation_of(codec);
     bool has_inks = codec->num_components == 4;
@@ -123,14 +131,9 @@ static hr_status read_pixels(j_decompress_ptr codec, hr_arena *arena, hr_bitmap 
 static hr_status read_guarded(j_decompress_ptr codec, hr_span bytes, hr_arena *arena, hr_bitmap *out,
                               int *orientation) {
     hr_turbo_guard *guard = (hr_turbo_guard *)codec->err;
-    struct jpeg_progress_mgr progress = {.progress_monitor = limit_scans};
     if (setjmp(guard->escape)) return guard->status;
     jpeg_create_decompress(codec);
-    jpeg_mem_src(codec, bytes.data, bytes.size);
-    codec->progress = &progress;
-    hr_status status = read_pixels(codec, arena, out, orientation, guard->err);
-    codec->progress = NULL;
-    return status;
+    return read_pixels(codec, bytes, arena, out, orientation, guard->err);
 }
 
 hr_status hr_turbo_decode(hr_span bytes, bool accept_damaged, hr_arena *arena, hr_bitmap *out,

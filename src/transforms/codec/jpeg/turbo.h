@@ -14,6 +14,7 @@
  */
 typedef struct {
     struct jpeg_error_mgr manager;
+    struct jpeg_progress_mgr progress;
     jmp_buf escape;
     bool accept_damaged;
     hr_status status;
@@ -21,6 +22,9 @@ typedef struct {
 } hr_turbo_guard;
 
 struct jpeg_error_mgr *hr_turbo_guard_init(hr_turbo_guard *guard, bool accept_damaged, hr_error *err);
+
+/* For a codec whose errors go to a guard: reads the header, and holds the picture to our limits. */
+HR_MUST_USE hr_status hr_turbo_read_header(j_decompress_ptr codec, hr_span bytes);
 
 /* One of the four Huffman codes that the standard suggests, as a file would store it. Empty if memory is
  * short. */

@@ -5,9 +5,9 @@
 
 enum { FIRST_RESTART = 0xD0, END_OF_IMAGE = 0xD9 };
 
-/* Of a JPEG's size, an entry may take 49 thousandths, less what the file that holds it spends on finding it.
- */
-enum { BUDGET_THOUSANDTHS = 49, FILE_OVERHEAD_BYTES = 64 };
+/* Of a JPEG's size. A little under the 5% that a whole index may cost, which leaves room for the smallest
+ * pictures. */
+enum { BUDGET_THOUSANDTHS = 48 };
 
 /* The position is checked once an MCU, which reads less than a unit of the lanes can. */
 static_assert((int)HR_MAX_MCU_BLOCKS <= (int)HR_UNIT_BLOCKS, "the padding is sized for a unit");
@@ -176,12 +176,11 @@ hr_status hr_jpeg_walk(hr_span jpeg, const hr_jpeg_header *header, int spacing, 
 hr_status hr_jpeg_make_entry(hr_span jpeg, hr_workspace *work, hr_span *out, hr_error *err) {
     *out = (hr_span){0};
     hr_jpeg_header header;
-    size_t budget = jpeg.size * BUDGET_THOUSANDTHS / 1000;
-    if (budget <= FILE_OVERHEAD_BYTES || !hr_jpeg_parse_header(jpeg, &header)) return HR_OK;
-    int spacing = hr_seek_spacing_within(&header, budget - FILE_OVERHEAD_BYTES);
+    if (!hr_jpeg_parse_header(jpeg, &header)) return HR_OK;
+    int spacing = hr_seek_spacing_within(&header, jpeg.size * BUDGET_THOUSANDTHS / 1000);
     hr_seek_entry entry;
-    bool is_clean = false;
-    if (spacing > 0) HR_TRY(hr_jpeg_walk(jpeg, &header, spacing, work, &entry, &is_clean, err));
+    bool is_clean;
+    HR_TRY(hr_jpeg_walk(jpeg, &header, spacing, work, &entry, &is_clean, err));
     if (!is_clean) return HR_OK;
     hr_seek_entry_seal(&entry, jpeg.data, &work->dsp.jpeg);
     *out = (hr_span){entry.bytes, entry.size};

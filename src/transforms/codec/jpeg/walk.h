@@ -13,7 +13,7 @@ HR_MUST_USE hr_status hr_jpeg_walk(hr_span jpeg, const hr_jpeg_header *header, i
                                    hr_workspace *work, hr_seek_entry *out, bool *is_clean, hr_error *err);
 
 /* The entry to store for a file, in scratch memory. It is empty unless the file is a clean JPEG of the kind
- * that we decode, and large enough that an entry costs under 5% of it. */
+ * that we decode. */
 HR_MUST_USE hr_status hr_jpeg_make_entry(hr_span jpeg, hr_workspace *work, hr_span *out, hr_error *err);
 
 #endif
