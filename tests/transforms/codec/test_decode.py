@@ -51,6 +51,31 @@ def test_every_colour_mode_gives_rgb(tmp_path, format, modes):
     assert_decodes_as_pillow(tmp_path, [encode(picture, format) for picture in converted])
 
 
+def through_jpeg_and_png(folder, kind, *steps):
+    """The same steps on JPEGs, turned every way, and on Pillow's decoding of them."""
+    exifs = [Image.Exif() for _ in range(8)]
+    for orientation, exif in enumerate(exifs, 1):
+        exif[0x0112] = orientation
+    files = [
+        encode(scene(61 + i, 120 - i, i), "JPEG", exif=exifs[i % 8], **JPEG_KINDS[kind]) for i in range(24)
+    ]
+    folders = picture_folder(folder / "jpeg", files), picture_folder(folder / "png", map(by_pillow, files))
+    return [outputs(each, transforms("decode", *steps), flags=["--epochs", 2]) for each in folders]
+
+
+@pytest.mark.parametrize("kind", JPEG_KINDS)
+def test_decoding_only_a_crop_changes_no_pixel(tmp_path, kind):
+    crop = {"op": "random_crop", "size": [17, 30]}
+    assert_same(*through_jpeg_and_png(tmp_path, kind, crop, "random_horizontal_flip"))
+
+
+@pytest.mark.parametrize("kind", JPEG_KINDS)
+def test_resizing_while_decoding_stays_close(tmp_path, kind):
+    crop = {"op": "random_resized_crop", "size": [40, 33]}
+    got, want = through_jpeg_and_png(tmp_path, kind, crop, "random_horizontal_flip")
+    assert np.abs(np.stack(got).astype(int) - want).mean((1, 2, 3)).max() <= 2
+
+
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])
 def test_crops_and_flips_of_turned_pictures_are_exact(tmp_path, format):
     files = [turned(scene(50, 71), format, orientation) for orientation in range(10)]
