@@ -155,6 +155,7 @@ hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *ar
     hr_folder *listings;
     HR_TRY(list_roots(roots, arena, &listings, err));
     if (!scan->classes.values) {
+        scan->classes.count = 0;
         HR_TRY(add_classes(scan, scan->training_roots, arena, err));
         HR_TRY(add_classes(scan, roots, arena, err));
     }

@@ -6,6 +6,7 @@ static hr_status check(const void *bound, hr_error *err) {
     const hr_map_params *params = bound;
     if (!params->column == !params->columns.values)
         return hr_fail(err, HR_ERR_INVALID, "give either \"column\" or \"columns\"");
+    if (params->column) return HR_OK;
     for (size_t i = 0; i < params->columns.count; i++)
         for (size_t k = 0; k < i; k++)
             if (strcmp(params->columns.values[i], params->columns.values[k]) == 0)

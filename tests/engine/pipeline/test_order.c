@@ -171,7 +171,7 @@ TEST(an_endless_repeat_batches_across_passes) {
     ck_assert_uint_eq(hr_iter_length(iter), HR_ENDLESS);
     for (int64_t first = 0; first < 200; first += 2) {
         hr_row *row = test_next(iter);
-        ck_assert_mem_eq(test_row_numbers(row), ((int64_t[]){first % 3, (first + 1) % 3}), 16);
+        for (int i = 0; i < 2; i++) ck_assert_int_eq(test_row_numbers(row)[i], (first + i) % 3);
         hr_row_free(row);
     }
     hr_iter_free(iter);

@@ -3,32 +3,28 @@
 
 #include <math.h>
 
-/* clang-format off */
-#define FROM(dtype, type, value) {dtype, {0}, (type[]){value}}
-/* clang-format on */
-
 static const struct {
     hr_tensor in;
     hr_dtype dtype;
     uint64_t bits;
 } cases[] = {
-    {FROM(HR_I32, int32_t, -1), HR_U8, 255},
-    {FROM(HR_I8, int8_t, -2), HR_U64, UINT64_MAX - 1},
-    {FROM(HR_I64, int64_t, INT64_MAX - 1), HR_U64, INT64_MAX - 1},
-    {FROM(HR_U16, uint16_t, 256), HR_BOOL, 1},
-    {FROM(HR_F32, float, 0.25f), HR_BOOL, 1},
-    {FROM(HR_F32, float, -2.9f), HR_I16, 0xFFFE},
-    {FROM(HR_F32, float, NAN), HR_I32, 0},
-    {FROM(HR_F64, double, INFINITY), HR_I64, INT64_MAX},
-    {FROM(HR_F64, double, 0x1.8p63), HR_U64, 0xC000000000000000},
-    {FROM(HR_F64, double, 1e300), HR_F16, 0x7C00},
-    {FROM(HR_F64, double, -1e-300), HR_F16, 0x8000},
+    {{HR_I32, {0}, (int32_t[]){-1}}, HR_U8, 255},
+    {{HR_I8, {0}, (int8_t[]){-2}}, HR_U64, UINT64_MAX - 1},
+    {{HR_I64, {0}, (int64_t[]){INT64_MAX - 1}}, HR_U64, INT64_MAX - 1},
+    {{HR_U16, {0}, (uint16_t[]){256}}, HR_BOOL, 1},
+    {{HR_F32, {0}, (float[]){0.25f}}, HR_BOOL, 1},
+    {{HR_F32, {0}, (float[]){-2.9f}}, HR_I16, 0xFFFE},
+    {{HR_F32, {0}, (float[]){NAN}}, HR_I32, 0},
+    {{HR_F64, {0}, (double[]){INFINITY}}, HR_I64, INT64_MAX},
+    {{HR_F64, {0}, (double[]){0x1.8p63}}, HR_U64, 0xC000000000000000},
+    {{HR_F64, {0}, (double[]){1e300}}, HR_F16, 0x7C00},
+    {{HR_F64, {0}, (double[]){-1e-300}}, HR_F16, 0x8000},
     /* Just off a tie, by less than the next wider type can hold: rounding twice would go the wrong way. */
-    {FROM(HR_F64, double, 1 + 0x1p-11 + 0x1p-40), HR_F16, 0x3C01},
-    {FROM(HR_F64, double, -1 - 0x3p-11 + 0x1p-40), HR_F16, 0xBC01},
-    {FROM(HR_I32, int32_t, (1 << 30) + (1 << 22) + 1), HR_BF16, 0x4E81},
-    {FROM(HR_I64, int64_t, 0x1000001000000001), HR_F32, 0x5D800001},
-    {FROM(HR_U64, uint64_t, 0x8000008000000001), HR_F32, 0x5F000001},
+    {{HR_F64, {0}, (double[]){1 + 0x1p-11 + 0x1p-40}}, HR_F16, 0x3C01},
+    {{HR_F64, {0}, (double[]){-1 - 0x3p-11 + 0x1p-40}}, HR_F16, 0xBC01},
+    {{HR_I32, {0}, (int32_t[]){(1 << 30) + (1 << 22) + 1}}, HR_BF16, 0x4E81},
+    {{HR_I64, {0}, (int64_t[]){0x1000001000000001}}, HR_F32, 0x5D800001},
+    {{HR_U64, {0}, (uint64_t[]){0x8000008000000001}}, HR_F32, 0x5F000001},
 };
 
 LOOP_TEST(a_cast_gives_these_bits, HR_COUNTOF(cases)) {
