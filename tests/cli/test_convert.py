@@ -99,7 +99,8 @@ def test_only_force_replaces_a_set(photos, tmp_path, before, after):
     assert contents(out.parent) == old
     run("convert", photos, out, "--shards", after, "--force")
     assert lines("cat", out) == lines("cat", photos)
-    assert len(contents(out.parent)) == 2 * after
+    run("convert", photos, tmp_path / "fresh" / out.name, "--shards", after)
+    assert contents(out.parent).keys() == contents(tmp_path / "fresh").keys()
 
 
 def test_a_failure_leaves_the_old_set_and_nothing_else(photos, tmp_path):
