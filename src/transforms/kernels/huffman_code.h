@@ -46,4 +46,9 @@ HR_ALWAYS_INLINE int hr_huffman_value(uint32_t raw, int bits) {
     return (int)(raw > all_ones / 2 ? raw : raw - all_ones);
 }
 
+/* The same for the value bits that follow a code at the top of `window`. */
+HR_ALWAYS_INLINE int hr_huffman_value_in(uint64_t window, int code_bits, int value_bits) {
+    return hr_huffman_value((uint32_t)(window << code_bits >> 1 >> (63 - value_bits)), value_bits);
+}
+
 #endif

@@ -1,6 +1,12 @@
 #include "transforms/kernels/jpeg_kernels.h"
 
 #include "core/cpu.h"
+
+HR_ALWAYS_INLINE void store_lead(int16_t *to, const hr_lane_entry *entry) {
+    for (int i = 0; i < HR_LEAD_SPAN; i++) to[i] = (int16_t)entry->lead[i];
+    to[HR_LEAD_SPAN] = 0;
+}
+
 #include "transforms/kernels/jpeg_portable.h"
 
 size_t hr_unstuff_scalar(uint8_t *out, const uint8_t *in, size_t size) {
@@ -24,15 +30,17 @@ static void transform_line(int32_t out[8], const int16_t in[8], int shift) {
 
 static void transform_block(uint8_t *out, size_t stride, const int16_t *coefficients,
                             const int16_t *quantiser) {
+    static const int input_of_column[8] = {0, 1, 4, 5, 2, 3, 6, 7};
     int16_t line[8], rows[8][8];
     int32_t result[8];
     for (int column = 0; column < 8; column++) {
         for (int k = 0; k < 8; k++) {
             int slot = k / 2 * 16 + column * 2 + k % 2;
-            line[k] = (int16_t)(coefficients[slot] * quantiser[slot]);
+            line[k] = (int16_t)(coefficients[hr_zigzag_of_slot[slot]] * quantiser[slot]);
         }
         transform_line(result, line, HR_IDCT_FIRST_SHIFT);
-        for (int y = 0; y < 8; y++) rows[y][column] = (int16_t)HR_CLAMP(result[y], INT16_MIN, INT16_MAX);
+        for (int y = 0; y < 8; y++)
+            rows[y][input_of_column[column]] = (int16_t)HR_CLAMP(result[y], INT16_MIN, INT16_MAX);
     }
     for (int y = 0; y < 8; y++) {
         transform_line(result, rows[y], HR_IDCT_SECOND_SHIFT);

@@ -5,13 +5,16 @@
 
 #include "transforms/kernels/huffman_code.h"
 
-/* Where the coefficient of a row and column lies in a block. The order is the one that the IDCT multiplies
- * in: rows are paired (0, 4), (2, 6), (1, 3), (5, 7) and interleaved, and the columns run 0, 4, 2, 6, 1, 3,
- * 5, 7. */
-static inline int hr_coefficient_slot(int row, int column) {
-    static const uint8_t rank[8] = {0, 4, 2, 5, 1, 6, 3, 7};
-    return rank[row] / 2 * 16 + rank[column] * 2 + rank[row] % 2;
-}
+/* The order that the IDCT multiplies in, as zigzag positions. Each line interleaves two rows of the block:
+ * (0, 4), (2, 6), (1, 3) and (5, 7). Along it the columns run 0, 4, 1, 3, 2, 6, 5, 7. */
+/* clang-format off */
+static const uint8_t hr_zigzag_of_slot[64] = {
+     0, 10, 14, 39,  1, 19,  6, 32,  5, 23, 27, 52, 15, 45, 28, 54,
+     3, 21, 25, 50,  8, 34, 17, 47, 12, 37, 41, 59, 30, 56, 43, 61,
+     2,  9, 16, 31,  4, 11, 13, 24,  7, 18, 29, 44, 26, 40, 42, 53,
+    20, 35, 46, 57, 22, 36, 38, 49, 33, 48, 55, 62, 51, 58, 60, 63,
+};
+/* clang-format on */
 
 /* The products of libjpeg's accurate integer IDCT, multiplied out: 8192 times the cosines. Output i of a row
  * or column is even[i] + odd[i], and output 7 - i is even[i] - odd[i]. */
@@ -30,7 +33,7 @@ enum { HR_IDCT_FIRST_SHIFT = 11, HR_IDCT_SECOND_SHIFT = 18 };
 
 /* Blocks of one component, evenly spaced in memory and in their plane. */
 typedef struct {
-    int16_t *coefficients; /* aligned to 64, and zeroed once they are read */
+    int16_t *coefficients; /* in zigzag order, aligned to 64, and zeroed once they are read */
     size_t block_step;
     int count;                /* at most HR_UNIT_BLOCKS */
     const int16_t *quantiser; /* by slot */
@@ -43,10 +46,13 @@ typedef struct {
  * that holds all that up to two symbols do. */
 enum {
     HR_LANES = 4,
-    HR_LOOKUP_BITS = 10,
     HR_LONGEST_STEP = 18, /* bits, so that three steps fit in one refill */
+    HR_LEAD_SPAN = 3,     /* coefficients that an entry can set before its last symbol */
     HR_UNIT_BLOCKS =
         24, /* the most that a lane decodes before its IDCTs run; even, for the idle table's sake */
+
+    HR_WIDEST_LOOKUP = 11,
+    HR_TABLE_ROOM = (1 << HR_WIDEST_LOOKUP) + 64,
     HR_LANE_TABLES = 10, /* three for each component, and the idle one */
 
     /* A position counts coefficients in zigzag order, 64 to a block. Block 0 is unused, every unit ends with
@@ -58,24 +64,27 @@ enum {
     HR_UNIT_REACH = HR_UNIT_BLOCKS * 64 * (HR_LONGEST_CODE + HR_LONGEST_VALUE) / 8 + 64,
 };
 
+/* The looked-up bits hold the code and the sign of a symbol, and perhaps one whole symbol before it: the
+ * lead. */
 typedef struct {
-    uint8_t bits;          /* to consume */
-    uint8_t value_shift;   /* 64 - bits; 0 if the symbol is too long for the table */
-    uint8_t first_advance; /* the first of two symbols, whose value lies within the lookup */
-    int8_t first_value;
-    uint8_t advance;       /* of both together */
-    uint8_t end_mask;      /* 63 moves on to the end of the block */
-    uint16_t value_offset; /* turns the consumed bits into an index of `values` */
+    int8_t lead[HR_LEAD_SPAN]; /* the coefficients that follow the lane's position */
+    uint8_t end_mask;          /* 63 moves on to the end of the block */
+    uint8_t advance;           /* to the last symbol's coefficient */
+    int8_t bits;               /* to consume; negative if the next symbol is too long for the table */
+    uint16_t value_offset;     /* added to the consumed bits, it gives the last symbol's value */
 } hr_lane_entry;
+
+/* Where a table starts in `entries`. The low six bits double as the shift that takes its index from a window.
+ */
+static inline uint16_t hr_table_start(int table, int lookup_bits) {
+    return (uint16_t)(table * HR_TABLE_ROOM + 64 - lookup_bits);
+}
 
 /* One struct, so that one register addresses all of it. */
 typedef struct {
     _Alignas(64) int16_t coefficients[HR_LANES][HR_UNIT_POSITIONS];
-    hr_lane_entry entries[HR_LANE_TABLES << HR_LOOKUP_BITS];
-    uint16_t
-        table_after[HR_UNIT_POSITIONS]; /* by position: where the next symbol's table starts in `entries` */
-    uint16_t slot[HR_UNIT_POSITIONS];   /* by position: its place in `coefficients` */
-    int16_t values[2 << HR_LONGEST_VALUE]; /* by a 1 followed by the value bits */
+    hr_lane_entry entries[HR_LANE_TABLES * HR_TABLE_ROOM];
+    uint16_t table_after[HR_UNIT_POSITIONS]; /* by position: hr_table_start() for the next symbol */
     hr_huffman_code codes[HR_LANE_TABLES];
 
     /* By lane. */

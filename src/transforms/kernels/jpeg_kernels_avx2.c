@@ -1,7 +1,13 @@
 #include "transforms/kernels/jpeg_kernels.h"
-#include "transforms/kernels/jpeg_portable.h"
 
 #include <immintrin.h>
+
+HR_ALWAYS_INLINE void store_lead(int16_t *to, const hr_lane_entry *entry) {
+    __m128i widened = _mm_cvtepi8_epi16(_mm_loadl_epi64((const __m128i *)entry));
+    _mm_storel_epi64((__m128i *)to, _mm_and_si128(widened, _mm_setr_epi16(-1, -1, -1, 0, 0, 0, 0, 0)));
+}
+
+#include "transforms/kernels/jpeg_portable.h"
 
 /* Copies 64 bytes, then keeps them up to the first FF. */
 static size_t unstuff(uint8_t *out, const uint8_t *in, size_t size) {
@@ -52,8 +58,8 @@ HR_ALWAYS_INLINE void transpose_pairs(__m256i out[4], const __m256i in[4]) {
     __m256i upper[2] = {_mm256_unpacklo_epi64(upper_01, upper_23), _mm256_unpackhi_epi64(upper_01, upper_23)};
     __m256i lower[2] = {_mm256_unpacklo_epi64(lower_01, lower_23), _mm256_unpackhi_epi64(lower_01, lower_23)};
     for (int i = 0; i < 2; i++) {
-        out[i] = _mm256_inserti128_si256(upper[i], _mm256_castsi256_si128(lower[i]), 1);
-        out[i + 2] = _mm256_permute2x128_si256(upper[i], lower[i], 0x31);
+        out[2 * i] = _mm256_inserti128_si256(upper[i], _mm256_castsi256_si128(lower[i]), 1);
+        out[2 * i + 1] = _mm256_permute2x128_si256(upper[i], lower[i], 0x31);
     }
 }
 
@@ -77,23 +83,70 @@ HR_ALWAYS_INLINE void store_block(uint8_t *out, size_t stride, const __m256i col
     store_two_rows(out + 6 * stride, stride, _mm256_extracti128_si256(rows_2367, 1));
 }
 
-/* All the first passes, then all the second: each is short enough for several blocks to overlap in the core.
- */
+/* The shuffle control that fetches a slot from the eight coefficients at `source`, or zero if it is not
+ * there. */
+HR_ALWAYS_INLINE int16_t pick(int slot, int source) {
+    int index = hr_zigzag_of_slot[slot] - source;
+    return (int16_t)(index >= 0 && index < 8 ? index * 0x0202 + 0x0100 : -1);
+}
+
+#define PICK_4(slot, source)                                                                                 \
+    pick(slot, source), pick((slot) + 1, source), pick((slot) + 2, source), pick((slot) + 3, source)
+
+/* Adds to one line of slots what its low half finds at `low` and its high half at `high`, which one load must
+ * give. */
+HR_ALWAYS_INLINE __m256i gather(__m256i found, const int16_t *block, int line, int low, int high) {
+    __m256i source = low == high
+                         ? _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(block + low)))
+                         : _mm256_loadu_si256((const __m256i *)(block + low));
+    int slot = 16 * line;
+    __m256i control = _mm256_setr_epi16(PICK_4(slot, low), PICK_4(slot + 4, low), PICK_4(slot + 8, high),
+                                        PICK_4(slot + 12, high));
+    return _mm256_or_si256(found, _mm256_shuffle_epi8(source, control));
+}
+
+/* The fewest loads that cover each line of slots, as the `low` and `high` of gather(). */
+static const struct {
+    int count, loads[5][2];
+} line_sources[4] = {
+    {5, {{0, 0}, {8, 8}, {13, 21}, {30, 38}, {39, 47}}},
+    {5, {{1, 1}, {10, 10}, {18, 26}, {28, 36}, {46, 54}}},
+    {5, {{0, 0}, {9, 17}, {22, 22}, {29, 37}, {46, 46}}},
+    {4, {{18, 26}, {33, 41}, {42, 50}, {56, 56}}},
+};
+
+/* From zigzag order to slots, one line of every block, so that the shuffle controls stay in registers. */
+HR_ALWAYS_INLINE void dequantise_line(__m256i (*out)[4], const hr_block_run *run, int line) {
+    __m256i quantiser = _mm256_loadu_si256((const __m256i *)run->quantiser + line);
+    for (int i = 0; i < run->count; i++) {
+        const int16_t *block = run->coefficients + i * run->block_step;
+        __m256i found = _mm256_setzero_si256();
+#pragma GCC unroll 5
+        for (int k = 0; k < line_sources[line].count; k++)
+            found =
+                gather(found, block, line, line_sources[line].loads[k][0], line_sources[line].loads[k][1]);
+        out[i][line] = _mm256_mullo_epi16(found, quantiser);
+    }
+}
+
+/* Each step is done for all the blocks before the next: it is then short enough for several to overlap in the
+ * core. */
 static void idct(const hr_block_run *given) {
     const hr_block_run run = *given;
-    __m256i halfway[HR_UNIT_BLOCKS][4];
+    __m256i blocks[HR_UNIT_BLOCKS][4];
+    dequantise_line(blocks, &run, 0);
+    dequantise_line(blocks, &run, 1);
+    dequantise_line(blocks, &run, 2);
+    dequantise_line(blocks, &run, 3);
     for (int i = 0; i < run.count; i++) {
-        __m256i *block = (__m256i *)(run.coefficients + i * run.block_step), pairs[4], rows[4];
-        for (int k = 0; k < 4; k++) {
-            pairs[k] = _mm256_mullo_epi16(block[k], _mm256_loadu_si256((const __m256i *)run.quantiser + k));
-            block[k] = _mm256_setzero_si256();
-        }
-        transform_lines(rows, pairs, HR_IDCT_FIRST_SHIFT);
-        transpose_pairs(halfway[i], rows);
+        __m256i *coefficients = (__m256i *)(run.coefficients + i * run.block_step), rows[4];
+        for (int k = 0; k < 4; k++) _mm256_store_si256(coefficients + k, _mm256_setzero_si256());
+        transform_lines(rows, blocks[i], HR_IDCT_FIRST_SHIFT);
+        transpose_pairs(blocks[i], rows);
     }
     for (int i = 0; i < run.count; i++) {
         __m256i columns[4];
-        transform_lines(columns, halfway[i], HR_IDCT_SECOND_SHIFT);
+        transform_lines(columns, blocks[i], HR_IDCT_SECOND_SHIFT);
         store_block(run.out + i * run.out_step, run.stride, columns);
     }
 }

@@ -1,5 +1,6 @@
 /* The JPEG kernels that are plain C. Each instruction set's file includes them, so that the compiler builds
- * them with what that set offers. */
+ * them with what that set offers. Before that it defines store_lead(), which writes an entry's lead and then
+ * a zero. */
 #ifndef HR_TRANSFORMS_KERNELS_JPEG_PORTABLE_H
 #define HR_TRANSFORMS_KERNELS_JPEG_PORTABLE_H
 
@@ -8,6 +9,8 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum { STOPPED_AT_LONG_SYMBOL = 0 };
 
 /* The unread bits stand at the top of `window`, with a 1 below them. Its distance from the bottom is the
  * number of bits consumed since `next_byte`, so a step need not count them. */
@@ -29,56 +32,67 @@ HR_ALWAYS_INLINE void refill(hr_lanes *lanes, int lane, lane_registers *state) {
     state->window = load_window(bytes, consumed % 8);
 }
 
-HR_ALWAYS_INLINE void long_step(hr_lanes *lanes, int lane, lane_registers *state) {
-    refill(lanes, lane, state);
-    const hr_huffman_code *code = &lanes->codes[lanes->table_after[state->position] >> HR_LOOKUP_BITS];
-    hr_huffman_symbol symbol = hr_huffman_search(code, state->window);
-    uint64_t value_bits = state->window << symbol.code_bits;
-    state->window = value_bits << symbol.value_bits;
-    state->position = (state->position + (size_t)symbol.advance) | (symbol.ends_block ? 63 : 0);
-    size_t value_index = (value_bits >> 1 | (uint64_t)1 << 63) >> (63 - symbol.value_bits);
-    lanes->coefficients[lane][lanes->slot[state->position]] = lanes->values[value_index];
-    refill(lanes, lane, state);
-}
-
+/* A symbol that is too long for the table only stops the lane. Decoding it here would cost the loop its
+ * registers. */
 HR_ALWAYS_INLINE void step(hr_lanes *lanes, int lane, lane_registers *state) {
-    size_t index = lanes->table_after[state->position] + (state->window >> (64 - HR_LOOKUP_BITS));
-    const hr_lane_entry *entry = &lanes->entries[index];
-    if (HR_UNLIKELY(entry->value_shift == 0)) {
-        long_step(lanes, lane, state);
+    size_t table = lanes->table_after[state->position];
+    size_t index = table + (state->window >> table % 64);
+    int bits = (int)lanes->entries[index].bits;
+    if (HR_UNLIKELY(bits < 0)) {
+        *(volatile uint32_t *)&lanes->stop_at[lane] = STOPPED_AT_LONG_SYMBOL;
         return;
     }
-    size_t first = state->position + entry->first_advance;
-    int16_t first_value = (int16_t)entry->first_value;
-    uint16_t value_index = (uint16_t)((state->window >> entry->value_shift) + entry->value_offset);
-    state->window <<= entry->bits;
-    state->position = (state->position + entry->advance) | entry->end_mask;
-    lanes->coefficients[lane][lanes->slot[first]] = first_value;
-    lanes->coefficients[lane][lanes->slot[state->position]] = lanes->values[value_index];
+    store_lead(&lanes->coefficients[lane][state->position + 1], &lanes->entries[index]);
+    state->position = (state->position + lanes->entries[index].advance) | lanes->entries[index].end_mask;
+    uint64_t consumed = state->window >> (-bits & 63);
+    lanes->coefficients[lane][state->position] = (int16_t)(consumed + lanes->entries[index].value_offset);
+    state->window <<= bits;
 }
 
 #define EACH_LANE _Pragma("GCC unroll 8") for (int lane = 0; lane < HR_LANES; lane++)
 
-HR_ALWAYS_INLINE bool any_lane_stopped(const hr_lanes *lanes, const lane_registers *states) {
-    EACH_LANE if (states[lane].position >= *(const volatile uint32_t *)&lanes->stop_at[lane]) return true;
-    return false;
-}
-
-static void decode_lanes(hr_lanes *lanes) {
+__attribute__((noinline)) static void step_until_stopped(hr_lanes *lanes) {
     lane_registers states[HR_LANES];
     EACH_LANE states[lane] =
         (lane_registers){load_window(lanes->next_byte[lane], lanes->next_bit[lane]), lanes->position[lane]};
-    while (!any_lane_stopped(lanes, states)) {
+    bool stopped = false;
+    while (!stopped) {
         EACH_LANE step(lanes, lane, &states[lane]);
         EACH_LANE step(lanes, lane, &states[lane]);
         EACH_LANE {
             step(lanes, lane, &states[lane]);
             refill(lanes, lane, &states[lane]);
         }
+        EACH_LANE stopped |= states[lane].position >= *(const volatile uint32_t *)&lanes->stop_at[lane];
     }
-    EACH_LANE {
-        lanes->next_bit[lane] = (uint32_t)__builtin_ctzll(states[lane].window);
-        lanes->position[lane] = (uint32_t)states[lane].position;
+    EACH_LANE { /* volatile, or the compiler gathers these in memory all through the loop to store them as
+                   vectors */
+        *(volatile uint32_t *)&lanes->next_bit[lane] = (uint32_t)__builtin_ctzll(states[lane].window);
+        *(volatile uint32_t *)&lanes->position[lane] = (uint32_t)states[lane].position;
+    }
+}
+
+static void take_long_symbol(hr_lanes *lanes, int lane) {
+    uint64_t window = load_window(lanes->next_byte[lane], lanes->next_bit[lane]);
+    const hr_huffman_code *code = &lanes->codes[lanes->table_after[lanes->position[lane]] / HR_TABLE_ROOM];
+    hr_huffman_symbol symbol = hr_huffman_search(code, window);
+    uint32_t position = (lanes->position[lane] + (uint32_t)symbol.advance) | (symbol.ends_block ? 63 : 0);
+    uint32_t consumed = lanes->next_bit[lane] + (uint32_t)(symbol.code_bits + symbol.value_bits);
+    lanes->coefficients[lane][position] =
+        (int16_t)hr_huffman_value_in(window, symbol.code_bits, symbol.value_bits);
+    lanes->position[lane] = position;
+    lanes->next_byte[lane] += consumed / 8;
+    lanes->next_bit[lane] = consumed % 8;
+    lanes->stop_at[lane] = HR_UNIT_END;
+}
+
+static void decode_lanes(hr_lanes *lanes) {
+    for (bool has_finished = false; !has_finished;) {
+        step_until_stopped(lanes);
+        for (int lane = 0; lane < HR_LANES; lane++) {
+            if (lanes->stop_at[lane] == STOPPED_AT_LONG_SYMBOL) take_long_symbol(lanes, lane);
+            has_finished |= lanes->position[lane] >= lanes->stop_at[lane];
+        }
     }
 }
 

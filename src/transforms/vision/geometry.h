@@ -62,7 +62,8 @@ hr_box hr_view_reach(const hr_view *view);
 void hr_axis_support(const hr_axis *axis, int index, int *first, int *end);
 
 /* The triangle filter, with Pillow's pixel centres, in whole numbers: the weights of one index are in the
- * right proportion but not yet divided by their sum. `position` must be within the support. */
+ * right proportion but not yet divided by their sum. It is not positive outside the support, unless the
+ * source ends there. */
 static inline int64_t hr_axis_weight(const hr_axis *axis, int index, int position) {
     int64_t radius =
         2 * (int64_t)(axis->antialias ? HR_MAX(axis->source_length, axis->resized) : axis->resized);

@@ -41,16 +41,19 @@ typedef struct {
 
 /* The second sample that a smooth axis blends into the pixel at `position`. */
 static inline int hr_sampling_neighbour(const hr_sampling *sampling, int position) {
-    int neighbour = position / 2 + (position % 2 ? 1 : -1);
+    int neighbour = position / 2 + (position & 1) * 2 - 1;
     return HR_CLAMP(neighbour, 0, sampling->total - 1);
 }
 
 /* Sets `first` and `count` to the samples that the pixels [start, end) are made from. */
 static inline void hr_sampling_cover(hr_sampling *sampling, int start, int end) {
-    int first = start / sampling->factor, last = (end - 1) / sampling->factor;
+    int first = start, last = end - 1;
     if (sampling->smooth) {
-        first = HR_MIN(first, hr_sampling_neighbour(sampling, start));
-        last = HR_MAX(last, hr_sampling_neighbour(sampling, end - 1));
+        first = HR_MAX(first - 1, 0) / 2;
+        last = HR_MIN((last + 1) / 2, sampling->total - 1);
+    } else if (sampling->factor > 1) {
+        first /= sampling->factor;
+        last /= sampling->factor;
     }
     sampling->first = first;
     sampling->count = last + 1 - first;

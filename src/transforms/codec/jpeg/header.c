@@ -19,11 +19,6 @@ enum {
     COMMENT = 0xFE,
 };
 
-const uint8_t hr_zigzag[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
-                               12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
-                               35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
-                               58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
-
 /* What the markers have defined so far. */
 typedef struct {
     hr_jpeg_header *header;
@@ -113,9 +108,9 @@ static bool select_code(const parser *state, bool is_dc, int number, hr_span *ou
 }
 
 static bool select_quantiser(hr_span stored, int16_t *out) {
-    for (int i = 0; stored.data && i < 64; i++) {
-        int value = stored.size == 64 ? stored.data[i] : hr_load_u16be(stored.data + 2 * i);
-        out[hr_coefficient_slot(hr_zigzag[i] / 8, hr_zigzag[i] % 8)] = (int16_t)value;
+    for (int slot = 0; stored.data && slot < 64; slot++) {
+        size_t i = hr_zigzag_of_slot[slot];
+        out[slot] = (int16_t)(stored.size == 64 ? stored.data[i] : hr_load_u16be(stored.data + 2 * i));
     }
     return stored.data != NULL;
 }

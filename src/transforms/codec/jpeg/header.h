@@ -10,7 +10,7 @@ enum { HR_MAX_MCU_BLOCKS = 10 };
 typedef struct {
     int blocks_x, blocks_y;   /* in an MCU */
     hr_span dc_code, ac_code; /* as stored, and valid: 16 counts by length, then the symbols */
-    int16_t quantiser[64];    /* by hr_coefficient_slot() */
+    int16_t quantiser[64];    /* in the order of hr_zigzag_of_slot */
 } hr_jpeg_component;
 
 typedef struct {
@@ -25,9 +25,6 @@ typedef struct {
     int orientation;
     size_t scan_offset; /* of the first entropy-coded byte */
 } hr_jpeg_header;
-
-/* From zigzag order to row * 8 + column. */
-extern const uint8_t hr_zigzag[64];
 
 bool hr_jpeg_recognise(hr_span bytes);
 

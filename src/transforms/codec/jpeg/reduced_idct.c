@@ -6,8 +6,8 @@
 enum { HALF_BLOCK_MEAN = 232 };
 
 static int32_t dequantised(const hr_block_run *run, const int16_t *block, int row, int column) {
-    int slot = hr_coefficient_slot(row, column);
-    return (int16_t)(block[slot] * run->quantiser[slot]);
+    int slot = 32 * row + 4 * column; /* for rows and columns 0 and 1 */
+    return (int16_t)(block[hr_zigzag_of_slot[slot]] * run->quantiser[slot]);
 }
 
 /* `value` is 256 times a sum of coefficients, each of which is 8 times what it adds to a pixel. */

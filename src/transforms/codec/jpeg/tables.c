@@ -1,13 +1,20 @@
 #include "transforms/codec/jpeg/tables.h"
 
+#include "core/bytes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { DC_TABLE, PAIR_TABLE, SINGLE_TABLE, TABLES_A_COMPONENT, IDLE_TABLE = HR_LANE_TABLES - 1 };
+/* Near a block's end a lead could hold the block's last coefficient, so the tail table has entries without
+ * one. */
+enum { DC_TABLE, MAIN_TABLE, TAIL_TABLE, TABLES_A_COMPONENT, IDLE_TABLE = HR_LANE_TABLES - 1 };
 
-/* The first of a pair skips at most this far, so that near a block's end, where it could be the block's last,
- * only a few positions need the table of single symbols. */
-enum { LONGEST_FIRST_ADVANCE = 3, LOOKUP_SIZE = 1 << HR_LOOKUP_BITS };
+/* Lookups fall evenly over a table, so those that are used less are kept small, to stay in the first-level
+ * cache. */
+static const int lookup_bits[TABLES_A_COMPONENT] = {
+    [DC_TABLE] = 9, [MAIN_TABLE] = HR_WIDEST_LOOKUP, [TAIL_TABLE] = 9};
+
+enum { LEAST_REST = 2 }; /* bits after a lead: fewer seldom show a symbol */
 
 /* A copy of the two codes that a set of tables was built from. */
 typedef struct {
@@ -83,103 +90,115 @@ static void list_short_symbols(short_symbols *out, hr_span stored, bool is_dc) {
     }
 }
 
-static void fill_entries(hr_lane_entry *entries, size_t count, hr_lane_entry entry) {
-    for (size_t i = 0; i < count; i++) entries[i] = entry;
+/* Entries are built as numbers, because that is several times faster than field by field. */
+typedef uint64_t packed_entry;
+
+#define FIELD(name, value) ((packed_entry)(value) << 8 * offsetof(hr_lane_entry, name))
+
+static const packed_entry too_long = FIELD(bits, 0x80);
+
+static void fill_entries(hr_lane_entry *entries, size_t count, packed_entry entry) {
+    for (size_t i = 0; i < count; i++) hr_store_u64le(entries + i, entry);
 }
 
-/* The first symbol of a pair, or nothing. */
-typedef struct {
-    uint32_t prefix;
-    int bits, advance, value;
-} lead_symbol;
-
-/* Fills the entries that begin with the lead's bits and go on with the whole code of a symbol. */
-static void add_symbols(hr_lane_entry *table, lead_symbol lead, const short_symbols *list) {
-    for (int i = 0; i < list->count && lead.bits + list->items[i].symbol.code_bits <= HR_LOOKUP_BITS; i++) {
+/* A table without leads. A symbol that has a value needs the first bit of that, its sign, within the lookup.
+ */
+static void build_singles(hr_lane_entry *table, int width, const short_symbols *list) {
+    fill_entries(table, (size_t)1 << width, too_long);
+    for (int i = 0; i < list->count && list->items[i].symbol.code_bits <= width; i++) {
         hr_huffman_symbol symbol = list->items[i].symbol;
-        int known_bits = lead.bits + symbol.code_bits, bits = known_bits + symbol.value_bits;
-        if (bits > HR_LONGEST_STEP) continue;
-        uint32_t prefix = lead.prefix << symbol.code_bits | list->items[i].word;
-        hr_lane_entry entry = {
-            .bits = (uint8_t)bits,
-            .value_shift = (uint8_t)(64 - bits),
-            .first_advance =
-                (uint8_t)HR_MAX(lead.advance, 1), /* with no lead, a zero goes where nothing is yet */
-            .first_value = (int8_t)lead.value,
-            .advance = (uint8_t)(lead.advance + symbol.advance),
-            .end_mask = symbol.ends_block ? 63 : 0,
-            .value_offset = (uint16_t)((1 - prefix) << symbol.value_bits),
-        };
-        fill_entries(table + (prefix << (HR_LOOKUP_BITS - known_bits)), (size_t)LOOKUP_SIZE >> known_bits,
-                     entry);
+        int spare = width - symbol.code_bits, bits = symbol.code_bits + symbol.value_bits;
+        if (bits > HR_LONGEST_STEP || (symbol.value_bits > 0 && spare == 0)) continue;
+        uint32_t word = list->items[i].word, all_ones = (1u << symbol.value_bits) - 1;
+        packed_entry positive = FIELD(bits, bits) + FIELD(advance, symbol.advance) +
+                                FIELD(end_mask, symbol.ends_block ? 63 : 0) -
+                                FIELD(value_offset, word << symbol.value_bits);
+        size_t count = (size_t)1 << spare;
+        fill_entries(table + (word << spare), count / 2, positive - FIELD(value_offset, all_ones));
+        fill_entries(table + (word << spare) + count / 2, count - count / 2, positive);
     }
 }
 
-static void add_pairs(hr_lane_entry *table, const short_symbols *firsts, const short_symbols *seconds) {
-    for (int i = 0; i < firsts->count; i++) {
-        hr_huffman_symbol first = firsts->items[i].symbol;
-        int bits = first.code_bits + first.value_bits;
-        if (first.ends_block || first.advance > LONGEST_FIRST_ADVANCE || first.value_bits > 7 ||
-            bits >= HR_LOOKUP_BITS)
+/* Wherever the bits after a lead show another symbol, makes the entry that of both. */
+static void add_lead(hr_lane_entry *range, const hr_lane_entry *rests, size_t count, packed_entry lead,
+                     uint32_t prefix, int bits) {
+    for (size_t i = 0; i < count; i++) {
+        uint8_t rest_bits = (uint8_t)rests[i].bits;
+        packed_entry pair = lead + hr_load_u64le(rests + i) - (FIELD(value_offset, prefix) << rest_bits % 64);
+        packed_entry single = hr_load_u64le(range + i);
+        hr_store_u64le(range + i, rest_bits + bits <= HR_LONGEST_STEP ? pair : single);
+    }
+}
+
+/* `rests` holds, from 1 << n on, the AC singles of width n. */
+static void add_leads(hr_lane_entry *table, int width, const short_symbols *list,
+                      const hr_lane_entry *rests) {
+    for (int i = 0; i < list->count && list->items[i].symbol.code_bits < width; i++) {
+        hr_huffman_symbol symbol = list->items[i].symbol;
+        int bits = symbol.code_bits + symbol.value_bits, spare = width - bits;
+        if (symbol.ends_block || symbol.advance > HR_LEAD_SPAN || symbol.value_bits > 7 || spare < LEAST_REST)
             continue;
-        for (uint32_t raw = 0; raw < 1u << first.value_bits; raw++) {
-            uint32_t prefix = firsts->items[i].word << first.value_bits | raw;
-            add_symbols(table,
-                        (lead_symbol){prefix, bits, first.advance, hr_huffman_value(raw, first.value_bits)},
-                        seconds);
+        for (uint32_t raw = 0; raw < 1u << symbol.value_bits; raw++) {
+            uint32_t prefix = list->items[i].word << symbol.value_bits | raw;
+            uint8_t value = (uint8_t)hr_huffman_value(raw, symbol.value_bits);
+            packed_entry lead = (FIELD(lead, value) << 8 * (symbol.advance - 1)) +
+                                FIELD(advance, symbol.advance) + FIELD(bits, bits);
+            add_lead(table + (prefix << spare), rests + (1 << spare), (size_t)1 << spare, lead, prefix, bits);
         }
     }
 }
 
-static void build_lane_tables(hr_lanes *lanes, int owner, const hr_jpeg_component *component) {
-    hr_huffman_code *codes = lanes->codes + owner * TABLES_A_COMPONENT;
-    build_code(&codes[DC_TABLE], component->dc_code, true);
-    build_code(&codes[SINGLE_TABLE], component->ac_code, false);
-    codes[PAIR_TABLE] = codes[SINGLE_TABLE];
+/* The fewest bits that a lead can have. */
+static int shortest_of(const short_symbols *list) {
+    int shortest = HR_WIDEST_LOOKUP;
+    for (int i = 0; i < list->count && list->items[i].symbol.code_bits < shortest; i++) {
+        hr_huffman_symbol symbol = list->items[i].symbol;
+        if (!symbol.ends_block) shortest = HR_MIN(shortest, symbol.code_bits + symbol.value_bits);
+    }
+    return shortest;
+}
 
+static uint16_t start_of(int owner, int kind) {
+    return hr_table_start(owner * TABLES_A_COMPONENT + kind, lookup_bits[kind]);
+}
+
+static void build_lane_tables(hr_lanes *lanes, int owner, const hr_jpeg_component *component) {
     short_symbols dc, ac;
     list_short_symbols(&dc, component->dc_code, true);
     list_short_symbols(&ac, component->ac_code, false);
-    hr_lane_entry *tables = lanes->entries + owner * TABLES_A_COMPONENT * LOOKUP_SIZE;
-    hr_lane_entry *dcs = tables + DC_TABLE * LOOKUP_SIZE, *pairs = tables + PAIR_TABLE * LOOKUP_SIZE;
-    hr_lane_entry *singles = tables + SINGLE_TABLE * LOOKUP_SIZE;
-    memset(dcs, 0, LOOKUP_SIZE * sizeof *dcs);
-    memset(singles, 0, LOOKUP_SIZE * sizeof *singles);
-    add_symbols(dcs, (lead_symbol){0}, &dc);
-    add_symbols(singles, (lead_symbol){0}, &ac);
-    memcpy(pairs, singles, LOOKUP_SIZE * sizeof *pairs);
-    add_pairs(dcs, &dc, &ac);
-    add_pairs(pairs, &ac, &ac);
+    hr_lane_entry rests[1 << HR_WIDEST_LOOKUP];
+    int shortest_lead =
+        HR_MIN(shortest_of(&dc) + lookup_bits[MAIN_TABLE] - lookup_bits[DC_TABLE], shortest_of(&ac));
+    for (int width = LEAST_REST; width <= lookup_bits[MAIN_TABLE] - shortest_lead; width++)
+        build_singles(rests + (1 << width), width, &ac);
+    for (int kind = 0; kind < TABLES_A_COMPONENT; kind++) {
+        bool is_dc = kind == DC_TABLE;
+        hr_lane_entry *table = lanes->entries + start_of(owner, kind);
+        build_code(&lanes->codes[owner * TABLES_A_COMPONENT + kind],
+                   is_dc ? component->dc_code : component->ac_code, is_dc);
+        build_singles(table, lookup_bits[kind], is_dc ? &dc : &ac);
+        if (kind != TAIL_TABLE) add_leads(table, lookup_bits[kind], is_dc ? &dc : &ac, rests);
+    }
 }
 
 static void build_layout(hr_lanes *lanes, const uint8_t *layout) {
     int mcu_blocks = layout[0];
     for (int block = 1; block <= HR_UNIT_BLOCKS; block++) {
-        int first_table = TABLES_A_COMPONENT * layout[mcu_blocks - (HR_UNIT_BLOCKS - block) % mcu_blocks];
+        int owner = layout[mcu_blocks - (HR_UNIT_BLOCKS - block) % mcu_blocks];
         uint16_t *after = lanes->table_after + block * 64;
-        after[-1] = (uint16_t)((first_table + DC_TABLE) * LOOKUP_SIZE);
+        after[-1] = start_of(owner, DC_TABLE);
         for (int k = 0; k < 63; k++)
-            after[k] =
-                (uint16_t)((first_table + (k + LONGEST_FIRST_ADVANCE < 63 ? PAIR_TABLE : SINGLE_TABLE)) *
-                           LOOKUP_SIZE);
+            after[k] = start_of(owner, k + HR_LEAD_SPAN < 63 ? MAIN_TABLE : TAIL_TABLE);
     }
 }
 
-/* What is the same for every picture. The idle entry consumes nothing, and its mask takes a lane from the
- * unit's last position to that of the next block, where it stays and its stores do no harm. */
-static void build_constants(hr_lanes *lanes) {
+/* The idle entry consumes nothing, and its mask takes a lane from the unit's last position to that of the
+ * next block, where it stays and its stores do no harm. */
+static void build_idle_table(hr_lanes *lanes) {
     static_assert(HR_UNIT_BLOCKS % 2 == 0, "the idle mask must move a lane out of the last block");
-    fill_entries(lanes->entries + IDLE_TABLE * LOOKUP_SIZE, LOOKUP_SIZE,
-                 (hr_lane_entry){.value_shift = 63, .first_advance = 1, .end_mask = 127});
-    for (int position = 0; position < HR_UNIT_POSITIONS; position++) {
-        int natural = hr_zigzag[position % 64];
-        lanes->slot[position] =
-            (uint16_t)(position / 64 * 64 + hr_coefficient_slot(natural / 8, natural % 8));
-        lanes->table_after[position] = IDLE_TABLE * LOOKUP_SIZE;
-    }
-    for (int bits = 1; bits <= HR_LONGEST_VALUE; bits++)
-        for (uint32_t raw = 0; raw < 1u << bits; raw++)
-            lanes->values[(1u << bits) + raw] = (int16_t)hr_huffman_value(raw, bits);
+    fill_entries(lanes->entries + hr_table_start(IDLE_TABLE, 1), 2, FIELD(end_mask, 127));
+    for (int position = 0; position < HR_UNIT_POSITIONS; position++)
+        lanes->table_after[position] = hr_table_start(IDLE_TABLE, 1);
 }
 
 static hr_status require_tables(hr_workspace *work, hr_error *err) {
@@ -187,7 +206,7 @@ static hr_status require_tables(hr_workspace *work, hr_error *err) {
     work->jpeg = aligned_alloc(_Alignof(struct hr_jpeg_tables), sizeof *work->jpeg);
     if (!work->jpeg) return hr_fail_memory(err);
     memset(work->jpeg, 0, sizeof *work->jpeg);
-    build_constants(&work->jpeg->lanes);
+    build_idle_table(&work->jpeg->lanes);
     return HR_OK;
 }
 

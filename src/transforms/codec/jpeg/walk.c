@@ -40,7 +40,7 @@ HR_ALWAYS_INLINE bool walk_block(bit_reader *reader, const hr_walk_tables *table
         code_bits = symbol.code_bits;
         value_bits = symbol.value_bits;
     }
-    *dc += hr_huffman_value((uint32_t)(reader->window << code_bits >> 1 >> (63 - value_bits)), value_bits);
+    *dc += hr_huffman_value_in(reader->window, code_bits, value_bits);
     consume(reader, (unsigned)(code_bits + value_bits));
 
     unsigned next = 1;
