@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(headrace VERSION 0.1.0 LANGUAGES C)
 
 option(HEADRACE_TESTS "Build the tests" ON)
+option(HEADRACE_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(HEADRACE_WERROR "Treat warnings as errors" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
@@ -60,6 +61,11 @@ endforeach()
 add_executable(turbo_crop bench/turbo_crop.c)
 target_include_directories(turbo_crop PRIVATE src)
 target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
+
+# Without HEADRACE_FUZZ they are only compiled, so that they cannot rot.
+if(HEADRACE_FUZZ OR HEADRACE_TESTS)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(HEADRACE_TESTS)
   add_subdirectory(tests)

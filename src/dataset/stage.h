@@ -53,6 +53,6 @@ typedef struct {
 
 enum { HR_DEEPEST_PREFETCH = 1024 };
 
-extern const hr_stage_kind hr_stage_map, hr_stage_batch, hr_stage_shard, hr_stage_prefetch;
+extern const hr_stage_kind hr_stage_map, hr_stage_batch, hr_stage_repeat, hr_stage_shard, hr_stage_prefetch;
 
 #endif

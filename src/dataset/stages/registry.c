@@ -1,6 +1,6 @@
 #include "dataset/stage.h"
 
-extern const hr_stage_kind hr_stage_shuffle, hr_stage_repeat;
+extern const hr_stage_kind hr_stage_shuffle;
 
 static const hr_descriptor *const entries[] = {
     &hr_stage_shuffle.descriptor, &hr_stage_map.descriptor,   &hr_stage_batch.descriptor,

@@ -4,10 +4,23 @@
 #include "transforms/vision/orientation.h"
 #include "transforms/vision/place.h"
 
+extern const hr_transform hr_transform_resize;
+
 static bool is_byte_picture(const hr_column *column) {
     const hr_shape *shape = &column->shape;
     return column->dtype == HR_U8 && shape->rank == 3 && shape->dims[2] >= 1 &&
            shape->dims[2] <= HR_MAX_CHANNELS;
+}
+
+/* Fusing a resize into the decoder moves pixels a little. Where it is the whole job, and the result is bytes
+ * that one can compare with Pillow's, it is kept apart and stays within one level of them. */
+static bool is_resize_alone(const hr_step *steps, size_t count, const hr_pixel_format *format) {
+    if (count < 2 || steps[0].bound.transform != &hr_transform_decode ||
+        steps[1].bound.transform != &hr_transform_resize)
+        return false;
+    bool is_only_placement = count == 2 || !steps[2].bound.transform->place;
+    return is_only_placement && format->dtype == HR_U8 &&
+           !((const hr_decode_options *)steps[0].bound.params)->reduced_idct;
 }
 
 /* Extends `run`, which has one step, over as many of the `available` as fuse with it. */
@@ -26,6 +39,11 @@ static hr_status fuse_run(hr_run *run, size_t available, hr_arena *arena, hr_err
         if (!next->transform->fold || !next->transform->fold(next->params, &format)) break;
     }
     if (count == 0) return HR_OK;
+    if (is_resize_alone(steps, count, &format)) {
+        count = 1;
+        placements = 0;
+        hr_pixel_format_init(&format, format.channels);
+    }
     hr_pixel_format_prepare(&format);
     *run = (hr_run){steps, count, decodes, placements, hr_arena_copy(arena, &format, sizeof format)};
     return run->format ? HR_OK : hr_fail_memory(err);
@@ -124,14 +142,23 @@ hr_box hr_chain_reach(const hr_chain *chain, const hr_chain_context *context, hr
     return hr_view_reach(&stored_view);
 }
 
+static hr_status apply_one_by_one(const hr_run *run, const hr_chain_context *context, hr_tensor *value,
+                                  void *into, hr_error *err) {
+    for (size_t i = 0; i < run->count; i++) {
+        hr_call call = call_of(&run->steps[i], context, i + 1 == run->count ? into : NULL);
+        hr_tensor in = *value;
+        HR_TRY(blame(&run->steps[i], call.transform->apply(&call, &in, value, err), err));
+    }
+    return HR_OK;
+}
+
 static hr_status apply_run(const hr_run *run, const hr_chain_context *context, hr_encoded *located,
                            hr_tensor *value, void *into, hr_error *err) {
     const hr_step *first = run->steps;
     hr_tensor in = *value;
-    if (!run->format) {
-        hr_call call = call_of(first, context, into);
-        return blame(first, call.transform->apply(&call, &in, value, err), err);
-    }
+    bool is_fused = run->format && (run->decodes ||
+                                    hr_check_picture_size(in.shape.dims[1], in.shape.dims[0], NULL) == HR_OK);
+    if (!is_fused) return apply_one_by_one(run, context, value, into, err);
     hr_picture picture;
     hr_encoded encoded;
     if (run->decodes) {
@@ -141,7 +168,7 @@ static hr_status apply_run(const hr_run *run, const hr_chain_context *context, h
             hr_picture_open(&picture, located ? located : &encoded, first->bound.params, context->work, err),
             err));
     } else {
-        HR_TRY(blame(first, hr_check_picture_size(in.shape.dims[1], in.shape.dims[0], err), err));
+
         picture = picture_of_tensor(&in);
     }
     return apply_fused(run, context, &picture, value, into, err);

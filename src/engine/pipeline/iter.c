@@ -91,7 +91,7 @@ const hr_row_plan *hr_iter_plan(const hr_iter *iter) {
 }
 
 uint64_t hr_iter_samples(const hr_iter *iter) {
-    return iter->plan->samples;
+    return iter->plan->epoch_samples;
 }
 
 uint64_t hr_iter_length(const hr_iter *iter) {

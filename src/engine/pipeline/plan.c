@@ -8,6 +8,9 @@
 /* A batch's column larger than this would push everything else out of a core's caches before it is read. */
 static const size_t largest_cached_output = (size_t)4 << 20;
 
+static const char stored_batches[] =
+    "these records hold whole batches; convert the data without a \"batch\" stage";
+
 /* What planning carries from one stage to the next. */
 typedef struct {
     hr_row_plan *plan;
@@ -66,7 +69,7 @@ static hr_status start_batching(planner *state, const hr_batch_params *params, h
                            HR_MAX_RANK);
     plan->batched = true;
     plan->sample_stages = plan->stage_count;
-    plan->samples = state->count;
+    plan->samples = plan->epoch_samples = state->count;
     plan->largest_item =
         HR_CEIL_DIV(HR_MIN((uint64_t)params->size, state->count), (uint64_t)plan->options.world);
     return HR_OK;
@@ -75,14 +78,19 @@ static hr_status start_batching(planner *state, const hr_batch_params *params, h
 static hr_status add_stage(planner *state, const hr_bound_stage *stage, hr_error *err) {
     hr_row_plan *plan = state->plan;
     const hr_stage_kind *kind = stage->kind;
+    if (plan->schema.batched && (kind == &hr_stage_map || kind == &hr_stage_batch))
+        return hr_fail(err, HR_ERR_INVALID, "it takes samples, but %s", stored_batches);
     if (kind == &hr_stage_map) HR_TRY(add_transforms(state, stage, err));
     if (kind == &hr_stage_batch) HR_TRY(start_batching(state, stage->params, err));
     if (kind == &hr_stage_prefetch)
         plan->prefetch = (size_t)((const hr_prefetch_params *)stage->params)->size;
-    hr_stage_context context = {stage->params, state->count, (uint64_t)plan->pipeline->seed, 0};
+    hr_stage_context context = {stage->params, state->count, plan->seed, 0};
     for (size_t i = 0; i < plan->stage_count; i++) context.ordinal += plan->stages[i].kind == kind;
     plan->stages[plan->stage_count++] = (hr_planned_stage){kind, context};
-    return kind->count ? kind->count(&context, &state->count, err) : HR_OK;
+    if (kind->count) HR_TRY(kind->count(&context, &state->count, err));
+    context.input_count = plan->epoch_samples;
+    return plan->batched && kind == &hr_stage_repeat ? kind->count(&context, &plan->epoch_samples, err)
+                                                     : HR_OK;
 }
 
 static hr_status allocate(planner *state, const hr_bound_stage *stages, size_t stage_count, hr_error *err) {
@@ -121,8 +129,10 @@ static hr_status plan_stages(hr_row_plan *plan, hr_plan_scope scope, hr_error *e
         hr_error_prefix(err, "stages[%zu]: %s", i, stages[i].kind->descriptor.name);
         return status;
     }
+    if (plan->schema.batched && plan->options.world > 1)
+        return hr_fail(err, HR_ERR_INVALID, "a rank takes a slice of each batch, but %s", stored_batches);
     if (!plan->batched) {
-        plan->samples = state.count;
+        plan->samples = plan->epoch_samples = state.count;
         plan->largest_item = 1;
         plan->rank_shard = (hr_shard_params){plan->options.world, plan->options.rank};
         if (plan->options.world > 1)
@@ -179,6 +189,7 @@ hr_status hr_row_plan_create(const hr_pipeline *pipeline, const hr_run_options *
     if (!plan) return hr_fail_memory(err);
     plan->pipeline = hr_pipeline_retain(pipeline);
     plan->options = *options;
+    plan->seed = (uint64_t)pipeline->seed;
     hr_status status = build(plan, scope, err);
     if (status == HR_OK)
         *out = plan;

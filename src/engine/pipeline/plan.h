@@ -22,6 +22,7 @@ typedef struct {
     hr_arena arena;
     hr_pipeline *pipeline;
     hr_run_options options;
+    uint64_t seed;
     hr_source *source;
     hr_schema schema; /* of a sample after its transforms */
     hr_chain *chains; /* by column */
@@ -34,10 +35,11 @@ typedef struct {
     hr_shard_params rank_shard;
 
     bool batched;
-    size_t largest_item; /* the most samples that one output holds */
-    uint64_t samples;    /* of an epoch before batching, over all ranks */
-    uint64_t length;     /* this rank's outputs in an epoch */
-    size_t prefetch;     /* 0 unless a stage fixes it */
+    size_t largest_item;    /* the most samples that one output holds */
+    uint64_t samples;       /* that reach the batch stage in one of its epochs, over all ranks */
+    uint64_t epoch_samples; /* the same, times the repeats after that stage */
+    uint64_t length;        /* this rank's outputs in an epoch */
+    size_t prefetch;        /* 0 unless a stage fixes it */
 } hr_row_plan;
 
 /* One output: samples that are consecutive at the input of the batch stage. */

@@ -48,6 +48,6 @@ void hr_read_ahead(const hr_row_plan *plan, const hr_lookahead *ahead, size_t sa
     }
     if (sample < ahead->pictures.samples) {
         request.row = row_of(plan, ahead->pictures, sample, keys);
-        hint_picture(plan, &request, &(hr_chain_context){(uint64_t)plan->pipeline->seed, keys, work, NULL});
+        hint_picture(plan, &request, &(hr_chain_context){plan->seed, keys, work, NULL});
     }
 }

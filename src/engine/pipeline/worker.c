@@ -36,7 +36,7 @@ typedef struct {
 static hr_status transform_and_store(hr_worker *worker, cell at, hr_encoded *located, hr_error *err) {
     const hr_row_plan *plan = worker->plan;
     hr_tensor *value = &worker->values[at.column];
-    hr_chain_context context = {(uint64_t)plan->pipeline->seed, worker->keys, &worker->work, located};
+    hr_chain_context context = {plan->seed, worker->keys, &worker->work, located};
     HR_TRY(hr_chain_apply(&plan->chains[at.column], &context, value,
                           hr_row_slot(at.row, at.column, at.sample), err));
     if (worker->hooks.note) {
