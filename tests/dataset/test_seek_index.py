@@ -179,6 +179,21 @@ def test_a_cut_off_jpeg_gets_no_entry_and_is_an_error_unless_accepted(tmp_path, 
     assert_same([accepted], [np.asarray(Image.open(io.BytesIO(files[1])))])
 
 
+@pytest.mark.parametrize(
+    "signs, spare_bytes, is_clean",
+    [("+-+-+-+-", 0, True), ("+-+-+-+-", 40, False), ("++--++--", 0, False)],
+)
+def test_a_scan_that_no_encoder_would_write_gets_no_entry(tmp_path, signs, spare_bytes, is_clean):
+    """Each block moves the DC value by 1024, and two steps up leave its range between two seek points."""
+    flat = encode(np.zeros((8, 64), np.uint8), "JPEG", quality=100)
+    header = flat[: flat.index(b"\xff\xda") + 10]
+    bits = "".join("111111110" + {"+": "10000000000", "-": "01111111111"}[sign] + "1010" for sign in signs)
+    scan = int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
+    records = convert(tmp_path, [(header + scan + bytes(spare_bytes) + b"\xff\xd9").ljust(4000, b"\0")])
+    assert [len(entry) > 0 for entry in stored_entries(index_of(records))] == [is_clean]
+    assert train_on(records).stdout == train_on(records, "--no-seek-index").stdout
+
+
 def with_orientation(orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation

@@ -62,11 +62,8 @@ bool hr_seek_entry_set(hr_seek_entry *entry, int row, int index, const hr_seek_p
     if (index == 0) hr_store_u32le(stored, point->byte);
     uint64_t packed = (uint64_t)(point->byte - hr_load_u32le(stored)) * 8 + point->bit;
     bool fits = packed >> POSITION_BITS == 0;
-    for (int i = 0; i < 3; i++) {
-        uint32_t biased = (uint32_t)point->dc[i] + (1u << (DC_BITS - 1));
-        fits &= biased >> DC_BITS == 0;
-        packed |= (uint64_t)biased << (POSITION_BITS + i * DC_BITS);
-    }
+    for (int i = 0; i < 3; i++)
+        packed |= (uint64_t)(point->dc[i] + HR_DC_LIMIT) << (POSITION_BITS + i * DC_BITS);
     hr_store_u64le(stored + row_bytes(index), packed);
     return fits;
 }
@@ -77,8 +74,7 @@ hr_seek_point hr_seek_entry_point(const hr_seek_entry *entry, int row, int index
     uint32_t position = (uint32_t)packed & ((1u << POSITION_BITS) - 1);
     hr_seek_point point = {.byte = row_start(entry, row) + position / 8, .bit = position % 8};
     for (int i = 0; i < 3; i++)
-        point.dc[i] =
-            (int)(packed >> (POSITION_BITS + i * DC_BITS) & ((1u << DC_BITS) - 1)) - (1 << (DC_BITS - 1));
+        point.dc[i] = (int)(packed >> (POSITION_BITS + i * DC_BITS) & ((1u << DC_BITS) - 1)) - HR_DC_LIMIT;
     return point;
 }
 

@@ -6,11 +6,13 @@
 #include "transforms/codec/jpeg/header.h"
 #include "transforms/kernels/jpeg_kernels.h"
 
+enum { HR_DC_LIMIT = 2048 }; /* twice what pixels can give */
+
 /* All that is needed to decode from the start of an MCU. */
 typedef struct {
     uint32_t byte; /* in the JPEG as it is stored */
     uint32_t bit;  /* consumed of that byte, from the top */
-    int dc[3];     /* the predictors */
+    int dc[3];     /* the predictors, from -HR_DC_LIMIT to below HR_DC_LIMIT */
 } hr_seek_point;
 
 typedef struct {
@@ -33,7 +35,7 @@ int hr_seek_finest_spacing(const hr_jpeg_header *header);
 HR_MUST_USE hr_status hr_seek_entry_start(hr_seek_entry *out, const hr_jpeg_header *header, size_t jpeg_size,
                                           int spacing, hr_arena *arena, hr_error *err);
 
-/* False if the format cannot hold the point. */
+/* False if the row is too long for the format. */
 bool hr_seek_entry_set(hr_seek_entry *entry, int row, int index, const hr_seek_point *point);
 
 void hr_seek_entry_seal(hr_seek_entry *entry, const uint8_t *jpeg, const hr_jpeg_kernels *kernels);

@@ -5,6 +5,9 @@
 
 enum { FIRST_RESTART = 0xD0, END_OF_IMAGE = 0xD9 };
 
+/* Some encoders pad the scan a little. More left over than this means that decoding lost step. */
+enum { MOST_SPARE_BYTES = 8 };
+
 /* Of a JPEG's size. A little under the 5% that a whole index may cost, which leaves room for the smallest
  * pictures. */
 enum { BUDGET_THOUSANDTHS = 48 };
@@ -41,6 +44,8 @@ HR_ALWAYS_INLINE bool walk_block(bit_reader *reader, const hr_walk_tables *table
         value_bits = symbol.value_bits;
     }
     *dc += hr_huffman_value_in(reader->window, code_bits, value_bits);
+    if (*dc < -HR_DC_LIMIT || *dc >= HR_DC_LIMIT)
+        return false; /* at every block, or it would depend on the spacing */
     consume(reader, (unsigned)(code_bits + value_bits));
 
     unsigned next = 1;
@@ -152,7 +157,7 @@ static bool walk_scan(walker *state, hr_seek_entry *entry) {
         }
     }
     entry->scan_end = (uint32_t)state->scan_end;
-    return true;
+    return state->plain_size - bits_read(state) / 8 <= MOST_SPARE_BYTES;
 }
 
 hr_status hr_jpeg_walk(hr_span jpeg, const hr_jpeg_header *header, int spacing, hr_workspace *work,
