@@ -61,6 +61,9 @@ void hr_jpeg_kernels_init(hr_jpeg_kernels *kernels, unsigned cpu_flags) {
     use_portable_kernels(kernels);
 #if defined(__x86_64__)
     if (cpu_flags & HR_CPU_AVX2) hr_jpeg_kernels_use_avx2(kernels);
+    if (cpu_flags & HR_CPU_AVX512) hr_jpeg_kernels_use_avx512(kernels);
+#elif defined(__aarch64__)
+    if (cpu_flags & HR_CPU_NEON) hr_jpeg_kernels_use_neon(kernels);
 #else
     (void)cpu_flags;
 #endif

@@ -125,6 +125,8 @@ typedef struct {
 
 void hr_jpeg_kernels_init(hr_jpeg_kernels *kernels, unsigned cpu_flags);
 void hr_jpeg_kernels_use_avx2(hr_jpeg_kernels *kernels);
+void hr_jpeg_kernels_use_avx512(hr_jpeg_kernels *kernels);
+void hr_jpeg_kernels_use_neon(hr_jpeg_kernels *kernels);
 
 /* The scalar kernel, for what is left after the last whole vector. */
 size_t hr_unstuff_scalar(uint8_t *out, const uint8_t *in, size_t size);

@@ -89,6 +89,9 @@ void hr_pixel_kernels_init(hr_pixel_kernels *kernels, unsigned cpu_flags) {
     *kernels = (hr_pixel_kernels){split3, merge3, resample, narrow, narrow_ycc, affine, no_fence};
 #if defined(__x86_64__)
     if (cpu_flags & HR_CPU_AVX2) hr_pixel_kernels_use_avx2(kernels);
+    if (cpu_flags & HR_CPU_AVX512) hr_pixel_kernels_use_avx512(kernels);
+#elif defined(__aarch64__)
+    if (cpu_flags & HR_CPU_NEON) hr_pixel_kernels_use_neon(kernels);
 #else
     (void)cpu_flags;
 #endif

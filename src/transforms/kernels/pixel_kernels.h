@@ -66,6 +66,8 @@ typedef struct {
 
 void hr_pixel_kernels_init(hr_pixel_kernels *kernels, unsigned cpu_flags);
 void hr_pixel_kernels_use_avx2(hr_pixel_kernels *kernels);
+void hr_pixel_kernels_use_avx512(hr_pixel_kernels *kernels);
+void hr_pixel_kernels_use_neon(hr_pixel_kernels *kernels);
 
 /* The scalar kernels from element `first` on, for what is left after the last whole vector. */
 void hr_split3_from(uint8_t *const planes[3], const uint8_t *pixels, size_t first, size_t count);
