@@ -1,37 +1,10 @@
 /* Each table of fast kernels against the scalar one. Inputs are exactly as long as the kernels may read, so
- * that AddressSanitizer sees more; outputs lie between guard bytes, off the vector alignment. */
-#include "core/cpu.h"
+ * that AddressSanitizer sees more. */
+#include "twins.h"
+
 #include "core/random.h"
-#include "support/test.h"
-#include "transforms/kernels/pixel_kernels.h"
 
-enum { GUARD = 68, FILLER = 0xA5, LONGEST = 200 };
-
-typedef struct {
-    hr_pixel_kernels kernels[2]; /* scalar, then fast */
-    const char *name;
-    uint8_t *out[2];
-    size_t size;
-} twins;
-
-static twins twins_of(int index) {
-    twins pair = {.name = hr_cpu_name(test_cpu_flags(index))};
-    hr_pixel_kernels_init(&pair.kernels[0], 0);
-    hr_pixel_kernels_init(&pair.kernels[1], test_cpu_flags(index));
-    return pair;
-}
-
-static void new_outputs(twins *pair, size_t size) {
-    pair->size = size + (size_t)2 * GUARD;
-    for (int i = 0; i < 2; i++)
-        pair->out[i] =
-            (uint8_t *)memset(hr_arena_alloc(test_arena(), pair->size), FILLER, pair->size) + GUARD;
-}
-
-static void assert_alike(const twins *pair, const char *kernel, size_t which) {
-    if (memcmp(pair->out[0] - GUARD, pair->out[1] - GUARD, pair->size) != 0)
-        ck_abort_msg("%s in %s differs in case %zu", kernel, pair->name, which);
-}
+enum { LONGEST = 200 };
 
 LOOP_TEST(split3_matches_scalar, test_cpu_count()) {
     twins pair = twins_of(_i);
@@ -40,8 +13,8 @@ LOOP_TEST(split3_matches_scalar, test_cpu_count()) {
         size_t step = count + GUARD;
         new_outputs(&pair, 3 * step);
         for (int i = 0; i < 2; i++)
-            pair.kernels[i].split3((uint8_t *[]){pair.out[i], pair.out[i] + step, pair.out[i] + 2 * step},
-                                   pixels, count);
+            pair.dsp[i].pixel.split3((uint8_t *[]){pair.out[i], pair.out[i] + step, pair.out[i] + 2 * step},
+                                     pixels, count);
         assert_alike(&pair, "split3", count);
     }
 }
@@ -52,7 +25,7 @@ LOOP_TEST(merge3_matches_scalar, test_cpu_count()) {
         const uint8_t *planes[] = {test_random_bytes(count, 1), test_random_bytes(count, 2),
                                    test_random_bytes(count, 3)};
         new_outputs(&pair, 3 * count);
-        for (int i = 0; i < 2; i++) pair.kernels[i].merge3(pair.out[i], planes, count);
+        for (int i = 0; i < 2; i++) pair.dsp[i].pixel.merge3(pair.out[i], planes, count);
         assert_alike(&pair, "merge3", count);
     }
 }
@@ -74,14 +47,14 @@ LOOP_TEST(narrowing_matches_scalar, test_cpu_count()) {
         const int16_t *ycc[] = {random_resampled(count, &rng), random_resampled(count, &rng),
                                 random_resampled(count, &rng)};
         new_outputs(&pair, count);
-        for (int i = 0; i < 2; i++) pair.kernels[i].narrow(pair.out[i], ycc[0], count);
+        for (int i = 0; i < 2; i++) pair.dsp[i].pixel.narrow(pair.out[i], ycc[0], count);
         assert_alike(&pair, "narrow", count);
 
         size_t step = count + GUARD;
         new_outputs(&pair, 3 * step);
         for (int i = 0; i < 2; i++)
-            pair.kernels[i].narrow_ycc((uint8_t *[]){pair.out[i], pair.out[i] + step, pair.out[i] + 2 * step},
-                                       ycc, count);
+            pair.dsp[i].pixel.narrow_ycc(
+                (uint8_t *[]){pair.out[i], pair.out[i] + step, pair.out[i] + 2 * step}, ycc, count);
         assert_alike(&pair, "narrow_ycc", count);
     }
 }
@@ -111,8 +84,8 @@ LOOP_TEST(affine_matches_scalar, test_cpu_count()) {
         const uint8_t *in = test_random_bytes(count, trial);
         new_outputs(&pair, offset + count * element);
         for (int i = 0; i < 2; i++) {
-            pair.kernels[i].affine(pair.out[i] + offset, in, count, &affine);
-            pair.kernels[i].fence();
+            pair.dsp[i].pixel.affine(pair.out[i] + offset, in, count, &affine);
+            pair.dsp[i].pixel.fence();
         }
         assert_alike(&pair, "affine", trial);
     }
@@ -159,7 +132,7 @@ LOOP_TEST(resample_matches_scalar, test_cpu_count()) {
         new_outputs(&pair, HR_STRIP_ROWS * row_bytes);
         for (int i = 0; i < 2; i++) {
             strip.out = (int16_t *)pair.out[i];
-            pair.kernels[i].resample(&strip);
+            pair.dsp[i].pixel.resample(&strip);
             /* The rows past the last may hold anything. */
             memset(pair.out[i] + strip.rows * row_bytes, 0, (HR_STRIP_ROWS - strip.rows) * row_bytes);
         }
