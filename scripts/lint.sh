@@ -11,7 +11,8 @@ if [[ ${1:-} == --fix ]]; then
     shift
 fi
 
-c_files=() compiled=() python_files=() typed=() shell_files=()
+machine=$(uname -m)
+c_files=() compiled=() neon_files=() python_files=() typed=() shell_files=()
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
@@ -20,6 +21,8 @@ while IFS= read -r file; do
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     tests/*.py) ;;
     *.py) typed+=("$file") ;;
+    *_avx2.c | *_avx512.c) [[ $machine != x86_64 ]] || compiled+=("$file") ;;
+    *_neon.c) neon_files+=("$file") ;;
     *.c) compiled+=("$file") ;;
     esac
 done < <(git ls-files --cached --others --exclude-standard -- "$@")
@@ -36,6 +39,14 @@ fi
 if ((${#python_files[@]})); then
     "$tools/ruff" format -q --diff "${python_files[@]}"
     "$tools/ruff" check -q "${python_files[@]}"
+fi
+if [[ $machine == aarch64 ]]; then
+    compiled+=("${neon_files[@]}")
+elif ((${#neon_files[@]})) && [[ -d /usr/aarch64-linux-gnu/include ]]; then
+    clang-tidy --quiet "${neon_files[@]}" -- --target=aarch64-linux-gnu -std=c11 -D_GNU_SOURCE -Iinclude -Isrc \
+        2> >(grep -v 'warnings\? generated' >&2)
+elif ((${#neon_files[@]})); then
+    echo "lint: without libc6-dev-arm64-cross, only the format of the NEON files is checked"
 fi
 if ((${#compiled[@]})); then
     cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug >/dev/null

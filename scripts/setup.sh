@@ -5,6 +5,7 @@
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libjpeg-dev libmsgpack-dev
     libopenblas-dev libpng-dev libsqlite3-dev libxxhash-dev zlib1g-dev)
 test_packages=(check binutils dataset-fashion-mnist python3 python3-venv)
+emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
 lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
 
 cache=${HEADRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/headrace}
