@@ -1,4 +1,5 @@
-/* The SQLite file beside each shard. MindSpore finds rows through it; we only write it and check it. */
+/* The SQLite file beside each shard. MindSpore finds rows through it; we write it, check it, and take
+ * hints from it. */
 #ifndef HR_MINDRECORD_INDEX_H
 #define HR_MINDRECORD_INDEX_H
 
@@ -29,6 +30,11 @@ HR_MUST_USE hr_status hr_index_values(const hr_record_header *header, hr_span ra
 
 /* Opens a file by its path, which SQLite is kept from taking for a URI. Close `*out` even after a failure. */
 int hr_index_open(const char *path, int flags, sqlite3 **out);
+
+/* Asks the disk for the lengths of all of a group's blob records at once. Following them would otherwise wait
+ * for each in turn. Since it is only a hint, an index that is missing or wrong does no harm. */
+void hr_index_hint_blob_lengths(hr_file *file, const hr_record_geometry *geometry,
+                                const hr_record_group *group);
 
 /* Starts as {0}. */
 typedef struct {

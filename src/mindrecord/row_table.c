@@ -1,6 +1,7 @@
 #include "mindrecord/row_table.h"
 
 #include "core/bytes.h"
+#include "mindrecord/index.h"
 
 #include <stdlib.h>
 
@@ -53,6 +54,8 @@ hr_status hr_row_table_build(hr_file *file, const hr_record_geometry *geometry, 
     bool large = run->size >= group->rows * LARGE_RECORD;
     view.capacity = large ? HR_RECORD_PREFIX : WINDOW_SIZE;
     if (keep) view.capacity = run->size;
+    if (large && kind == HR_RECORD_BLOB && hr_file_is_cold(file))
+        hr_index_hint_blob_lengths(file, geometry, group);
 
     size_t table_size = sizeof **out + (group->rows + 1) * sizeof(uint32_t);
     hr_row_table *table = malloc(table_size + (keep ? run->size : 0));

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from command import pipeline, run
+from command import DATA, needs, pipeline, run
 from draws import flips, resized_crop_box, shuffled, transform_rng
 from PIL import Image, ImageOps
 from samples import EVALUATION_RECIPE, MEAN, STD, TRAINING_RECIPE, outputs, photo_folder
@@ -15,31 +15,52 @@ def photos(tmp_path_factory):
     return photo_folder(tmp_path_factory.mktemp("photos"))
 
 
-def assert_close(batches, pictures):
-    for got, want in zip(np.concatenate(batches), pictures, strict=True):
-        assert got.dtype == np.float32
-        assert np.abs(got.transpose(1, 2, 0) * STD + MEAN - np.asarray(want)).mean() < 1
-
-
-def test_training_matches_pillow(photos):
-    def sample(position, file):
-        picture = Image.open(file)
+def training_by_pillow(files):
+    for position, file in enumerate(shuffled(files, 1, 0)):
+        picture = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
         picture = picture.crop(resized_crop_box(transform_rng(1, 0, position), *picture.size))
         picture = picture.resize((224, 224), Image.BILINEAR)
-        return ImageOps.mirror(picture) if flips(transform_rng(1, 0, position, ordinal=1)) else picture
-
-    want = [sample(*pair) for pair in enumerate(shuffled(sorted(photos.glob("*/*")), 1, 0))]
-    assert_close(outputs(photos, SHUFFLE, TRAINING_RECIPE, BATCH, seed=1), want)
+        yield ImageOps.mirror(picture) if flips(transform_rng(1, 0, position, ordinal=1)) else picture
 
 
-def test_evaluation_matches_pillow(photos):
-    def sample(picture):
+def evaluation_by_pillow(files):
+    for file in shuffled(files, 1, 0):
+        picture = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
         width, height = (side * 256 // min(picture.size) for side in picture.size)
         x, y = (width - 224) // 2, (height - 224) // 2
-        return picture.resize((width, height), Image.BILINEAR).crop((x, y, x + 224, y + 224))
+        yield picture.resize((width, height), Image.BILINEAR).crop((x, y, x + 224, y + 224))
 
-    want = [sample(Image.open(file)) for file in sorted(photos.glob("*/*"))]
-    assert_close(outputs(photos, EVALUATION_RECIPE, BATCH), want)
+
+BOTH_RECIPES = pytest.mark.parametrize(
+    "recipe, by_pillow",
+    [(TRAINING_RECIPE, training_by_pillow), (EVALUATION_RECIPE, evaluation_by_pillow)],
+    ids=["training", "evaluation"],
+)
+
+
+def mean_errors(source, files, recipe, by_pillow):
+    """Of each picture, in levels of 255."""
+    tensors = np.concatenate(outputs(source, SHUFFLE, recipe, BATCH, seed=1))
+    assert tensors.dtype == np.float32
+    pairs = zip(tensors, by_pillow(sorted(files)), strict=True)
+    return np.array(
+        [np.abs(got.transpose(1, 2, 0) * STD + MEAN - np.asarray(want)).mean() for got, want in pairs]
+    )
+
+
+@BOTH_RECIPES
+def test_generated_photos_match_pillow(photos, recipe, by_pillow):
+    assert mean_errors(photos, photos.glob("*/*"), recipe, by_pillow).max() < 1
+
+
+@BOTH_RECIPES
+def test_real_photos_match_pillow(tmp_path, recipe, by_pillow):
+    folder = needs(DATA / "photos")
+    run("convert", folder, tmp_path / "photos")
+    errors = mean_errors(tmp_path / "photos", folder.glob("*/*"), recipe, by_pillow)
+    print(f"mean error {errors.mean():.3f}, worst picture {errors.max():.3f}")
+    assert errors.mean() <= 0.5
+    assert errors.max() <= 2
 
 
 @pytest.mark.parametrize("recipe", [TRAINING_RECIPE, EVALUATION_RECIPE], ids=["training", "evaluation"])
