@@ -15,13 +15,22 @@ struct hr_record_sink {
     hr_seek_sink *seek; /* NULL if no index is wanted */
 };
 
-static hr_status create_seek_sink(hr_record_sink *sink, const hr_schema *schema, hr_error *err) {
+/* An index that outlived its shard may be replaced unasked, but no other file. */
+static hr_status check_index_name(hr_record_sink *sink, const char *shard, hr_error *err) {
+    const char *path = hr_seek_path(&sink->arena, shard);
+    if (!path) return hr_fail_memory(err);
+    if (hr_path_kind_of(path) == HR_PATH_MISSING || hr_seek_file_recognise(path)) return HR_OK;
+    return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", path);
+}
+
+static hr_status create_seek_sink(hr_record_sink *sink, const hr_schema *schema, bool force, hr_error *err) {
     size_t shards = sink->shards;
     hr_data_file *files = hr_arena_array(&sink->arena, shards, sizeof *files);
     if (!files) return hr_fail_memory(err);
     for (size_t i = 0; i < shards; i++)
         files[i] =
             (hr_data_file){hr_record_planned_path(sink->writer, i), hr_record_planned_rows(sink->writer, i)};
+    for (size_t i = 0; i < shards && !force; i++) HR_TRY(check_index_name(sink, files[i].path, err));
     return hr_seek_sink_create(files, shards, schema, &sink->seek, err);
 }
 
@@ -40,7 +49,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
         .index_fields = options->index_fields,
     };
     HR_TRY(hr_record_create(path, schema, &layout, &sink->writer, err));
-    return options->seek_index ? create_seek_sink(sink, schema, err) : HR_OK;
+    return options->seek_index ? create_seek_sink(sink, schema, options->force, err) : HR_OK;
 }
 
 hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values, const hr_span *seek_entries,

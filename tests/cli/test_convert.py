@@ -144,3 +144,16 @@ def test_an_interrupt_leaves_nothing(photos, tmp_path, number):
 def test_an_endless_pipeline_is_refused(photos, tmp_path):
     file = pipeline(tmp_path / "p.json", photos, {"op": "repeat"})
     assert "endless" in failure("convert", file, tmp_path / "a.mindrecord", status=2)
+
+
+def test_a_repeat_after_batch_counts_towards_the_rows_and_stored_batches_stay_whole(tmp_path):
+    stages = [{"op": "batch", "size": 5}, {"op": "repeat", "count": 3}]
+    repeated = pipeline(tmp_path / "p.json", photo_folder(tmp_path / "in", 7), *stages)
+    (summary,) = lines("inspect", repeated, "--json")
+    assert (summary["rows"], summary["batches"]) == (21, 6)
+
+    batches = tmp_path / "batches.mindrecord"
+    run("convert", repeated, batches)
+    assert "hold whole batches" in failure("cat", batches, "--shard", "0/2", status=2)
+    again = pipeline(tmp_path / "q.json", batches, {"op": "batch", "size": 2})
+    assert "hold whole batches" in failure("cat", again, status=2)

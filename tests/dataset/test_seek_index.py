@@ -1,11 +1,12 @@
 """The seek index as users meet it: what makes it, what it costs, and what happens when it is wrong."""
 
 import io
+import os
 import struct
 
 import numpy as np
 import pytest
-from command import DATA, failure, lines, needs, pipeline, run, transforms
+from command import DATA, failure, needs, pipeline, run, transforms
 from PIL import Image, ImageFile, ImageOps
 from samples import (
     EVALUATION_RECIPE,
@@ -150,6 +151,26 @@ def test_replacing_a_set_leaves_no_old_index(tmp_path):
     assert list(tmp_path.glob("*.seek")) == [neighbour]
 
 
+def test_a_file_that_has_the_name_of_the_index_is_not_overwritten_unasked(tmp_path):
+    (tmp_path / "set.seek").write_text("notes")
+    message = failure("convert", picture_folder(tmp_path / "in", photos(1)), tmp_path / "set")
+    assert "set.seek: already exists" in message
+    assert (tmp_path / "set.seek").read_text() == "notes"
+
+
+@pytest.mark.parametrize("flags", [[], ["--shard", "1/3"], ["--no-seek-index"]])
+def test_reading_ahead_on_a_cold_disk_changes_nothing(tmp_path, flags):
+    turned = encode(scene(90, 140), "JPEG", quality=95, exif=with_orientation(6))
+    records = convert(tmp_path, [*photos(), turned, encode(scene(50, 50))] * 12, "--shards", 2)
+    crop = transforms("decode", {"op": "random_resized_crop", "size": 16})
+    file = pipeline(tmp_path / "p.json", records, {"op": "shuffle"}, crop, {"op": "batch", "size": 7})
+    warm = run("cat", file, "--epochs", 2, *flags).stdout
+    for path in tmp_path.glob("set.mindrecord*"):
+        with path.open() as stored:
+            os.posix_fadvise(stored.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    assert run("cat", file, "--epochs", 2, *flags).stdout == warm
+
+
 @pytest.mark.parametrize("size, quality", [(32, 75), (300, 5), (300, 75), (900, 95)])
 def test_the_index_costs_at_most_a_twentieth(tmp_path, size, quality):
     files = [encode(scene(size, size, i), "JPEG", quality=quality) for i in range(8)]
@@ -250,27 +271,3 @@ def test_the_reduced_idct_stays_close_and_applies_from_four_times(tmp_path, subs
     (reduced,) = outputs(folder, transforms({"op": "decode", "reduced_idct": True}, *steps))
     assert (largest_difference(reduced, full) > 0) == (shrink >= 4)
     assert np.abs(reduced - np.asarray(upright(file).resize((40, 30), Image.BILINEAR))).mean() < 1.5
-
-
-def test_resize_alone_stays_within_a_level_of_pillow_after_decoding_a_jpeg(tmp_path):
-    saturated = np.kron(
-        np.random.default_rng(1).integers(0, 2, (30, 40, 3), np.uint8) * 255, np.ones((5, 5, 1), np.uint8)
-    )
-    file = encode(saturated, "JPEG", quality=50)
-    (got,) = outputs(convert(tmp_path, [file]), transforms("decode", {"op": "resize", "size": [64, 90]}))
-    assert largest_difference(got, np.asarray(upright(file).resize((90, 64), Image.BILINEAR))) <= 1
-
-
-def test_stages_after_batch_count_towards_the_rows(tmp_path):
-    records = convert(tmp_path, photos(7))
-    repeated = pipeline(
-        tmp_path / "p.json", records, {"op": "batch", "size": 5}, {"op": "repeat", "count": 3}
-    )
-    (summary,) = lines("inspect", repeated, "--json")
-    assert (summary["rows"], summary["batches"]) == (21, 6)
-
-    batches = tmp_path / "batches.mindrecord"
-    run("convert", repeated, batches)
-    assert "hold whole batches" in failure("cat", batches, "--shard", "0/2", status=2)
-    again = pipeline(tmp_path / "q.json", batches, {"op": "batch", "size": 2})
-    assert "hold whole batches" in failure("cat", again, status=2)

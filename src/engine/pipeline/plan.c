@@ -87,7 +87,8 @@ static hr_status add_stage(planner *state, const hr_bound_stage *stage, hr_error
     hr_stage_context context = {stage->params, state->count, plan->seed, 0};
     for (size_t i = 0; i < plan->stage_count; i++) context.ordinal += plan->stages[i].kind == kind;
     plan->stages[plan->stage_count++] = (hr_planned_stage){kind, context};
-    if (kind->count) HR_TRY(kind->count(&context, &state->count, err));
+    if (!kind->count) return HR_OK;
+    HR_TRY(kind->count(&context, &state->count, err));
     context.input_count = plan->epoch_samples;
     return plan->batched && kind == &hr_stage_repeat ? kind->count(&context, &plan->epoch_samples, err)
                                                      : HR_OK;

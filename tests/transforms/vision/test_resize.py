@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from command import transforms
 from PIL import Image
-from samples import assert_same, largest_difference, mnist_folder, noise, outputs, picture_folder
+from samples import assert_same, encode, largest_difference, mnist_folder, noise, outputs, picture_folder
 
 SHAPES = [(1, 1), (1, 2), (2, 1), (1, 300), (300, 1), (2, 1500), (400, 330), (32, 32)]
 SHAPES += np.random.default_rng(1).integers(1, 100, (30, 2)).tolist()
@@ -63,3 +63,11 @@ def test_without_antialiasing_only_the_two_neighbours_count(tmp_path):
         mnist_folder(tmp_path, pictures), transforms({"op": "resize", "size": [7, 90], "antialias": False})
     )
     assert largest_difference(got[..., 0], want) < 0.6
+
+
+def test_resize_alone_stays_within_a_level_of_pillow_after_decoding_a_jpeg(tmp_path):
+    saturated = (noise(30, 40, 3) // 128 * 255).repeat(5, axis=0).repeat(5, axis=1)
+    folder = picture_folder(tmp_path, [encode(saturated, "JPEG", quality=50)])
+    (got,) = outputs(folder, transforms("decode", {"op": "resize", "size": [64, 90]}))
+    want = Image.open(folder / "all/0000.png").resize((90, 64), Image.BILINEAR)
+    assert largest_difference(got, np.asarray(want)) <= 1
