@@ -42,7 +42,7 @@ if ((${#python_files[@]})); then
 fi
 if [[ $machine == aarch64 ]]; then
     compiled+=("${neon_files[@]}")
-elif ((${#neon_files[@]})) && [[ -d /usr/aarch64-linux-gnu/include ]]; then
+elif ((${#neon_files[@]})) && [[ -f /usr/aarch64-linux-gnu/include/stdio.h ]]; then
     clang-tidy --quiet "${neon_files[@]}" -- --target=aarch64-linux-gnu -std=c11 -D_GNU_SOURCE -Iinclude -Isrc \
         2> >(grep -v 'warnings\? generated' >&2)
 elif ((${#neon_files[@]})); then
