@@ -58,12 +58,6 @@ static void *allocate(hr_arena *arena, size_t size) {
     return memory;
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void sleep_for(double seconds) {
     time_t whole = (time_t)seconds;
     nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
@@ -194,10 +188,10 @@ static double rate_of_crops(job *task, double least_seconds, long thread_count) 
     for (long i = 0; i < thread_count; i++)
         require(pthread_create(&threads[i], NULL, crop_until_stopped, task) == 0, "cannot start a thread");
     sleep_for(warm_up_seconds);
-    double start = seconds_now();
+    double start = hr_seconds();
     uint64_t before = atomic_load(&task->started);
     sleep_for(least_seconds);
-    double rate = (double)(atomic_load(&task->started) - before) / (seconds_now() - start);
+    double rate = (double)(atomic_load(&task->started) - before) / (hr_seconds() - start);
     atomic_store(&task->stop, true);
     for (long i = 0; i < thread_count; i++) pthread_join(threads[i], NULL);
     return rate;
@@ -207,12 +201,12 @@ static double rate_of_whole_decodes(const job *task, double least_seconds) {
     decoder state;
     decoder_init(&state);
     size_t samples = 0;
-    double start = seconds_now(), seconds;
+    double start = hr_seconds(), seconds;
     do {
         for (size_t i = 0; i < task->file_count; i++)
             read_rows(&state, start_picture(&state, task->files[i]).height);
         samples += task->file_count;
-        seconds = seconds_now() - start;
+        seconds = hr_seconds() - start;
     } while (seconds < least_seconds);
     decoder_free(&state);
     return (double)samples / seconds;

@@ -3,6 +3,7 @@
 #define HR_CORE_BYTES_H
 
 #include "core/common.h"
+#include "headrace/tensor.h"
 
 #include <string.h>
 
@@ -26,6 +27,10 @@
 HR_DEFINE_LOAD_AND_STORE(16)
 HR_DEFINE_LOAD_AND_STORE(32)
 HR_DEFINE_LOAD_AND_STORE(64)
+
+static inline bool hr_span_starts_with(hr_span bytes, const char *mark) {
+    return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
+}
 
 /* Failure is sticky: read a group of fields, then test `failed` before any of them sizes or indexes anything.
  */

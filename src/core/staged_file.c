@@ -75,6 +75,12 @@ hr_status hr_staged_finish(hr_staged_file *file, hr_error *err) {
     return closed == 0 ? HR_OK : hr_fail_errno(err, "%s: cannot write", file->path);
 }
 
+hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err) {
+    assert(file->descriptor < 0);
+    file->descriptor = open(file->hidden_path, O_WRONLY | O_CLOEXEC);
+    return file->descriptor >= 0 ? HR_OK : hr_fail_errno(err, "%s: cannot write", file->path);
+}
+
 static int rename_unless_taken(const char *from, const char *to) {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
     if (errno != EINVAL && errno != ENOSYS) return -1;

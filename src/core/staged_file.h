@@ -19,6 +19,10 @@ const char *hr_staged_hidden_path(const hr_staged_file *file);
 /* Ends the writing: syncs the bytes and closes the descriptor. */
 HR_MUST_USE hr_status hr_staged_finish(hr_staged_file *file, hr_error *err);
 
+/* Opens a finished file for more writes, which must be finished in turn. A set of many files so needs few
+ * descriptors. */
+HR_MUST_USE hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err);
+
 /* Gives a finished file its name. Unless `replace` is set, a name that is taken is HR_ERR_EXISTS.
  * The name survives a power cut once hr_sync_folder_of() has returned. */
 HR_MUST_USE hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err);

@@ -1,11 +1,8 @@
 #include "core/text_file.h"
 
-#include <iconv.h>
-#include <string.h>
+#include "core/bytes.h"
 
-static bool starts_with(hr_span text, const char *mark) {
-    return text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0;
-}
+#include <iconv.h>
 
 static hr_status from_utf16(const char *path, hr_span *text, hr_arena *arena, hr_error *err) {
     size_t in_left = text->size, out_left = text->size * 2;
@@ -22,8 +19,8 @@ static hr_status from_utf16(const char *path, hr_span *text, hr_arena *arena, hr
 
 hr_status hr_read_text_file(const char *path, size_t limit, hr_arena *arena, hr_span *out, hr_error *err) {
     HR_TRY(hr_read_whole_file(path, limit, arena, out, err));
-    if (starts_with(*out, "\xFF\xFE") || starts_with(*out, "\xFE\xFF"))
+    if (hr_span_starts_with(*out, "\xFF\xFE") || hr_span_starts_with(*out, "\xFE\xFF"))
         HR_TRY(from_utf16(path, out, arena, err));
-    if (starts_with(*out, "\xEF\xBB\xBF")) *out = (hr_span){out->data + 3, out->size - 3};
+    if (hr_span_starts_with(*out, "\xEF\xBB\xBF")) *out = (hr_span){out->data + 3, out->size - 3};
     return HR_OK;
 }

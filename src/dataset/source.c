@@ -1,9 +1,9 @@
 #include "dataset/source.h"
 
-#include "core/bytes.h"
 #include "core/path.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* In the order in which they are asked to recognise a path: the least particular comes last. */
 /* clang-format off */
@@ -74,16 +74,4 @@ hr_status hr_refuse_usage(const char *path, const char *usage, hr_error *err) {
     if (!usage || strcmp(usage, "train") == 0 || strcmp(usage, "all") == 0) return HR_OK;
     return hr_fail(err, HR_ERR_INVALID, "%s: the data set has no splits, so \"usage\" cannot be \"%s\"", path,
                    usage);
-}
-
-size_t hr_part_of_row(const void *parts, size_t count, size_t stride, uint64_t row) {
-    size_t low = 0, high = count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (hr_load_u64le((const uint8_t *)parts + middle * stride) <= row)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
 }

@@ -96,8 +96,4 @@ HR_MUST_USE hr_status hr_parse_usage(const char *usage, hr_splits *out, hr_error
 /* For a data set without splits: only the default is accepted. */
 HR_MUST_USE hr_status hr_refuse_usage(const char *path, const char *usage, hr_error *err);
 
-/* Of `count` structs, `stride` bytes apart, that each begin with a rising uint64_t first row: the position of
- * the one that holds `row`. */
-size_t hr_part_of_row(const void *parts, size_t count, size_t stride, uint64_t row);
-
 #endif

@@ -74,5 +74,7 @@ int hr_index_open(const char *path, int flags, sqlite3 **out) {
     int result =
         plain_path ? sqlite3_open_v2(plain_path, out, flags | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
     sqlite3_free(plain_path);
+    /* A view in place of a table could run for ever. */
+    if (result == SQLITE_OK) sqlite3_db_config(*out, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     return result;
 }

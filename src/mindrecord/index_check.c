@@ -141,8 +141,6 @@ static char *rows_sql(const hr_record_header *header) {
 static hr_status check_database(index_check *check, const hr_observer *observer, hr_error *err) {
     if (hr_index_open(check->path, SQLITE_OPEN_READONLY, &check->database) != SQLITE_OK)
         return fail_to_read(check, err);
-    /* A view in place of a table could run for ever. */
-    sqlite3_db_config(check->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     HR_TRY(check_name(check, observer, err));
 
     char *sql = rows_sql(&check->shard->header);

@@ -4,7 +4,6 @@
 #include "mindrecord/names.h"
 
 static void hint_each(sqlite3 *database, hr_file *file, uint64_t page_start, const hr_record_group *group) {
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL); /* a view could run for ever */
     sqlite3_stmt *query = NULL;
     const char *sql = "SELECT PAGE_OFFSET_BLOB FROM INDEXES WHERE ROW_ID >= ? ORDER BY ROW_ID LIMIT ?";
     if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK) return;

@@ -1,5 +1,6 @@
 #include "mindrecord/reader.h"
 
+#include "core/parts.h"
 #include "mindrecord/blob_record.h"
 #include "mindrecord/open_set.h"
 #include "mindrecord/raw_record.h"
@@ -22,19 +23,8 @@ const hr_record_shard *hr_record_shards(const hr_record_reader *reader, size_t *
     return reader->summaries;
 }
 
-/* This and group_of() find the last that starts at or before the row, which passes over empty ones. */
 size_t hr_record_shard_of(const hr_record_reader *reader, uint64_t row) {
-    size_t found = 0;
-    for (size_t left = reader->shard_count; left > 1; left -= left / 2)
-        if (reader->summaries[found + left / 2].first_row <= row) found += left / 2;
-    return found;
-}
-
-static size_t group_of(const hr_record_header *header, uint64_t row) {
-    size_t found = 0;
-    for (size_t left = header->group_count; left > 1; left -= left / 2)
-        if (header->groups[found + left / 2].first_row <= row) found += left / 2;
-    return found;
+    return HR_PART_OF_ROW(reader->summaries, reader->shard_count, row);
 }
 
 typedef struct {
@@ -50,7 +40,7 @@ static hr_status find_row(hr_record_reader *reader, uint64_t row, row_place *out
                        reader->summaries[0].path, row, reader->rows);
     size_t shard = hr_record_shard_of(reader, row);
     *out = (row_place){reader, &reader->shards[shard], .row = row - reader->summaries[shard].first_row};
-    out->group = group_of(&out->shard->header, out->row);
+    out->group = HR_PART_OF_ROW(out->shard->header.groups, out->shard->header.group_count, out->row);
     out->index = out->row - out->shard->header.groups[out->group].first_row;
     return HR_OK;
 }

@@ -4,10 +4,6 @@
 #include "mindrecord/names.h"
 #include "mindrecord/trailer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 enum { WRITE_SIZE = 512 << 10 };
 
 hr_status hr_shard_start(hr_shard_writer *shard, const char *path, const hr_record_header *header,
@@ -117,22 +113,11 @@ hr_status hr_shard_finish(hr_shard_writer *shard, hr_error *err) {
     return finish_file(shard->data_file, err);
 }
 
-static bool write_and_sync(int descriptor, hr_span bytes) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t wrote = pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)done);
-        if (wrote < 0 && errno != EINTR) return false;
-        if (wrote > 0) done += (size_t)wrote;
-    }
-    return fsync(descriptor) == 0;
-}
-
 hr_status hr_shard_seal(hr_shard_writer *shard, hr_span header, hr_error *err) {
     assert(header.size <= shard->header.geometry.header_size);
-    int descriptor = open(hr_staged_hidden_path(shard->data_file), O_WRONLY | O_CLOEXEC);
-    bool written = descriptor >= 0 && write_and_sync(descriptor, header);
-    hr_status status = written ? HR_OK : hr_fail_errno(err, "%s: cannot write", shard->path);
-    if (descriptor >= 0) close(descriptor);
-    return status;
+    HR_TRY(hr_staged_reopen(shard->data_file, err));
+    HR_TRY(hr_staged_write(shard->data_file, 0, header.data, header.size, err));
+    return hr_staged_finish(shard->data_file, err);
 }
 
 void hr_shard_release(hr_shard_writer *shard) {

@@ -1,6 +1,7 @@
 /* The binary versions of CIFAR-10 and CIFAR-100: label bytes, then a red, a green and a blue plane. */
 #include "core/buffer.h"
 #include "core/cpu.h"
+#include "core/parts.h"
 #include "core/path.h"
 #include "core/text_file.h"
 #include "dataset/source.h"
@@ -54,7 +55,7 @@ static size_t record_bytes(const cifar_layout *layout) {
 
 static const batch_file *file_of_row(const cifar_source *source, uint64_t row) {
     const batch_file *files = (const batch_file *)source->files.data;
-    return files + hr_part_of_row(files, source->files.size / sizeof *files, sizeof *files, row);
+    return files + HR_PART_OF_ROW(files, source->files.size / sizeof *files, row);
 }
 
 static void name_row(const hr_source *base, uint64_t row, hr_error *err) {

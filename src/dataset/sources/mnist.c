@@ -3,6 +3,7 @@
 #include "core/buffer.h"
 #include "core/bytes.h"
 #include "core/gzip.h"
+#include "core/parts.h"
 #include "core/path.h"
 #include "dataset/source.h"
 
@@ -128,7 +129,7 @@ static hr_status add_split(mnist_source *source, const char *folder, bool test, 
 
 static const file_pair *pair_of_row(const mnist_source *source, uint64_t row) {
     const file_pair *pairs = (const file_pair *)source->pairs.data;
-    return pairs + hr_part_of_row(pairs, source->pairs.size / sizeof *pairs, sizeof *pairs, row);
+    return pairs + HR_PART_OF_ROW(pairs, source->pairs.size / sizeof *pairs, row);
 }
 
 static hr_status read_row(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {

@@ -44,7 +44,7 @@ typedef struct {
     hr_schema schema;
     hr_record_sink *sink;
     int picture_column; /* or -1 */
-    uint64_t rows, non_pictures;
+    uint64_t non_pictures;
     hr_error first_non_picture;
 } conversion;
 
@@ -67,10 +67,9 @@ static void check_is_picture(conversion *job, const hr_row *row) {
     size_t count = HR_MIN(row->item.samples, hr_shape_count(&row->values[job->picture_column].shape));
     for (size_t i = 0; i < count; i++) {
         if (hr_picture_recognise(values[i]) || job->non_pictures++ > 0) continue;
-        hr_position sample = {row->item.first.epoch, row->item.first.index + i};
         const hr_source *source = job->plan->source;
         hr_error_set(&job->first_non_picture, "not a JPEG or PNG picture");
-        source->methods->name_row(source, hr_row_plan_trace(job->plan, sample, NULL),
+        source->methods->name_row(source, hr_row_plan_trace(job->plan, row->item, i, NULL),
                                   &job->first_non_picture);
     }
 }
@@ -78,7 +77,6 @@ static void check_is_picture(conversion *job, const hr_row *row) {
 static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
     if (job->picture_column >= 0) check_is_picture(job, row);
-    job->rows++;
     return hr_record_sink_write(job->sink, row->values, row->notes, err);
 }
 
@@ -124,7 +122,7 @@ hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg
     hr_worker_hooks hooks = {.note = prepare_value, .context = &bound};
     if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound.run, HR_PLAN_ALL, hooks, &iter, err);
     if (status == HR_OK) status = convert(&job, iter, path, &bound, &arena, err);
-    if (rows) *rows = status == HR_OK ? job.rows : 0;
+    if (rows) *rows = status == HR_OK ? job.plan->length : 0;
     hr_record_sink_free(job.sink);
     hr_iter_free(iter);
     hr_arena_free(&arena);

@@ -230,10 +230,11 @@ static hr_position global_position(const hr_row_plan *plan, size_t stage, hr_pos
     return position;
 }
 
-uint64_t hr_row_plan_trace(const hr_row_plan *plan, hr_position sample, hr_position *keys) {
+uint64_t hr_row_plan_trace(const hr_row_plan *plan, hr_item item, size_t sample, hr_position *keys) {
+    hr_position position = {item.first.epoch, item.first.index + sample};
     for (size_t i = plan->sample_stages; i-- > 0;) {
-        if (keys && plan->stages[i].kind == &hr_stage_map) keys[i] = global_position(plan, i, sample);
-        sample = step_back(&plan->stages[i], sample);
+        if (keys && plan->stages[i].kind == &hr_stage_map) keys[i] = global_position(plan, i, position);
+        position = step_back(&plan->stages[i], position);
     }
-    return sample.index;
+    return position.index;
 }

@@ -54,7 +54,8 @@ void hr_row_plan_free(hr_row_plan *plan); /* NULL is allowed */
 
 hr_item hr_row_plan_item(const hr_row_plan *plan, hr_position output);
 
-/* The source's row behind a sample. Also fills `keys`, by stage, unless that is NULL. */
-uint64_t hr_row_plan_trace(const hr_row_plan *plan, hr_position sample, hr_position *keys);
+/* The source's row behind sample number `sample` of an item. Also fills `keys`, by stage, unless that is
+ * NULL. */
+uint64_t hr_row_plan_trace(const hr_row_plan *plan, hr_item item, size_t sample, hr_position *keys);
 
 #endif

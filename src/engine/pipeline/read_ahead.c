@@ -19,10 +19,6 @@ hr_lookahead hr_look_ahead(const hr_row_plan *plan, uint64_t first_epoch, uint64
                           item_at(plan, first_epoch, item + 2 * distance, count)};
 }
 
-static uint64_t row_of(const hr_row_plan *plan, hr_item item, size_t sample, hr_position *keys) {
-    return hr_row_plan_trace(plan, (hr_position){item.first.epoch, item.first.index + sample}, keys);
-}
-
 /* A failure is ignored here: the read itself will meet it, in its turn. */
 static void hint_picture(const hr_row_plan *plan, const hr_picture_request *request,
                          const hr_chain_context *context) {
@@ -43,11 +39,11 @@ void hr_read_ahead(const hr_row_plan *plan, const hr_lookahead *ahead, size_t sa
     hr_picture_request request = {
         .column = column, .with_entry = plan->options.seek_index, .arena = &work->scratch};
     if (request.with_entry && sample < ahead->entries.samples) {
-        request.row = row_of(plan, ahead->entries, sample, NULL);
+        request.row = hr_row_plan_trace(plan, ahead->entries, sample, NULL);
         plan->source->methods->expect(plan->source, &request);
     }
     if (sample < ahead->pictures.samples) {
-        request.row = row_of(plan, ahead->pictures, sample, keys);
+        request.row = hr_row_plan_trace(plan, ahead->pictures, sample, keys);
         hint_picture(plan, &request, &(hr_chain_context){plan->seed, keys, work, NULL});
     }
 }

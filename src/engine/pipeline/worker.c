@@ -21,10 +21,6 @@ void hr_worker_free(hr_worker *worker) {
     free(worker->keys_ahead);
 }
 
-static hr_position position_of(const hr_row *row, size_t sample) {
-    return (hr_position){row->item.first.epoch, row->item.first.index + sample};
-}
-
 /* Where a value comes from and where it goes. */
 typedef struct {
     uint64_t source_row;
@@ -74,7 +70,7 @@ static hr_status write_located_picture(hr_worker *worker, cell at, hr_error *err
 static hr_status write_sample(hr_worker *worker, hr_row *row, size_t sample, hr_error *err) {
     const hr_row_plan *plan = worker->plan;
     hr_arena_reset(&worker->work.scratch);
-    cell at = {hr_row_plan_trace(plan, position_of(row, sample), worker->keys), 0, row, sample};
+    cell at = {hr_row_plan_trace(plan, row->item, sample, worker->keys), 0, row, sample};
     hr_row_request request = {at.source_row, plan->wanted, &worker->work.scratch};
     HR_TRY(plan->source->methods->read(plan->source, &request, worker->values, err));
     for (; at.column < plan->schema.column_count; at.column++)
@@ -106,8 +102,8 @@ hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t co
     hr_status status = hr_row_finish(row, failed_sample, err);
     hr_source *source = worker->plan->source;
     if (status != HR_OK && row->item.samples > 0)
-        source->methods->name_row(
-            source, hr_row_plan_trace(worker->plan, position_of(row, *failed_sample), NULL), err);
+        source->methods->name_row(source, hr_row_plan_trace(worker->plan, row->item, *failed_sample, NULL),
+                                  err);
     *finished = status == HR_OK;
     return status;
 }

@@ -1,15 +1,10 @@
 #include "transforms/codec/picture.h"
 
+#include "core/bytes.h"
 #include "transforms/codec/jpeg/turbo.h"
 #include "transforms/codec/png.h"
 #include "transforms/vision/orientation.h"
 #include "transforms/vision/render.h"
-
-#include <string.h>
-
-static bool starts_with(hr_span bytes, const char *mark) {
-    return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
-}
 
 bool hr_picture_recognise(hr_span bytes) {
     return hr_jpeg_recognise(bytes) || hr_png_recognise(bytes);
@@ -21,7 +16,7 @@ static hr_status refuse_format(hr_span bytes, hr_error *err) {
     } others[] = {{"GIF8", "GIF"}, {"RIFF", "WebP or another RIFF"}, {"BM", "BMP"}, {"II*", "TIFF"}};
     if (bytes.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "not a JPEG or PNG picture: the file is empty");
     for (size_t i = 0; i < HR_COUNTOF(others); i++)
-        if (starts_with(bytes, others[i].mark))
+        if (hr_span_starts_with(bytes, others[i].mark))
             return hr_fail(err, HR_ERR_UNSUPPORTED, "not a JPEG or PNG picture: it is a %s file",
                            others[i].name);
     hr_error_set(err, "not a JPEG or PNG picture: it begins with the bytes");

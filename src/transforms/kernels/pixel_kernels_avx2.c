@@ -1,6 +1,7 @@
 #include "transforms/kernels/pixel_kernels.h"
 
 #include "core/bytes.h"
+#include "transforms/kernels/pixel_vector.h"
 
 #include <immintrin.h>
 
@@ -102,23 +103,6 @@ HR_ALWAYS_INLINE void filter_down(int16_t *restrict line, const uint8_t *source,
     }
 }
 
-static void filter_rows_down(int16_t *lines, int width, const hr_strip *strip, int first_row) {
-    const hr_filter *filter = strip->vertical;
-    size_t stride = strip->source_stride;
-    for (size_t y = (size_t)first_row; y < (size_t)first_row + 8; y++, lines += width) {
-        const uint8_t *source = strip->source + filter->first[y] * stride;
-        const int16_t *weights = filter->weights + y * filter->taps;
-        int pairs = filter->taps / 2;
-        while (pairs > 1 && hr_load_u32le(weights + 2 * (pairs - 1)) == 0) pairs--;
-        switch (pairs) { /* a constant count keeps the weights in registers */
-        case 1: filter_down(lines, source, stride, width, weights, 1); break;
-        case 2: filter_down(lines, source, stride, width, weights, 2); break;
-        case 3: filter_down(lines, source, stride, width, weights, 3); break;
-        default: filter_down(lines, source, stride, width, weights, pairs); break;
-        }
-    }
-}
-
 /* columns[j] holds columns 2j and 2j + 1 of the eight lines. */
 static void transpose_lines(__m256i *columns, const int16_t *lines, int width) {
     for (int x = 0; x < width; x += 16) {
@@ -168,7 +152,7 @@ static void resample(const hr_strip *strip) {
     __m256i *columns = (__m256i *)(lines + (size_t)8 * width);
     const hr_filter *filter = strip->horizontal;
     for (int row = 0; row < strip->rows; row += 8) {
-        filter_rows_down(lines, width, strip, strip->first_row + row);
+        filter_rows_down(lines, width, strip, strip->first_row + row, 8);
         transpose_lines(columns, lines, width);
         int16_t *out = strip->out + row * strip->out_stride;
         switch (filter->taps / 2) {
@@ -239,7 +223,8 @@ HR_ALWAYS_INLINE void put(void *to, __m256i value, bool bypass_cache) {
 }
 
 HR_ALWAYS_INLINE void affine_as(void *out, const uint8_t *in, size_t count, const hr_affine *affine,
-                                hr_dtype dtype, bool bypass_cache) {
+                                hr_dtype dtype) {
+    bool bypass_cache = affine->bypass_cache && (uintptr_t)out % 32 == 0;
     const __m256 scale = _mm256_set1_ps(affine->scale), shift = _mm256_set1_ps(affine->shift);
     size_t i = 0;
     for (size_t phase = 0; i + 16 <= count; i += 16) {
@@ -260,16 +245,6 @@ HR_ALWAYS_INLINE void affine_as(void *out, const uint8_t *in, size_t count, cons
         }
     }
     if (i < count) hr_affine_from(out, in, i, count, affine);
-}
-
-static void affine(void *out, const uint8_t *in, size_t count, const hr_affine *coefficients) {
-    bool bypass_cache = coefficients->bypass_cache && (uintptr_t)out % 32 == 0;
-    if (coefficients->dtype == HR_F32)
-        affine_as(out, in, count, coefficients, HR_F32, bypass_cache);
-    else if (coefficients->dtype == HR_F16)
-        affine_as(out, in, count, coefficients, HR_F16, bypass_cache);
-    else
-        affine_as(out, in, count, coefficients, HR_BF16, bypass_cache);
 }
 
 static void fence(void) {

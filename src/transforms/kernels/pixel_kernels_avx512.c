@@ -1,6 +1,7 @@
 #include "transforms/kernels/pixel_kernels.h"
 
 #include "core/bytes.h"
+#include "transforms/kernels/pixel_vector.h"
 
 #include <immintrin.h>
 
@@ -78,24 +79,6 @@ HR_ALWAYS_INLINE void filter_down(int16_t *restrict line, const uint8_t *source,
     }
 }
 
-/* The lines past a short strip's last keep what they held: no row's result depends on another line. */
-static void filter_rows_down(int16_t *lines, int width, const hr_strip *strip) {
-    const hr_filter *filter = strip->vertical;
-    size_t stride = strip->source_stride, end = (size_t)strip->first_row + strip->rows;
-    for (size_t y = (size_t)strip->first_row; y < end; y++, lines += width) {
-        const uint8_t *source = strip->source + filter->first[y] * stride;
-        const int16_t *weights = filter->weights + y * filter->taps;
-        int pairs = filter->taps / 2;
-        while (pairs > 1 && hr_load_u32le(weights + 2 * (pairs - 1)) == 0) pairs--;
-        switch (pairs) { /* a constant count keeps the weights in registers */
-        case 1: filter_down(lines, source, stride, width, weights, 1); break;
-        case 2: filter_down(lines, source, stride, width, weights, 2); break;
-        case 3: filter_down(lines, source, stride, width, weights, 3); break;
-        default: filter_down(lines, source, stride, width, weights, pairs); break;
-        }
-    }
-}
-
 /* columns[j] holds columns 2j and 2j + 1 of the sixteen lines. */
 static void transpose_lines(__m512i *columns, const int16_t *lines, size_t stride, size_t width) {
     for (size_t x = 0; x < width; x += 32) {
@@ -149,7 +132,7 @@ static void resample(const hr_strip *strip) {
     int16_t *lines = strip->scratch;
     __m512i *columns = (__m512i *)(lines + (size_t)HR_STRIP_ROWS * stride);
     const hr_filter *filter = strip->horizontal;
-    filter_rows_down(lines, stride, strip);
+    filter_rows_down(lines, stride, strip, strip->first_row, strip->rows);
     transpose_lines(columns, lines, (size_t)stride, (size_t)strip->source_width);
     switch (filter->taps / 2) {
     case 2: filter_across(strip->out, strip->out_stride, columns, filter, 2); break;
@@ -251,15 +234,6 @@ HR_ALWAYS_INLINE void affine_as(void *out, const uint8_t *in, size_t count, cons
             put_halves((uint16_t *)out + i, to_bfloat16(values), bypass_cache);
     }
     if (i < count) hr_affine_from(out, in, i, count, affine);
-}
-
-static void affine(void *out, const uint8_t *in, size_t count, const hr_affine *coefficients) {
-    if (coefficients->dtype == HR_F32)
-        affine_as(out, in, count, coefficients, HR_F32);
-    else if (coefficients->dtype == HR_F16)
-        affine_as(out, in, count, coefficients, HR_F16);
-    else
-        affine_as(out, in, count, coefficients, HR_BF16);
 }
 
 /* Goes over the AVX2 table: without VBMI, wider vectors do nothing for split3 and merge3. */

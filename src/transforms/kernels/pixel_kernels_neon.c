@@ -2,6 +2,7 @@
 
 #include "core/bytes.h"
 #include "transforms/kernels/neon_transpose.h"
+#include "transforms/kernels/pixel_vector.h"
 
 #include <arm_neon.h>
 
@@ -62,24 +63,6 @@ HR_ALWAYS_INLINE void filter_down(int16_t *restrict line, const uint8_t *source,
         }
         vst1q_s16(line + x, vrshrn_high_n_s32(vrshrn_n_s32(left.low, SHIFT), left.high, SHIFT));
         vst1q_s16(line + x + 8, vrshrn_high_n_s32(vrshrn_n_s32(right.low, SHIFT), right.high, SHIFT));
-    }
-}
-
-/* The lines past a short strip's last keep what they held: no row's result depends on another line. */
-static void filter_rows_down(int16_t *lines, int width, const hr_strip *strip, int first_row, int rows) {
-    const hr_filter *filter = strip->vertical;
-    size_t stride = strip->source_stride;
-    for (size_t y = (size_t)first_row; y < (size_t)first_row + rows; y++, lines += width) {
-        const uint8_t *source = strip->source + filter->first[y] * stride;
-        const int16_t *weights = filter->weights + y * filter->taps;
-        int pairs = filter->taps / 2;
-        while (pairs > 1 && hr_load_u32le(weights + 2 * (pairs - 1)) == 0) pairs--;
-        switch (pairs) { /* a constant count keeps the weights in registers */
-        case 1: filter_down(lines, source, stride, width, weights, 1); break;
-        case 2: filter_down(lines, source, stride, width, weights, 2); break;
-        case 3: filter_down(lines, source, stride, width, weights, 3); break;
-        default: filter_down(lines, source, stride, width, weights, pairs); break;
-        }
     }
 }
 
@@ -203,15 +186,6 @@ HR_ALWAYS_INLINE void affine_as(void *out, const uint8_t *in, size_t count, cons
         }
     }
     if (i < count) hr_affine_from(out, in, i, count, affine);
-}
-
-static void affine(void *out, const uint8_t *in, size_t count, const hr_affine *coefficients) {
-    if (coefficients->dtype == HR_F32)
-        affine_as(out, in, count, coefficients, HR_F32);
-    else if (coefficients->dtype == HR_F16)
-        affine_as(out, in, count, coefficients, HR_F16);
-    else
-        affine_as(out, in, count, coefficients, HR_BF16);
 }
 
 /* No store here bypasses the cache, so the scalar table's empty fence stays. */

@@ -1,11 +1,11 @@
 #include "transforms/codec/jpeg/rewrite.h"
 
 #include "core/buffer.h"
+#include "core/bytes.h"
 #include "transforms/codec/jpeg/turbo.h"
 #include "transforms/codec/picture.h"
 
 #include <jerror.h>
-#include <string.h>
 
 enum { OUTPUT_STEP = 1 << 16 };
 
@@ -43,8 +43,7 @@ static void end_output(j_compress_ptr codec) {
 }
 
 static bool starts_with(jpeg_saved_marker_ptr marker, int kind, const char *name) {
-    return marker->marker == kind && marker->data_length >= strlen(name) &&
-           memcmp(marker->data, name, strlen(name)) == 0;
+    return marker->marker == kind && hr_span_starts_with((hr_span){marker->data, marker->data_length}, name);
 }
 
 static hr_status transcode(rewriting *job) {
