@@ -17,6 +17,9 @@ typedef struct hr_row hr_row;
 /* What hr_iter_samples() and hr_iter_length() return for an endless repeat. */
 #define HR_ENDLESS UINT64_MAX
 
+/* What they return when only running the pipeline can tell, as after a filter. */
+#define HR_UNKNOWN (UINT64_MAX - 1)
+
 /* Opens the source and plans the work. The workers start at the first hr_iter_next().
  * Options:   see `headrace help run` ("threads", "rank", "world", ...).
  * Ownership: free *out with hr_iter_free(). On failure *out is NULL. */

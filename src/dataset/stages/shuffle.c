@@ -16,6 +16,7 @@ static hr_position trace(const hr_stage_context *context, hr_position position) 
 const hr_stage_kind hr_stage_shuffle = {
     .descriptor = {.name = "shuffle",
                    .doc = "Puts all the rows in a new random order each epoch. It needs no buffer."},
+    .random = true,
     .count = count,
     .trace = trace,
 };

@@ -84,7 +84,7 @@ static hr_status add_stage(planner *state, const hr_bound_stage *stage, hr_error
     if (kind == &hr_stage_batch) HR_TRY(start_batching(state, stage->params, err));
     if (kind == &hr_stage_prefetch)
         plan->prefetch = (size_t)((const hr_prefetch_params *)stage->params)->size;
-    hr_stage_context context = {stage->params, state->count, plan->seed, 0};
+    hr_stage_context context = {.params = stage->params, .input_count = state->count, .seed = plan->seed};
     for (size_t i = 0; i < plan->stage_count; i++) context.ordinal += plan->stages[i].kind == kind;
     plan->stages[plan->stage_count++] = (hr_planned_stage){kind, context};
     if (!kind->count) return HR_OK;
