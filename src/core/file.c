@@ -90,6 +90,10 @@ uint64_t hr_file_size(const hr_file *file) {
     return (uint64_t)file->identity.st_size;
 }
 
+const struct stat *hr_file_info(const hr_file *file) {
+    return &file->identity;
+}
+
 static hr_status borrow_descriptor(const hr_file *file, int *descriptor, hr_error *err) {
     *descriptor = file->descriptor;
     if (*descriptor >= 0) return HR_OK;

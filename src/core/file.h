@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "headrace/tensor.h"
 
+#include <sys/stat.h>
+
 /* Any number may be open, whatever the limit on descriptors. Safe to read from several threads. */
 typedef struct hr_file hr_file;
 
@@ -26,7 +28,10 @@ HR_MUST_USE hr_status hr_file_open(const char *path, hr_file **out, hr_error *er
 void hr_file_close(hr_file *file); /* NULL is allowed */
 
 const char *hr_file_path(const hr_file *file);
-uint64_t hr_file_size(const hr_file *file); /* when it was opened */
+
+/* Both as of when it was opened. */
+uint64_t hr_file_size(const hr_file *file);
+const struct stat *hr_file_info(const hr_file *file);
 
 /* Fills every range whole. A range past the end is HR_ERR_CORRUPT. */
 HR_MUST_USE hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err);

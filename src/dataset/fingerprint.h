@@ -15,4 +15,10 @@ HR_MUST_USE hr_status hr_fingerprint_compare(const json_t *saved, const json_t *
 /* For a cache on disk: changes whenever any row may have changed. */
 HR_MUST_USE hr_status hr_source_stamp(hr_source *source, hr_digest *out, hr_error *err);
 
+/* For a source's `digest` method: adds the shape and the elements, or what they point at. */
+void hr_digest_add_tensor(hr_digest *digest, const hr_tensor *tensor);
+
+/* Number `index` of `count` rows that are spread evenly from the first to the last of `rows`. */
+uint64_t hr_spaced_row(uint64_t index, uint64_t count, uint64_t rows);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef HR_DATASET_SOURCE_H
 #define HR_DATASET_SOURCE_H
 
+#include "core/digest.h"
 #include "core/params.h"
 #include "core/schema.h"
 #include "dataset/seek_sink.h"
@@ -40,6 +41,21 @@ typedef struct {
 
     /* Checks what reading every row would not, for `verify`. */
     hr_status (*check)(hr_source *source, hr_error *err);
+
+    /* For a saved state. Adds what tells this data from any other and survives copying it: any difference
+     * refuses the state. It must be quick. Returns false if this data has no such thing. */
+    bool (*digest)(hr_source *source, hr_digest *digest);
+
+    /* Ends "the state is of data with other ..."; NULL is "content". Digests are compared only if it is
+     * equal. */
+    const char *digest_of;
+
+    /* A fingerprint must not call `read`: it may be slow, have effects, or give other values each time. */
+    bool forbids_sampling;
+
+    /* For a cache on disk. Adds what changes whenever any row may have; dataset/file_stamp.h helps. Without
+     * it `digest` serves, and must then cover every value. */
+    hr_status (*stamp)(hr_source *source, hr_digest *stamp, hr_error *err);
 
     void (*close)(hr_source *source);
 } hr_source_methods;

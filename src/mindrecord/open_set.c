@@ -108,7 +108,10 @@ static hr_status open_shard(opening *state, const char *path, size_t position, h
     if (position == 0) {
         state->first = header;
         reader->mapping = header.mapping;
+        reader->set_id = header.set_id;
     }
+    bool is_in_place = header.shard_id == position && header.shard_count == reader->shard_count;
+    if (!is_in_place || strcmp(header.set_id, reader->set_id) != 0) reader->set_id = "";
     HR_TRY(check_belongs(state, position, &header, err));
     HR_TRY(check_pages_are_there(file, &header, err));
     return keep_shard(reader, position, header, err);

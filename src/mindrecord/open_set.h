@@ -28,6 +28,7 @@ struct hr_record_reader {
     hr_open_shard *shards;
     size_t shard_count;
     uint64_t rows;
+    const char *set_id;
     atomic_size_t kept_bytes; /* of raw pages that tables hold */
 };
 

@@ -23,6 +23,14 @@ const hr_record_shard *hr_record_shards(const hr_record_reader *reader, size_t *
     return reader->summaries;
 }
 
+const hr_file *hr_record_shard_file(const hr_record_reader *reader, size_t shard) {
+    return reader->shards[shard].file;
+}
+
+const char *hr_record_set_id(const hr_record_reader *reader) {
+    return reader->set_id;
+}
+
 size_t hr_record_shard_of(const hr_record_reader *reader, uint64_t row) {
     return HR_PART_OF_ROW(reader->summaries, reader->shard_count, row);
 }

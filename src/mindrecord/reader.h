@@ -35,6 +35,12 @@ typedef struct {
 
 const hr_record_shard *hr_record_shards(const hr_record_reader *reader, size_t *count);
 
+const hr_file *hr_record_shard_file(const hr_record_reader *reader, size_t shard);
+
+/* A digest of every record, whatever the number of shards. Empty unless the shards are one whole set, in
+ * order, that Headrace wrote. */
+const char *hr_record_set_id(const hr_record_reader *reader);
+
 /* The position in hr_record_shards() of the shard that holds `row`. */
 size_t hr_record_shard_of(const hr_record_reader *reader, uint64_t row);
 

@@ -4,13 +4,15 @@
 #include "core/parts.h"
 #include "core/path.h"
 #include "core/text_file.h"
+#include "dataset/file_stamp.h"
+#include "dataset/fingerprint.h"
 #include "dataset/source.h"
 #include "transforms/kernels/pixel_kernels.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, LONGEST_NAMES_FILE = 1 << 16 };
+enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, LONGEST_NAMES_FILE = 1 << 16, MOST_DIGESTED_LABELS = 64 };
 
 typedef struct {
     const char *train_pattern, *test_pattern, *names_file;
@@ -142,6 +144,31 @@ static hr_status read_class_names(cifar_source *source, const char *folder, hr_e
     return HR_OK;
 }
 
+/* Labels lie a record apart, so reading all would be slow. These suffice to see that two files were swapped.
+ */
+static bool digest_labels(hr_source *base, hr_digest *digest) {
+    const cifar_source *source = (cifar_source *)base;
+    uint64_t count = HR_MIN(base->rows, MOST_DIGESTED_LABELS);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t row = hr_spaced_row(i, count, base->rows);
+        const batch_file *batch = file_of_row(source, row);
+        uint64_t offset = (row - batch->first_row) * record_bytes(source->layout);
+        uint8_t label;
+        if (hr_file_read(batch->file, offset, 1, &label, NULL) != HR_OK) return false;
+        if (label >= source->layout->classes[0]) return false; /* it may be repaired later */
+        hr_digest_add_number(digest, label);
+    }
+    return true;
+}
+
+static hr_status stamp_files(hr_source *base, hr_digest *stamp, hr_error *err) {
+    const cifar_source *source = (cifar_source *)base;
+    const batch_file *files = (const batch_file *)source->files.data;
+    for (size_t i = 0; i < source->files.size / sizeof *files; i++)
+        HR_TRY(hr_stamp_file(stamp, files[i].file, err));
+    return HR_OK;
+}
+
 static void close_source(hr_source *base) {
     cifar_source *source = (cifar_source *)base;
     const batch_file *files = (const batch_file *)source->files.data;
@@ -151,7 +178,12 @@ static void close_source(hr_source *base) {
 
 static hr_status open_layout(hr_source *base, const cifar_layout *layout, const hr_source_files *files,
                              hr_error *err) {
-    static const hr_source_methods methods = {.read = read_row, .name_row = name_row, .close = close_source};
+    static const hr_source_methods methods = {.read = read_row,
+                                              .name_row = name_row,
+                                              .digest = digest_labels,
+                                              .digest_of = "labels",
+                                              .stamp = stamp_files,
+                                              .close = close_source};
     cifar_source *source = (cifar_source *)base;
     base->methods = &methods;
     base->schema = (hr_schema){.columns = layout->columns, .column_count = 1 + layout->label_count};

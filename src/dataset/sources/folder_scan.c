@@ -83,10 +83,12 @@ static hr_status scan_class(hr_folder_scan *scan, hr_scanned_file folder, const 
             if (!full) return hr_fail_memory(err);
             is_picture = has_picture_content(full);
         }
-        if (is_picture && !is_hidden(entry->name))
+        if (is_picture && !is_hidden(entry->name)) {
             hr_buffer_append(&scan->files, &file, sizeof file);
-        else
+            hr_digest_add_text(&scan->names, file.name);
+        } else {
             HR_TRY(add_stray(scan, path, entry->name, arena, err));
+        }
     }
     return scan->files.failed ? hr_fail_memory(err) : HR_OK;
 }

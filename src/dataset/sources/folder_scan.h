@@ -3,6 +3,7 @@
 #define HR_DATASET_SOURCES_FOLDER_SCAN_H
 
 #include "core/buffer.h"
+#include "core/digest.h"
 #include "core/params.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     hr_text_list training_roots;
     hr_text_list extensions; /* if `values` is NULL, those of the usual picture formats */
     hr_buffer files;         /* of hr_scanned_file: by root, label and name */
+    hr_digest names;         /* of those files; with `classes`, they settle the labels */
     size_t stray_count;
     const char *first_stray;
 } hr_folder_scan;

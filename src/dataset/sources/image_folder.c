@@ -1,4 +1,5 @@
 #include "core/path.h"
+#include "dataset/file_stamp.h"
 #include "dataset/source.h"
 #include "dataset/sources/folder_scan.h"
 
@@ -50,6 +51,35 @@ static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
     const hr_scanned_file *file = file_of_row(base, row);
     const char *slash = hr_path_has_suffix(file->root, "/") ? "" : "/";
     hr_error_prefix(err, "%s%s%s: row %" PRIu64, file->root, slash, file->name, row);
+}
+
+static bool digest_names(hr_source *base, hr_digest *digest) {
+    hr_digest_add(digest, &((image_folder *)base)->scan.names, sizeof(hr_digest));
+    return true;
+}
+
+static hr_status stamp_row(const hr_source *base, uint64_t row, hr_arena *scratch, hr_digest *stamp,
+                           hr_error *err) {
+    const hr_scanned_file *file = file_of_row(base, row);
+    if (row == 0 || file->root != file[-1].root) HR_TRY(hr_stamp_path(stamp, file->root, err));
+    const char *path = hr_path_join(scratch, file->root, file->name);
+    if (!path) return hr_fail_memory(err);
+    struct stat info;
+    if (stat(path, &info) != 0) info = (struct stat){0}; /* whoever reads the row will report it */
+    hr_stamp_version(stamp, &info);
+    return HR_OK;
+}
+
+static hr_status stamp_files(hr_source *base, hr_digest *stamp, hr_error *err) {
+    digest_names(base, stamp);
+    hr_arena scratch = {0};
+    hr_status status = HR_OK;
+    for (uint64_t row = 0; row < base->rows && status == HR_OK; row++) {
+        hr_arena_reset(&scratch);
+        status = stamp_row(base, row, &scratch, stamp, err);
+    }
+    hr_arena_free(&scratch);
+    return status;
 }
 
 static void close_source(hr_source *base) {
@@ -109,7 +139,12 @@ static hr_status add_roots(root_folders *roots, hr_source *base, const char *pat
 }
 
 static hr_status open_source(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_source_methods methods = {.read = read_row, .name_row = name_row, .close = close_source};
+    static const hr_source_methods methods = {.read = read_row,
+                                              .name_row = name_row,
+                                              .digest = digest_names,
+                                              .digest_of = "file names",
+                                              .stamp = stamp_files,
+                                              .close = close_source};
     const image_folder_params *params = bound;
     hr_folder_scan *scan = &((image_folder *)base)->scan;
     base->methods = &methods;

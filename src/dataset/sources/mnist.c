@@ -149,12 +149,29 @@ static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
     hr_error_prefix(err, "%s: row %" PRIu64, pair->path, row - pair->first_row);
 }
 
+/* This covers every value, so it serves as the stamp too. */
+static bool digest_content(hr_source *base, hr_digest *digest) {
+    const mnist_source *source = (mnist_source *)base;
+    const file_pair *pairs = (const file_pair *)source->pairs.data;
+    size_t count = source->pairs.size / sizeof *pairs;
+    for (size_t i = 0; i < count; i++) {
+        size_t rows = (i + 1 < count ? pairs[i + 1].first_row : base->rows) - pairs[i].first_row;
+        hr_digest_add(digest, pairs[i].images, rows * hr_shape_count(&source->columns[0].shape));
+        hr_digest_add(digest, pairs[i].labels, rows);
+    }
+    return true;
+}
+
 static void close_source(hr_source *base) {
     hr_buffer_free(&((mnist_source *)base)->pairs);
 }
 
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
-    static const hr_source_methods methods = {.read = read_row, .name_row = name_row, .close = close_source};
+    static const hr_source_methods methods = {.read = read_row,
+                                              .name_row = name_row,
+                                              .digest = digest_content,
+                                              .digest_of = "content in its pictures or labels",
+                                              .close = close_source};
     const hr_source_files *files = params;
     mnist_source *source = (mnist_source *)base;
     base->methods = &methods;

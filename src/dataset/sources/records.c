@@ -1,5 +1,6 @@
 /* MindRecord as a source. */
 #include "core/path.h"
+#include "dataset/file_stamp.h"
 #include "dataset/seek_index.h"
 #include "dataset/source.h"
 #include "mindrecord/reader.h"
@@ -72,6 +73,21 @@ static hr_status check(hr_source *base, hr_error *err) {
     return HR_OK;
 }
 
+static bool digest_records(hr_source *base, hr_digest *digest) {
+    const char *set_id = hr_record_set_id(((record_source *)base)->reader);
+    hr_digest_add_text(digest, set_id);
+    return set_id[0] != '\0';
+}
+
+static hr_status stamp_shards(hr_source *base, hr_digest *stamp, hr_error *err) {
+    const hr_record_reader *reader = ((record_source *)base)->reader;
+    size_t count;
+    hr_record_shards(reader, &count);
+    for (size_t shard = 0; shard < count; shard++)
+        HR_TRY(hr_stamp_file(stamp, hr_record_shard_file(reader, shard), err));
+    return HR_OK;
+}
+
 static void close_source(hr_source *base) {
     hr_seek_index_close(((record_source *)base)->seek_index);
     hr_record_close(((record_source *)base)->reader);
@@ -130,6 +146,9 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
                                               .expect = expect,
                                               .review = review,
                                               .check = check,
+                                              .digest = digest_records,
+                                              .digest_of = "content in its records",
+                                              .stamp = stamp_shards,
                                               .close = close_source};
     const hr_source_files *files = params;
     record_source *source = (record_source *)base;

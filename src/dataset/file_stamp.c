@@ -1,0 +1,23 @@
+#include "dataset/file_stamp.h"
+
+#include <stdlib.h>
+
+hr_status hr_stamp_path(hr_digest *stamp, const char *path, hr_error *err) {
+    char *absolute = realpath(path, NULL);
+    if (!absolute) return hr_fail_errno(err, "%s", path);
+    hr_digest_add_text(stamp, absolute);
+    free(absolute);
+    return HR_OK;
+}
+
+void hr_stamp_version(hr_digest *stamp, const struct stat *info) {
+    /* Archivers and `cp -p` set the time of modification, but nothing can set the time of change. */
+    const int64_t fields[] = {info->st_size, info->st_mtim.tv_sec, info->st_mtim.tv_nsec,
+                              info->st_ctim.tv_sec, info->st_ctim.tv_nsec};
+    hr_digest_add(stamp, fields, sizeof fields);
+}
+
+hr_status hr_stamp_file(hr_digest *stamp, const hr_file *file, hr_error *err) {
+    hr_stamp_version(stamp, hr_file_info(file));
+    return hr_stamp_path(stamp, hr_file_path(file), err);
+}
