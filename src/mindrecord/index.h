@@ -36,13 +36,20 @@ int hr_index_open(const char *path, int flags, sqlite3 **out);
 void hr_index_hint_blob_lengths(hr_file *file, const hr_record_geometry *geometry,
                                 const hr_record_group *group);
 
+typedef struct {
+    hr_index_place place;
+    hr_tensor *values;
+} hr_index_row;
+
 /* Starts as {0}. */
 typedef struct {
     const hr_record_header *header;
     const char *path; /* for messages */
     sqlite3 *database;
-    sqlite3_stmt *insert;
-    hr_arena scratch;
+    sqlite3_stmt *insert_row, *insert_batch;
+    size_t batch_rows;
+    hr_buffer pending; /* of hr_index_row: fewer than a batch */
+    hr_arena scratch;  /* their values */
 } hr_index_writer;
 
 /* Writes into the empty file at `hidden_path`. Syncing it is left to the caller. */

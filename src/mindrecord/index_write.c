@@ -1,5 +1,12 @@
 #include "mindrecord/index.h"
 
+/* Starting and ending a statement costs SQLite about as much as a row does, so rows go in batches. */
+enum {
+    MOST_BATCH_ROWS = 64,
+    MOST_BATCH_PARAMETERS = 999, /* what every version of SQLite allows */
+    LARGEST_BATCHED_RECORD = 4096,
+};
+
 static hr_status fail_to_write(const hr_index_writer *index, hr_error *err) {
     return hr_fail(err, HR_ERR_IO, "%s: cannot write: %s", index->path, sqlite3_errmsg(index->database));
 }
@@ -28,26 +35,40 @@ static char *setup_sql(const hr_record_header *header) {
     return sqlite3_str_finish(sql);
 }
 
-static char *insert_sql(const hr_record_header *header) {
+/* OR FAIL spares SQLite the journal that it would keep to undo half a batch. */
+static char *insert_sql(const hr_record_header *header, size_t rows) {
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(sql, "INSERT INTO INDEXES VALUES(?");
-    for (size_t i = 1; i < HR_INDEX_PLACE_COLUMNS; i++) sqlite3_str_appendall(sql, ",?");
-    for (size_t i = 0; i < header->index_field_count; i++) sqlite3_str_appendall(sql, ",0,?");
-    sqlite3_str_appendall(sql, ")");
+    sqlite3_str_appendall(sql, "INSERT OR FAIL INTO INDEXES VALUES");
+    for (size_t row = 0; row < rows; row++) {
+        sqlite3_str_appendall(sql, row == 0 ? "(?" : ",(?");
+        for (size_t i = 1; i < HR_INDEX_PLACE_COLUMNS; i++) sqlite3_str_appendall(sql, ",?");
+        for (size_t i = 0; i < header->index_field_count; i++) sqlite3_str_appendall(sql, ",0,?");
+        sqlite3_str_appendall(sql, ")");
+    }
     return sqlite3_str_finish(sql);
+}
+
+static hr_status prepare_insert(hr_index_writer *index, size_t rows, sqlite3_stmt **out, hr_error *err) {
+    char *sql = insert_sql(index->header, rows);
+    if (!sql) return hr_fail_memory(err);
+    int result = sqlite3_prepare_v2(index->database, sql, -1, out, NULL);
+    sqlite3_free(sql);
+    return result == SQLITE_OK ? HR_OK : fail_to_write(index, err);
 }
 
 hr_status hr_index_start(hr_index_writer *index, const hr_record_header *header, const char *path,
                          const char *hidden_path, hr_error *err) {
-    *index = (hr_index_writer){.header = header, .path = path};
-    char *setup = setup_sql(header), *insert = insert_sql(header);
-    int result = setup && insert ? SQLITE_OK : SQLITE_NOMEM;
+    size_t rows_that_fit = MOST_BATCH_PARAMETERS / (HR_INDEX_PLACE_COLUMNS + header->index_field_count);
+    *index = (hr_index_writer){
+        .header = header, .path = path, .batch_rows = HR_CLAMP(rows_that_fit, 1, MOST_BATCH_ROWS)};
+    char *setup = setup_sql(header);
+    int result = setup ? SQLITE_OK : SQLITE_NOMEM;
     if (result == SQLITE_OK) result = hr_index_open(hidden_path, SQLITE_OPEN_READWRITE, &index->database);
     if (result == SQLITE_OK) result = sqlite3_exec(index->database, setup, NULL, NULL, NULL);
-    if (result == SQLITE_OK) result = sqlite3_prepare_v2(index->database, insert, -1, &index->insert, NULL);
     sqlite3_free(setup);
-    sqlite3_free(insert);
-    return result == SQLITE_OK ? HR_OK : fail_to_write(index, err);
+    if (result != SQLITE_OK) return fail_to_write(index, err);
+    HR_TRY(prepare_insert(index, 1, &index->insert_row, err));
+    return prepare_insert(index, index->batch_rows, &index->insert_batch, err);
 }
 
 static int bind_value(sqlite3_stmt *insert, int parameter, const hr_tensor *value) {
@@ -59,23 +80,50 @@ static int bind_value(sqlite3_stmt *insert, int parameter, const hr_tensor *valu
     return sqlite3_bind_text(insert, parameter, (const char *)text->data, (int)text->size, SQLITE_STATIC);
 }
 
-hr_status hr_index_add(hr_index_writer *index, const hr_index_place *place, hr_span raw, hr_error *err) {
-    const hr_record_header *header = index->header;
-    hr_tensor *values;
-    hr_arena_reset(&index->scratch);
-    HR_TRY(hr_index_values(header, raw, &index->scratch, &values, err));
-
+static hr_status run_insert(hr_index_writer *index, sqlite3_stmt *insert, const hr_index_row *rows,
+                            size_t count, hr_error *err) {
     int parameter = 1;
-    for (size_t i = 0; i < HR_INDEX_PLACE_COLUMNS; i++)
-        sqlite3_bind_int64(index->insert, parameter++, place->values[i]);
-    for (size_t i = 0; i < header->index_field_count; i++)
-        if (bind_value(index->insert, parameter++, &values[i]) != SQLITE_OK) return fail_to_write(index, err);
-    if (sqlite3_step(index->insert) != SQLITE_DONE) return fail_to_write(index, err);
-    sqlite3_reset(index->insert);
+    for (const hr_index_row *row = rows; row < rows + count; row++) {
+        for (size_t i = 0; i < HR_INDEX_PLACE_COLUMNS; i++)
+            sqlite3_bind_int64(insert, parameter++, row->place.values[i]);
+        for (size_t i = 0; i < index->header->index_field_count; i++)
+            if (bind_value(insert, parameter++, &row->values[i]) != SQLITE_OK)
+                return fail_to_write(index, err);
+    }
+    if (sqlite3_step(insert) != SQLITE_DONE) return fail_to_write(index, err);
+    sqlite3_reset(insert);
     return HR_OK;
 }
 
+static size_t pending_rows(const hr_index_writer *index) {
+    return index->pending.size / sizeof(hr_index_row);
+}
+
+static hr_status insert_pending(hr_index_writer *index, hr_error *err) {
+    const hr_index_row *rows = (const hr_index_row *)index->pending.data;
+    size_t count = pending_rows(index);
+    if (count == index->batch_rows) {
+        HR_TRY(run_insert(index, index->insert_batch, rows, count, err));
+    } else {
+        for (size_t i = 0; i < count; i++) HR_TRY(run_insert(index, index->insert_row, &rows[i], 1, err));
+    }
+    index->pending.size = 0;
+    hr_arena_reset(&index->scratch);
+    return HR_OK;
+}
+
+hr_status hr_index_add(hr_index_writer *index, const hr_index_place *place, hr_span raw, hr_error *err) {
+    bool can_wait = raw.size <= LARGEST_BATCHED_RECORD;
+    if (can_wait) raw.data = hr_arena_copy(&index->scratch, raw.data, raw.size); /* strings point into it */
+    hr_index_row *row = hr_buffer_extend(&index->pending, sizeof *row);
+    if (!raw.data || !row) return hr_fail_memory(err);
+    row->place = *place;
+    HR_TRY(hr_index_values(index->header, raw, &index->scratch, &row->values, err));
+    return can_wait && pending_rows(index) < index->batch_rows ? HR_OK : insert_pending(index, err);
+}
+
 hr_status hr_index_finish(hr_index_writer *index, hr_error *err) {
+    HR_TRY(insert_pending(index, err));
     if (sqlite3_exec(index->database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
         return fail_to_write(index, err);
     hr_index_release(index);
@@ -83,8 +131,10 @@ hr_status hr_index_finish(hr_index_writer *index, hr_error *err) {
 }
 
 void hr_index_release(hr_index_writer *index) {
-    sqlite3_finalize(index->insert);
+    sqlite3_finalize(index->insert_row);
+    sqlite3_finalize(index->insert_batch);
     sqlite3_close(index->database);
+    hr_buffer_free(&index->pending);
     hr_arena_free(&index->scratch);
     *index = (hr_index_writer){0};
 }
