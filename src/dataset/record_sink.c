@@ -1,18 +1,30 @@
 #include "dataset/record_sink.h"
 
+#include "core/bytes.h"
 #include "core/path.h"
+#include "core/spool.h"
 #include "mindrecord/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { SEEK_MEMORY = 1 << 20 };
+
+/* The parts of a spooled seek entry. */
+enum { JPEG_SIZE, ENTRY };
+
 struct hr_record_sink {
     hr_arena arena;
     const char *path;
+    const hr_schema *schema;
     size_t shards;
     hr_record_writer *writer;
-    hr_seek_sink *seek; /* NULL if no index is wanted */
+
+    /* An index is laid out by its shard's number of rows, so the entries wait for the commit. */
+    bool wants_seek_index;
+    hr_spool seek_entries;
+    hr_seek_sink *seek;
 };
 
 /* An index that outlived its shard may be replaced unasked, but no other file. */
@@ -23,23 +35,15 @@ static hr_status check_index_name(hr_record_sink *sink, const char *shard, hr_er
     return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", path);
 }
 
-static hr_status create_seek_sink(hr_record_sink *sink, const hr_schema *schema, bool force, hr_error *err) {
-    size_t shards = sink->shards;
-    hr_data_file *files = hr_arena_array(&sink->arena, shards, sizeof *files);
-    if (!files) return hr_fail_memory(err);
-    for (size_t i = 0; i < shards; i++)
-        files[i] =
-            (hr_data_file){hr_record_planned_path(sink->writer, i), hr_record_planned_rows(sink->writer, i)};
-    for (size_t i = 0; i < shards && !force; i++) HR_TRY(check_index_name(sink, files[i].path, err));
-    return hr_seek_sink_create(files, shards, schema, &sink->seek, err);
-}
-
 hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
                                 const hr_sink_options *options, hr_record_sink **out, hr_error *err) {
     hr_record_sink *sink = *out = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     sink->path = path;
+    sink->schema = schema;
     sink->shards = (size_t)options->shards;
+    sink->wants_seek_index = options->seek_index;
+    sink->seek_entries = (hr_spool){.path = path, .memory_limit = SEEK_MEMORY};
     hr_record_options layout = {
         .rows = rows,
         .shards = sink->shards,
@@ -49,13 +53,43 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
         .index_fields = options->index_fields,
     };
     HR_TRY(hr_record_create(path, schema, &layout, &sink->writer, err));
-    return options->seek_index ? create_seek_sink(sink, schema, options->force, err) : HR_OK;
+    if (!options->seek_index || options->force) return HR_OK;
+    for (size_t i = 0; i < sink->shards; i++)
+        HR_TRY(check_index_name(sink, hr_record_planned_path(sink->writer, i), err));
+    return HR_OK;
+}
+
+static hr_status spool_seek_entry(hr_record_sink *sink, const hr_tensor *value, hr_span entry,
+                                  hr_error *err) {
+    uint8_t jpeg_size[sizeof(uint64_t)];
+    hr_store_u64le(jpeg_size, hr_seek_jpeg_size(value));
+    const hr_span item[] = {[JPEG_SIZE] = {jpeg_size, sizeof jpeg_size}, [ENTRY] = entry};
+    return hr_spool_add(&sink->seek_entries, item, err);
 }
 
 hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values, const hr_span *seek_entries,
                                hr_error *err) {
     HR_TRY(hr_record_write(sink->writer, values, err));
-    return sink->seek ? hr_seek_sink_write(sink->seek, values, seek_entries, err) : HR_OK;
+    if (!sink->wants_seek_index) return HR_OK;
+    for (size_t i = 0; i < sink->schema->column_count; i++)
+        if (hr_column_is_seekable(&sink->schema->columns[i]))
+            HR_TRY(spool_seek_entry(sink, &values[i], seek_entries[i], err));
+    return HR_OK;
+}
+
+static hr_status add_seek_entry(void *seek, const hr_span item[HR_SPOOL_PARTS], hr_error *err) {
+    return hr_seek_sink_add(seek, hr_load_u64le(item[JPEG_SIZE].data), item[ENTRY], err);
+}
+
+static hr_status write_seek_indexes(hr_record_sink *sink, hr_error *err) {
+    hr_data_file *files = hr_arena_array(&sink->arena, sink->shards, sizeof *files);
+    if (!files) return hr_fail_memory(err);
+    for (size_t i = 0; i < sink->shards; i++) {
+        files[i].path = hr_record_planned_path(sink->writer, i);
+        files[i].rows = hr_record_rows_in_shard(sink->writer, i);
+    }
+    HR_TRY(hr_seek_sink_create(files, sink->shards, sink->schema, &sink->seek, err));
+    return hr_spool_drain(&sink->seek_entries, add_seek_entry, sink->seek, err);
 }
 
 /* An index of an older set of this name: one whose shard was just written, or is gone. */
@@ -80,6 +114,8 @@ static hr_status remove_if_outdated(hr_record_sink *sink, const char *folder, co
 /* The index follows the records. A crash in between costs speed only, since an old index is never believed.
  */
 hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err) {
+    HR_TRY(hr_record_end_rows(sink->writer, err));
+    if (sink->wants_seek_index) HR_TRY(write_seek_indexes(sink, err));
     HR_TRY(hr_record_commit(sink->writer, err));
     const char *folder = hr_path_folder(&sink->arena, sink->path);
     if (!folder) return hr_fail_memory(err);
@@ -97,6 +133,7 @@ hr_seek_totals hr_record_sink_seek_totals(const hr_record_sink *sink) {
 void hr_record_sink_free(hr_record_sink *sink) {
     if (!sink) return;
     hr_seek_sink_free(sink->seek);
+    hr_spool_free(&sink->seek_entries);
     hr_record_writer_free(sink->writer);
     hr_arena_free(&sink->arena);
     free(sink);

@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct hr_record_sink hr_record_sink;
 
-/* `path` and `schema` must outlive the sink. Free it even if this fails. */
+/* `rows` is the most that will be written, or HR_UNKNOWN. `path` and `schema` must outlive the sink. Free it
+ * even if this fails. */
 HR_MUST_USE hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
                                             const hr_sink_options *options, hr_record_sink **out,
                                             hr_error *err);
@@ -21,8 +22,11 @@ HR_MUST_USE hr_status hr_record_sink_create(const char *path, const hr_schema *s
 /* Both arrays are by column. */
 HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values,
                                            const hr_span *seek_entries, hr_error *err);
+
+/* Call it once. */
 HR_MUST_USE hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err);
 
+/* After the commit. */
 hr_seek_totals hr_record_sink_seek_totals(const hr_record_sink *sink);
 
 /* Removes whatever was not committed. NULL is allowed. */

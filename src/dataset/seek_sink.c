@@ -14,7 +14,7 @@ struct hr_seek_sink {
     const hr_schema *schema;
     hr_seek_writer **writers; /* by file; NULL until its first JPEG */
     size_t current;
-    uint64_t rows_written, entries_written, jpeg_bytes; /* of the current file */
+    uint64_t entries_written, jpeg_bytes; /* of the current file */
     hr_seek_totals totals;
 };
 
@@ -42,12 +42,12 @@ static hr_status start_writer(hr_seek_sink *sink, hr_error *err) {
     return HR_OK;
 }
 
-static hr_status write_entry(hr_seek_sink *sink, hr_span bytes, hr_span entry, hr_error *err) {
-    if (hr_jpeg_recognise(bytes)) {
+static hr_status write_entry(hr_seek_sink *sink, uint64_t jpeg_size, hr_span entry, hr_error *err) {
+    if (jpeg_size > 0) {
         if (!sink->writers[sink->current]) HR_TRY(start_writer(sink, err));
         sink->totals.jpegs++;
         sink->totals.unsuitable += entry.size == 0;
-        sink->jpeg_bytes += bytes.size;
+        sink->jpeg_bytes += jpeg_size;
         if (hr_seek_writer_size_with(sink->writers[sink->current], entry.size) >
             sink->jpeg_bytes / LEAST_JPEG_BYTES_A_BYTE)
             entry.size = 0;
@@ -58,19 +58,32 @@ static hr_status write_entry(hr_seek_sink *sink, hr_span bytes, hr_span entry, h
                                         : HR_OK;
 }
 
-hr_status hr_seek_sink_write(hr_seek_sink *sink, const hr_tensor *values, const hr_span *entries,
-                             hr_error *err) {
-    while (sink->rows_written == sink->files[sink->current].rows) {
+static bool current_file_is_full(const hr_seek_sink *sink) {
+    return sink->entries_written == sink->files[sink->current].rows * sink->seekable_columns;
+}
+
+hr_status hr_seek_sink_add(hr_seek_sink *sink, uint64_t jpeg_size, hr_span entry, hr_error *err) {
+    while (current_file_is_full(sink)) {
         sink->current++;
-        sink->rows_written = sink->entries_written = sink->jpeg_bytes = 0;
+        sink->entries_written = sink->jpeg_bytes = 0;
         assert(sink->current < sink->file_count);
     }
+    HR_TRY(write_entry(sink, jpeg_size, entry, err));
+    hr_seek_writer *writer = sink->writers[sink->current];
+    return writer && current_file_is_full(sink) ? hr_seek_writer_finish(writer, err) : HR_OK;
+}
+
+uint64_t hr_seek_jpeg_size(const hr_tensor *value) {
+    hr_span bytes = *(const hr_span *)value->data;
+    return hr_jpeg_recognise(bytes) ? bytes.size : 0;
+}
+
+hr_status hr_seek_sink_write(hr_seek_sink *sink, const hr_tensor *values, const hr_span *entries,
+                             hr_error *err) {
     for (size_t i = 0; i < sink->schema->column_count; i++)
         if (hr_column_is_seekable(&sink->schema->columns[i]))
-            HR_TRY(write_entry(sink, *(const hr_span *)values[i].data, entries[i], err));
-    hr_seek_writer *writer = sink->writers[sink->current];
-    bool is_last = ++sink->rows_written == sink->files[sink->current].rows;
-    return writer && is_last ? hr_seek_writer_finish(writer, err) : HR_OK;
+            HR_TRY(hr_seek_sink_add(sink, hr_seek_jpeg_size(&values[i]), entries[i], err));
+    return HR_OK;
 }
 
 hr_status hr_seek_sink_publish(hr_seek_sink *sink, hr_error *err) {

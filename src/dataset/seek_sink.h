@@ -25,6 +25,12 @@ HR_MUST_USE hr_status hr_seek_sink_create(const hr_data_file *files, size_t coun
 HR_MUST_USE hr_status hr_seek_sink_write(hr_seek_sink *sink, const hr_tensor *values, const hr_span *entries,
                                          hr_error *err);
 
+/* The same for one seekable column, which must come in turn, when the value itself is no longer at hand. */
+HR_MUST_USE hr_status hr_seek_sink_add(hr_seek_sink *sink, uint64_t jpeg_size, hr_span entry, hr_error *err);
+
+/* 0 unless the value, of a seekable column, is a JPEG. */
+uint64_t hr_seek_jpeg_size(const hr_tensor *value);
+
 HR_MUST_USE hr_status hr_seek_sink_publish(hr_seek_sink *sink, hr_error *err);
 hr_seek_totals hr_seek_sink_totals(const hr_seek_sink *sink);
 void hr_seek_sink_free(hr_seek_sink *sink); /* NULL is allowed */

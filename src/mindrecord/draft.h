@@ -2,6 +2,7 @@
 #ifndef HR_MINDRECORD_DRAFT_H
 #define HR_MINDRECORD_DRAFT_H
 
+#include "core/spool.h"
 #include "mindrecord/shard_writer.h"
 
 /* What a set will be, whatever its layout. */
@@ -28,8 +29,9 @@ hr_draft *hr_draft_new(const hr_set_plan *plan, hr_record_layout layout);
 
 HR_MUST_USE hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err);
 
-/* Moves every row of `old` to `draft`, which has none yet. After that, `old` can only be freed. */
-HR_MUST_USE hr_status hr_draft_take_rows(hr_draft *draft, hr_draft *old, hr_error *err);
+/* Visits the records of every row, and removes each shard once it is read. After that, the draft can only be
+ * freed. The plan's number of rows is not used, so it may have changed. */
+HR_MUST_USE hr_status hr_draft_drain(hr_draft *draft, hr_spool_visitor *visit, void *context, hr_error *err);
 
 /* Finishes every shard, once all rows are there. */
 HR_MUST_USE hr_status hr_draft_finish(hr_draft *draft, hr_error *err);

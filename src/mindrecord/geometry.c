@@ -8,6 +8,7 @@ enum {
     LARGEST_RECORDS_A_PAGE = 4,
     USUAL_PAGE_LIMIT = 64 << 20, /* a reader goes through a whole page to find its first row */
     ROOMY_PAGE = 32 << 20,       /* MindSpore's default, which rows seldom outgrow */
+    ROOMY_HEADER = 16 << 20,     /* likewise: it lists some 2 TiB of such pages */
     HEADER_BYTES_A_PAGE = 256,
     HEADER_MARGIN = 16,
 };
@@ -35,7 +36,7 @@ static forecast forecast_shard(const hr_record_options *options, const hr_row_si
     forecast shard = {(double)sizes->fullest_shard[HR_RECORD_RAW],
                       (double)sizes->fullest_shard[HR_RECORD_BLOB], (double)rows,
                       .certain = sizes->rows == options->rows};
-    if (shard.certain) return shard;
+    if (shard.certain || options->rows == HR_UNKNOWN) return shard;
     double scale = shard.rows / (double)sizes->rows;
     shard.raw = HR_MAX(shard.raw, scale * (double)sizes->total[HR_RECORD_RAW]);
     shard.blob = HR_MAX(shard.blob, scale * (double)sizes->total[HR_RECORD_BLOB]);
@@ -57,6 +58,10 @@ static double choose_page_size(const forecast *shard, size_t shards, uint64_t la
     return HR_MAX(page, HR_MIN((double)largest_record * LARGEST_RECORDS_A_PAGE, with_margin));
 }
 
+static double roomy_page_size(uint64_t largest_record) {
+    return HR_MAX((double)largest_record * LARGEST_RECORDS_A_PAGE, ROOMY_PAGE);
+}
+
 static double choose_header_size(const forecast *shard, uint64_t page_size, uint64_t bare_header) {
     double groups = 1 + (shard->raw + shard->blob) / (double)page_size;
     groups = HR_MIN(groups * (shard->certain ? 2 : HEADER_MARGIN), shard->rows);
@@ -71,15 +76,18 @@ static uint64_t aligned_within(double size, uint64_t least, uint64_t most) {
 hr_record_layout hr_choose_layout(const hr_record_options *options, const hr_row_sizes *sizes,
                                   uint64_t bare_header, hr_record_geometry least) {
     forecast shard = forecast_shard(options, sizes);
+    bool open_ended = options->rows == HR_UNKNOWN; /* so there is no total to suit */
     hr_record_layout layout = {{options->header_size, options->page_size}, .first_page = HR_RECORD_BLOB};
     if (options->page_size == 0) {
-        double size = choose_page_size(&shard, options->shards, sizes->largest_record);
+        double size = open_ended ? roomy_page_size(sizes->largest_record)
+                                 : choose_page_size(&shard, options->shards, sizes->largest_record);
         uint64_t smallest = HR_MAX(least.page_size, HR_RECORD_MIN_PAGE);
         layout.geometry.page_size = aligned_within(size, smallest, HR_RECORD_MAX_PAGE);
         if (shard.raw > shard.blob) layout.first_page = HR_RECORD_RAW;
     }
     if (options->header_size == 0) {
-        double size = choose_header_size(&shard, layout.geometry.page_size, bare_header);
+        double size = open_ended ? (double)bare_header + ROOMY_HEADER
+                                 : choose_header_size(&shard, layout.geometry.page_size, bare_header);
         uint64_t smallest = HR_MAX(least.header_size, HR_RECORD_MIN_HEADER);
         layout.geometry.header_size = aligned_within(size, smallest, HR_RECORD_MAX_HEADER);
     }

@@ -15,20 +15,23 @@ enum {
     LEAST_HEADER_BYTES_A_PAGE = 140, /* no entry of the page table is shorter */
 };
 
+_Static_assert((int)HR_SPOOL_PARTS == (int)HR_RECORD_KINDS, "a spooled item is the records of a row");
+
 struct hr_record_writer {
     hr_arena arena;
     hr_set_plan plan;
     hr_record_mapping mapping;
     uint64_t bare_header; /* the size of a header without pages */
     char set_id[17];
+    bool rows_ended;
     bool closed; /* by the commit, or by a failure that leaves the files in doubt */
 
     hr_row_sizes sizes;
     size_t shard; /* that of the latest row */
     uint64_t digest;
     int64_t bytes_saved;
-    hr_buffer sample; /* the first rows, each record behind its length */
-    hr_draft *draft;  /* NULL while the sample is being taken */
+    hr_spool waiting; /* the rows that came while there was no draft */
+    hr_draft *draft;  /* NULL until a layout can be chosen */
 
     hr_arena scratch; /* these three hold the row being written */
     hr_buffer raw, blob;
@@ -84,6 +87,7 @@ static hr_status prepare(hr_record_writer *writer, const char *path, const hr_sc
     plan->options.index_fields = (hr_text_list){0}; /* the caller's, which may not last */
     plan->header = (hr_record_header){.packed = true, .mapping = &writer->mapping, .set_id = writer->set_id};
     HR_TRY(plan_names(plan, path, &writer->arena, err));
+    writer->waiting = (hr_spool){.path = plan->path, .memory_limit = SAMPLE_BYTES};
     HR_TRY(hr_record_map_schema(schema, &writer->arena, &writer->mapping, err));
     HR_TRY(hr_index_choose_fields(&options->index_fields, &writer->arena, &plan->header, err));
 
@@ -112,22 +116,8 @@ const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard)
     return writer->plan.shard_paths[shard];
 }
 
-uint64_t hr_record_planned_rows(const hr_record_writer *writer, size_t shard) {
-    return hr_plan_first_row(&writer->plan, shard + 1) - hr_plan_first_row(&writer->plan, shard);
-}
-
-static hr_status add_sample_to_draft(hr_record_writer *writer, hr_error *err) {
-    hr_cursor cursor = {.data = writer->sample.data, .size = writer->sample.size};
-    while (hr_cursor_left(&cursor)) {
-        hr_span records[HR_RECORD_KINDS];
-        for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
-            records[kind].size = hr_read_u64le(&cursor);
-            records[kind].data = hr_read_bytes(&cursor, records[kind].size);
-        }
-        HR_TRY(hr_draft_add(writer->draft, records, err));
-    }
-    hr_buffer_free(&writer->sample);
-    return HR_OK;
+static hr_status add_to_draft(void *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    return hr_draft_add(draft, records, err);
 }
 
 /* Chooses a layout for the sizes seen so far, and moves the earlier rows into it. */
@@ -138,7 +128,8 @@ static hr_status lay_out(hr_record_writer *writer, hr_record_geometry least, hr_
     writer->draft = hr_draft_new(&writer->plan, layout);
     hr_status status = writer->draft ? HR_OK : hr_fail_memory(err);
     if (status == HR_OK)
-        status = old ? hr_draft_take_rows(writer->draft, old, err) : add_sample_to_draft(writer, err);
+        status = old ? hr_draft_drain(old, add_to_draft, writer->draft, err)
+                     : hr_spool_drain(&writer->waiting, add_to_draft, writer->draft, err);
     hr_draft_free(old);
     return status;
 }
@@ -179,21 +170,21 @@ static uint64_t add_to_digest(uint64_t digest, hr_span bytes) {
     return digest;
 }
 
-static hr_status add_row(hr_record_writer *writer, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
-    hr_row_sizes *sizes = &writer->sizes;
-    hr_row_sizes_add(sizes, records, sizes->rows == hr_plan_first_row(&writer->plan, writer->shard));
-    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
-        writer->digest = add_to_digest(writer->digest, records[kind]);
+static bool rows_must_wait(const hr_record_writer *writer) {
+    const hr_record_options *options = &writer->plan.options;
+    if (options->rows == HR_UNKNOWN && options->shards > 1) return true; /* no telling where a shard ends */
+    return writer->sizes.total[HR_RECORD_RAW] + writer->sizes.total[HR_RECORD_BLOB] <= SAMPLE_BYTES;
+}
 
-    if (sizes->total[HR_RECORD_RAW] + sizes->total[HR_RECORD_BLOB] > SAMPLE_BYTES) {
-        HR_TRY(make_room(writer, err));
-        return hr_draft_add(writer->draft, records, err);
-    }
-    for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
-        hr_buffer_append(&writer->sample, &records[kind].size, sizeof(uint64_t));
-        hr_buffer_append(&writer->sample, records[kind].data, records[kind].size);
-    }
-    return writer->sample.failed ? hr_fail_memory(err) : HR_OK;
+static hr_status add_row(void *context, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    hr_record_writer *writer = context;
+    uint64_t row = writer->sizes.rows;
+    while (row == hr_plan_first_row(&writer->plan, writer->shard + 1)) writer->shard++;
+    hr_row_sizes_add(&writer->sizes, records, row == hr_plan_first_row(&writer->plan, writer->shard));
+
+    if (rows_must_wait(writer)) return hr_spool_add(&writer->waiting, records, err);
+    HR_TRY(make_room(writer, err));
+    return hr_draft_add(writer->draft, records, err);
 }
 
 static hr_status check_values(const hr_record_header *header, const hr_tensor *values, hr_error *err) {
@@ -239,10 +230,11 @@ hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_
     const hr_set_plan *plan = &writer->plan;
     uint64_t row = writer->sizes.rows;
     HR_TRY(check_open(writer, err));
+    if (writer->rows_ended)
+        return hr_fail(err, HR_ERR_INVALID, "%s: the rows have already ended", plan->path);
     if (row == plan->options.rows)
         return hr_fail(err, HR_ERR_INVALID, "%s: more rows are written than the %" PRIu64 " planned",
                        plan->path, row);
-    while (row == hr_plan_first_row(plan, writer->shard + 1)) writer->shard++;
 
     hr_span records[HR_RECORD_KINDS];
     hr_status status = encode_row(writer, values, records, err);
@@ -250,18 +242,55 @@ hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_
         hr_error_prefix(err, "%s: row %" PRIu64, plan->path, row);
         return status;
     }
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
+        writer->digest = add_to_digest(writer->digest, records[kind]);
     status = add_row(writer, records, err);
+    writer->closed = status != HR_OK;
+    return status;
+}
+
+uint64_t hr_record_rows_in_shard(const hr_record_writer *writer, size_t shard) {
+    uint64_t end = HR_MIN(hr_plan_first_row(&writer->plan, shard + 1), writer->sizes.rows);
+    return end - HR_MIN(hr_plan_first_row(&writer->plan, shard), end);
+}
+
+/* Rows that already lie in shards stay there, unless the last shard has less than half of its share. */
+static bool must_divide_anew(const hr_record_writer *writer) {
+    const hr_record_options *options = &writer->plan.options;
+    if (writer->sizes.rows == options->rows) return false;
+    if (!writer->draft) return true;
+    size_t last = options->shards - 1;
+    uint64_t share = options->rows - hr_plan_first_row(&writer->plan, last);
+    return last > 0 && 2 * hr_record_rows_in_shard(writer, last) < share;
+}
+
+/* Starts again with the true count, which gives the files that knowing it all along would have. */
+static hr_status divide_anew(hr_record_writer *writer, hr_error *err) {
+    hr_draft *draft = writer->draft;
+    hr_spool waiting = writer->waiting;
+    writer->plan.options.rows = writer->sizes.rows;
+    writer->sizes = (hr_row_sizes){0};
+    writer->shard = 0;
+    writer->draft = NULL;
+    writer->waiting = (hr_spool){.path = waiting.path, .memory_limit = waiting.memory_limit};
+
+    if (!draft) return hr_spool_drain(&waiting, add_row, writer, err);
+    hr_status status = hr_draft_drain(draft, add_row, writer, err);
+    hr_draft_free(draft);
+    return status;
+}
+
+hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err) {
+    HR_TRY(check_open(writer, err));
+    writer->rows_ended = true;
+    hr_status status = must_divide_anew(writer) ? divide_anew(writer, err) : HR_OK;
     writer->closed = status != HR_OK;
     return status;
 }
 
 hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
     hr_set_plan *plan = &writer->plan;
-    HR_TRY(check_open(writer, err));
-    if (writer->sizes.rows != plan->options.rows)
-        return hr_fail(err, HR_ERR_INVALID,
-                       "%s: only %" PRIu64 " of the %" PRIu64 " planned rows were written", plan->path,
-                       writer->sizes.rows, plan->options.rows);
+    HR_TRY(hr_record_end_rows(writer, err));
     writer->closed = true;
     snprintf(writer->set_id, sizeof writer->set_id, "%016" PRIx64, writer->digest);
     plan->header.bytes_saved = (uint64_t)HR_MAX(writer->bytes_saved, 0);
@@ -279,7 +308,7 @@ hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
 void hr_record_writer_free(hr_record_writer *writer) {
     if (!writer) return;
     hr_draft_free(writer->draft);
-    hr_buffer_free(&writer->sample);
+    hr_spool_free(&writer->waiting);
     hr_buffer_free(&writer->raw);
     hr_buffer_free(&writer->blob);
     hr_arena_free(&writer->scratch);

@@ -4,12 +4,13 @@
 
 #include "core/params.h"
 #include "core/schema.h"
+#include "headrace/iter.h"
 
 enum { HR_RECORD_MAX_SHARDS = 1000 };
 
 typedef struct {
-    uint64_t rows;        /* how many will be written */
-    size_t shards;        /* shard k of n takes rows from floor(k * rows / n) on, so the order is kept */
+    uint64_t rows;        /* the most that will be written, or HR_UNKNOWN */
+    size_t shards;        /* each takes a run of rows, so the order is kept */
     bool force;           /* replace a set of the same name */
     uint64_t page_size;   /* 0: as small as suits the rows */
     uint64_t header_size; /* 0: as small as holds the header */
@@ -26,14 +27,21 @@ HR_MUST_USE hr_status hr_record_create(const char *path, const hr_schema *schema
                                        const hr_record_options *options, hr_record_writer **out,
                                        hr_error *err);
 
-/* The final path and the number of rows of one shard. */
+/* The final path of one shard. */
 const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard);
-uint64_t hr_record_planned_rows(const hr_record_writer *writer, size_t shard);
 
 /* Appends a row: one value for each column of the schema. */
 HR_MUST_USE hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_error *err);
 
-/* Syncs and publishes every file. With `force`, also removes the old set's shards that are not replaced. */
+/* Ends the rows and settles which shard holds each, for a caller that must know before the commit. This may
+ * copy all of them. */
+HR_MUST_USE hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err);
+
+/* Once the rows have ended. */
+uint64_t hr_record_rows_in_shard(const hr_record_writer *writer, size_t shard);
+
+/* Ends the rows if need be, then syncs and publishes every file. With `force`, also removes the old set's
+ * shards that are not replaced. */
 HR_MUST_USE hr_status hr_record_commit(hr_record_writer *writer, hr_error *err);
 
 /* Removes whatever was not committed. NULL is allowed. */

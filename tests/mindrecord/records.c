@@ -31,6 +31,13 @@ test_table labelled_table(size_t rows, size_t size, int first_label) {
     return table;
 }
 
+test_table uniform_table(size_t rows, size_t size) {
+    test_table table = labelled_table(rows, 0, 0);
+    const uint8_t *bytes = test_random_bytes(size + rows, 1);
+    for (size_t row = 0; row < rows; row++) table.values[2 * row + 1] = span_of(HR_BYTES, bytes + row, size);
+    return table;
+}
+
 static hr_tensor random_value(const hr_column *column, hr_rng *rng) {
     hr_tensor value = {column->dtype, column->shape, NULL};
     for (int axis = 0; axis < value.shape.rank; axis++)
@@ -54,7 +61,7 @@ void fill_randomly(test_table *table, hr_rng *rng) {
 }
 
 hr_status try_to_write(const char *name, const test_table *table, hr_record_options options, hr_error *err) {
-    options.rows = table->rows;
+    if (options.rows == 0) options.rows = table->rows;
     if (options.shards == 0) options.shards = 1;
     hr_record_writer *writer;
     hr_status status = hr_record_create(test_path(name), &table->schema, &options, &writer, err);

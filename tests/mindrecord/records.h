@@ -22,13 +22,16 @@ test_table table_of(const hr_column *columns, size_t column_count, size_t rows);
 /* Columns "label" (int32, counting from `first_label`) and "data" (`size` bytes that depend on the label). */
 test_table labelled_table(size_t rows, size_t size, int first_label);
 
+/* The same columns, but the rows share their bytes, so that large sets are cheap to make. */
+test_table uniform_table(size_t rows, size_t size);
+
 /* Any bit pattern of each type, and unknown axes of length 0 to 3. */
 void fill_randomly(test_table *table, hr_rng *rng);
 
 hr_tensor scalar_of(hr_dtype dtype, const void *value);
 hr_tensor span_of(hr_dtype dtype, const void *data, size_t size);
 
-/* Names are within the test's own folder. `options.rows` is filled in, and no shards means one. */
+/* Names are within the test's own folder. No rows means those of the table, and no shards means one. */
 hr_status try_to_write(const char *name, const test_table *table, hr_record_options options, hr_error *err);
 void write_table(const char *name, const test_table *table, hr_record_options options);
 hr_status try_to_open(const char *name, hr_error *err);

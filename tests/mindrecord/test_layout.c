@@ -7,14 +7,6 @@
 
 enum { KIB = 1 << 10, MIB = 1 << 20 };
 
-/* Rows of the given size that share their bytes, so that large sets are cheap to make. */
-static test_table uniform_table(size_t rows, size_t size) {
-    test_table table = labelled_table(rows, 0, 0);
-    const uint8_t *bytes = test_random_bytes(size + rows, 1);
-    for (size_t row = 0; row < rows; row++) table.values[2 * row + 1] = span_of(HR_BYTES, bytes + row, size);
-    return table;
-}
-
 TEST(the_index_says_where_each_row_is) {
     /* A raw record is 8 + 8 bytes. Two blob records of 8 + 16376 bytes fill a page. */
     test_table table = labelled_table(3, 16376, 5);
@@ -168,6 +160,19 @@ TEST(index_fields_are_those_asked_for_or_the_safe_ones) {
     ck_assert_str_eq(index_columns("some.db"), "INC_0|INT|\ns_0|TEXT|\nINC_1|INT|\nf_0|REAL|\n");
 }
 
+/* The long strings do not wait for a batch of rows, and so cut some short. */
+TEST(indexed_strings_of_any_length_keep_their_rows) {
+    const hr_column column = {"text", HR_STRING, {0}};
+    test_table table = table_of(&column, 1, 500);
+    for (size_t row = 0; row < table.rows; row++) {
+        const char *text = hr_arena_printf(test_arena(), "%0*zu", row % 150 == 149 ? 5000 : 1, row);
+        table.values[row] = span_of(HR_STRING, text, strlen(text));
+    }
+    write_table("x", &table, (hr_record_options){0});
+    const char *query = "SELECT count(*) FROM INDEXES WHERE CAST(text_0 AS INT) = ROW_ID";
+    ck_assert_str_eq(run_sql(test_path("x.db"), query), "500|\n");
+}
+
 static const struct {
     const char *name;
     hr_record_options options;
@@ -203,22 +208,23 @@ TEST(an_indexed_float_must_be_finite) {
                  "row 0: column \"f\" is an index field, so it cannot hold NaN");
 }
 
-TEST(exactly_the_planned_rows_must_be_written) {
+TEST(no_more_than_the_planned_rows_can_be_written) {
     hr_error err;
     hr_record_writer *writer;
     test_table table = labelled_table(2, 10, 0);
     hr_record_options options = {.rows = 1, .shards = 2};
     ASSERT_OK(hr_record_create(test_path("x"), &table.schema, &options, &writer, &err));
     ck_assert_str_eq(hr_record_planned_path(writer, 1), test_path("x1"));
-    ck_assert_uint_eq(hr_record_planned_rows(writer, 0), 0);
-    ck_assert_uint_eq(hr_record_planned_rows(writer, 1), 1);
 
-    ASSERT_FAILS(hr_record_commit(writer, &err), HR_ERR_INVALID, "only 0 of the 1 planned rows");
     ASSERT_FAILS(hr_record_write(writer, table.values + 1, &err), HR_ERR_TYPE,
                  "row 0: column \"label\" is int32");
     ASSERT_OK(hr_record_write(writer, table.values, &err));
     ASSERT_FAILS(hr_record_write(writer, table.values, &err), HR_ERR_INVALID,
                  "more rows are written than the 1");
+    ASSERT_OK(hr_record_end_rows(writer, &err));
+    ck_assert_uint_eq(hr_record_rows_in_shard(writer, 0), 0);
+    ck_assert_uint_eq(hr_record_rows_in_shard(writer, 1), 1);
+    ASSERT_FAILS(hr_record_write(writer, table.values, &err), HR_ERR_INVALID, "the rows have already ended");
     ASSERT_OK(hr_record_commit(writer, &err));
     ASSERT_FAILS(hr_record_commit(writer, &err), HR_ERR_INVALID, "already committed");
     hr_record_writer_free(writer);

@@ -76,3 +76,9 @@ def test_many_columns(exported, mindspore_rows, count):
 
 def test_empty_shards(exported, mindspore_rows):
     assert [row["label"] for row in mindspore_rows(exported / "sparse0")] == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["nearly0", "half0", "unknown", "spooled0"])
+def test_fewer_rows_than_planned(exported, mindspore_rows, name):
+    found = [(row["label"], len(row["data"])) for row in mindspore_rows(exported / name)]
+    assert found == [(label, 400 << 10) for label in range(100)]

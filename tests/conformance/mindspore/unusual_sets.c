@@ -106,3 +106,11 @@ TEST(export_empty_shards) {
     test_table table = labelled_table(2, 10, 0);
     check_and_export("sparse", &table, (hr_record_options){.shards = 5});
 }
+
+TEST(export_sets_with_fewer_rows_than_planned) {
+    test_table table = uniform_table(100, 400 << 10);
+    check_and_export("nearly", &table, (hr_record_options){.rows = 105, .shards = 3});
+    check_and_export("half", &table, (hr_record_options){.rows = 200, .shards = 3});
+    check_and_export("unknown", &table, (hr_record_options){.rows = HR_UNKNOWN});
+    check_and_export("spooled", &table, (hr_record_options){.rows = HR_UNKNOWN, .shards = 3});
+}
