@@ -13,15 +13,17 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
+pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(msgpack REQUIRED IMPORTED_TARGET msgpack)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is loaded on first use
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
-set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::msgpack PkgConfig::png PkgConfig::sqlite
-                 PkgConfig::zlib Threads::Threads m ${CMAKE_DL_LIBS})
+set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::lmdb PkgConfig::msgpack PkgConfig::png
+                 PkgConfig::sqlite PkgConfig::zlib PkgConfig::zstd Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Each folder, then the folders whose headers it may include.
 headrace_module(core)
