@@ -75,7 +75,8 @@ uint64_t hr_spaced_row(uint64_t index, uint64_t count, uint64_t rows) {
 }
 
 static json_t *describe_samples(hr_source *source, hr_arena *arena) {
-    uint64_t count = source->methods->forbids_sampling ? 0 : HR_MIN(source->rows, MOST_SAMPLES);
+    uint64_t count = HR_MIN(source->rows, source->samples_first_row_only ? 1 : MOST_SAMPLES);
+    if (source->methods->forbids_sampling) count = 0;
     json_t *samples = json_array();
     for (uint64_t i = 0; samples && i < count; i++) {
         hr_arena_reset(arena);

@@ -67,6 +67,7 @@ struct hr_source {
     uint64_t rows;
     const hr_data_file *indexed_files; /* those that a seek index may lie beside, in row order; or NULL */
     size_t indexed_file_count;
+    bool samples_first_row_only; /* in a fingerprint: others are slow to reach, and `digest` covers them */
     hr_observer observer;
     hr_arena arena; /* freed with the source; not for use while rows are being read */
 };

@@ -151,6 +151,25 @@ TEST(shards_in_another_order_are_other_data) {
                      stamp_of(open_set("a.mindrecord")));
 }
 
+TEST(only_the_first_row_of_a_large_set_is_sampled) {
+    enum { ROWS = 100001 };
+    static const hr_column column = {"label", HR_I32, {0}};
+    hr_record_writer *writer;
+    hr_record_options options = {.rows = ROWS, .shards = 2};
+    ASSERT_OK(hr_record_create(test_path("a.mindrecord"), &(hr_schema){.columns = &column, .column_count = 1},
+                               &options, &writer, &err));
+    hr_status status = HR_OK;
+    for (int32_t row = 0; row < ROWS && status == HR_OK; row++)
+        status = hr_record_write(writer, &(hr_tensor){HR_I32, {0}, &row}, &err);
+    ASSERT_OK(status);
+    ASSERT_OK(hr_record_commit(writer, &err));
+    hr_record_writer_free(writer);
+    const char *swapped[] = {test_path("a.mindrecord1"), test_path("a.mindrecord0")};
+    ASSERT_FAILS(compare(fingerprint_of(open_set("a.mindrecord")),
+                         fingerprint_of(open_paths(&hr_source_mindrecord, swapped, 2))),
+                 HR_ERR_INVALID, "1 of 1 sampled rows");
+}
+
 static void write_mnist(uint8_t second_pixel) {
     uint8_t images[16 + 100] = {0, 0, 8, 3, 0, 0, 0, 100, 0, 0, 0, 1, 0, 0, 0, 1, 0, second_pixel};
     uint8_t labels[8 + 100] = {0, 0, 8, 1, 0, 0, 0, 100};

@@ -8,6 +8,9 @@
 #include <ctype.h>
 #include <string.h>
 
+/* Reaching a row means going through its page. Beyond this, nine pages take more than milliseconds. */
+enum { MOST_ROWS_TO_SAMPLE_EVENLY = 100000 };
+
 typedef struct {
     hr_source base;
     hr_record_reader *reader;
@@ -165,6 +168,8 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
         HR_TRY(hr_record_open_set(path, &base->observer, &source->reader, err));
     base->schema = *hr_record_schema(source->reader);
     base->rows = hr_record_rows(source->reader);
+    bool has_set_id = hr_record_set_id(source->reader)[0] != '\0';
+    base->samples_first_row_only = has_set_id && base->rows > MOST_ROWS_TO_SAMPLE_EVENLY;
     return open_seek_index(source, err);
 }
 
