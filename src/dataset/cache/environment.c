@@ -163,8 +163,8 @@ static void cover_last_page(hr_environment *environment) {
 
 static int write_pairs(hr_environment *environment, const hr_stored_pair *pairs, size_t count) {
     if (environment->has_lost_map) return ENOMEM;
-    mdb_reader_check(environment->env,
-                     NULL); /* a reader that was killed would keep pages from being reused */
+    /* a reader that was killed would keep pages from being reused */
+    mdb_reader_check(environment->env, NULL);
     MDB_txn *transaction;
     int code = mdb_txn_begin(environment->env, NULL, 0, &transaction);
     if (code != 0) return code;
