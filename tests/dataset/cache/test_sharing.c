@@ -137,23 +137,22 @@ LOOP_TEST(a_killed_writer_leaves_a_cache_that_works, 2) {
     ck_assert_str_eq(test_notices(), "");
 }
 
-static void hold_transactions(const int pipe_ends[2]) {
+static void hold_transaction(unsigned flags, const int pipe_ends[2]) {
     MDB_env *env;
-    MDB_txn *reading, *writing;
+    MDB_txn *transaction;
     if (mdb_env_create(&env) != 0 || mdb_env_open(env, database_path(), MDB_NOSUBDIR | MDB_NOTLS, 0666) != 0)
         _exit(1);
-    if (mdb_txn_begin(env, NULL, MDB_RDONLY, &reading) != 0 || mdb_txn_begin(env, NULL, 0, &writing) != 0)
-        _exit(1);
+    if (mdb_txn_begin(env, NULL, flags, &transaction) != 0) _exit(1);
     say_ready(pipe_ends);
     for (;;) pause();
 }
 
-TEST(the_transactions_of_a_killed_process_hold_nothing_back) {
+LOOP_TEST(the_transaction_of_a_killed_process_holds_nothing_back, 2) {
     hr_cache *bystander = open_cache("cache", ample_budget());
     int pipe_ends[2];
     ck_assert_int_eq(pipe(pipe_ends), 0);
     pid_t child;
-    if (is_new_child(&child)) hold_transactions(pipe_ends);
+    if (is_new_child(&child)) hold_transaction(_i ? MDB_RDONLY : 0, pipe_ends);
     await_ready(pipe_ends);
     kill_child(child);
     /* Each round replaces a value. Its pages are reused only if the dead reader has been cleared. */
