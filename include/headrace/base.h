@@ -95,7 +95,8 @@ static inline hr_arg hr_texts(const char *name, const char *const *values, size_
 typedef struct {
     /* Something that a person should know but that stops nothing. May be called from any thread. */
     void (*notice)(void *context, const char *message);
-    /* Called often, on the thread that started long work. Return false to cancel the work. */
+    /* Called often, on the thread that started long work. Return false to cancel the work. `total` is
+     * HR_UNKNOWN if it is not known, and 0 if there is only waiting to report. */
     bool (*progress)(void *context, const char *task, uint64_t done, uint64_t total);
     void *context;
 } hr_observer;

@@ -14,12 +14,6 @@ typedef struct hr_iter hr_iter;
 /* One output of a pipeline: a sample, or a batch of them along a new first axis. */
 typedef struct hr_row hr_row;
 
-/* What hr_iter_samples() and hr_iter_length() return for an endless repeat. */
-#define HR_ENDLESS UINT64_MAX
-
-/* What they return when only running the pipeline can tell, as after a filter. */
-#define HR_UNKNOWN (UINT64_MAX - 1)
-
 /* Opens the source and plans the work. The workers start at the first hr_iter_next().
  * Options:   see `headrace help run` ("threads", "rank", "world", ...).
  * Ownership: free *out with hr_iter_free(). On failure *out is NULL. */
@@ -29,12 +23,32 @@ HR_API HR_MUST_USE hr_status hr_iter_open(const hr_pipeline *pipeline, const hr_
 /* Waits for the next row. At the end of an epoch, returns HR_OK with *out set to NULL; the call after that
  * begins the next epoch.
  * Ownership: free *out with hr_row_free(); it may outlive `iter`. On failure *out is NULL.
- * Errors:    HR_ERR_CANCELLED, or the first failure in output order. Later calls repeat it. */
+ * Errors:    HR_ERR_CANCELLED, or the first failure in output order. Later calls repeat it. During a long
+ *            wait the observer is told of progress with a `total` of 0, so that it can cancel. */
 HR_API HR_MUST_USE hr_status hr_iter_next(hr_iter *iter, hr_row **out, hr_error *err);
 
 /* Drops whatever is queued, and makes the next row the first of epoch `first`. After `count` epochs nothing
  * more is read, and hr_iter_next() keeps giving NULL. A new iterator has `first` 0 and `count` HR_ENDLESS. */
 HR_API void hr_iter_set_epochs(hr_iter *iter, uint64_t first, uint64_t count);
+
+/* The epoch of the next call of hr_iter_next(). */
+HR_API uint64_t hr_iter_epoch(const hr_iter *iter);
+
+/* Drops whatever is queued, and goes on after the first `taken` batches of `epoch`; without a batch stage,
+ * after that many rows over all ranks. The last epoch to be read stays as it was. */
+HR_API void hr_iter_seek(hr_iter *iter, uint64_t epoch, uint64_t taken);
+
+/* The position after the last row that hr_iter_next() gave, as text. Any rank's state serves every rank of
+ * any world. Ownership: free *state with hr_free(). */
+HR_API HR_MUST_USE hr_status hr_iter_state(hr_iter *iter, char **state, hr_error *err);
+
+/* Goes on from a state, as after hr_iter_seek(). On failure the iterator is as it was.
+ * Errors: HR_ERR_INVALID, with the difference, for a state of other data or another pipeline. */
+HR_API HR_MUST_USE hr_status hr_iter_restore(hr_iter *iter, const char *state, hr_error *err);
+
+/* The same two, with the state in a file. A crash leaves the old file or the whole new one. */
+HR_API HR_MUST_USE hr_status hr_iter_save(hr_iter *iter, const char *path, hr_error *err);
+HR_API HR_MUST_USE hr_status hr_iter_resume(hr_iter *iter, const char *path, hr_error *err);
 
 /* Makes a waiting hr_iter_next(), and every later one, fail. Safe from any thread. */
 HR_API void hr_iter_cancel(hr_iter *iter);
@@ -42,11 +56,15 @@ HR_API void hr_iter_cancel(hr_iter *iter);
 /* Stops the workers. NULL is allowed. */
 HR_API void hr_iter_free(hr_iter *iter);
 
-/* The samples of one epoch before batching, over all ranks. */
+/* The samples of one epoch before batching, over all ranks; or HR_ENDLESS or HR_UNKNOWN. */
 HR_API uint64_t hr_iter_samples(const hr_iter *iter);
 
-/* The rows that hr_iter_next() gives in one epoch. */
+/* The rows that hr_iter_next() gives in one epoch if none is skipped; or HR_ENDLESS or HR_UNKNOWN. */
 HR_API uint64_t hr_iter_length(const hr_iter *iter);
+
+/* Replaces HR_UNKNOWN in those two by the counts of the present epoch, which takes a pass over what the order
+ * depends on. The position stays as it is. */
+HR_API HR_MUST_USE hr_status hr_iter_count(hr_iter *iter, hr_error *err);
 
 /* Whether the first axis of every value counts the samples of a batch. */
 HR_API bool hr_iter_batched(const hr_iter *iter);

@@ -8,6 +8,11 @@
 extern "C" {
 #endif
 
+/* Counts of rows that are no number: after an endless repeat, and where only running the pipeline can tell,
+ * as after a filter. */
+#define HR_ENDLESS UINT64_MAX
+#define HR_UNKNOWN (UINT64_MAX - 1)
+
 /* The functions that build a pipeline return nothing: it keeps their first error, and whatever opens it
  * returns that error. They accept the NULL that hr_pipeline_new() gives when memory is short.
  * Threads: one builder at a time. A finished pipeline may be opened by several threads at once. */
@@ -27,6 +32,9 @@ HR_API void hr_pipeline_free(hr_pipeline *pipeline);
 /* Keys every shuffle and random draw. 0 by default; at most INT64_MAX. */
 HR_API void hr_pipeline_seed(hr_pipeline *pipeline, int64_t seed);
 
+/* Sets what a bad row does. Arguments: "on_error" and "max_bad_share", as in `headrace help pipeline`. */
+HR_API void hr_pipeline_on_error(hr_pipeline *pipeline, const hr_arg *args);
+
 /* Copies `observer`. Its context must outlive the pipeline's iterators. */
 HR_API void hr_pipeline_observe(hr_pipeline *pipeline, const hr_observer *observer);
 
@@ -38,20 +46,10 @@ HR_API void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_a
 HR_API void hr_pipeline_arrays(hr_pipeline *pipeline, const char *const *names, const hr_tensor *arrays,
                                size_t count);
 
-/* Where a callback puts the values of one row. */
-typedef struct hr_sample hr_sample;
-
-/* Copies `value`, which must fit that column's type and shape, into the row. */
-HR_API HR_MUST_USE hr_status hr_sample_set(hr_sample *sample, size_t column, const hr_tensor *value,
-                                           hr_error *err);
-
-/* Sets every column of row number `row`. Called from several threads at once, for rows in any order;
- * the same number must always give the same values. `err` is never NULL. */
-typedef hr_status (*hr_read_fn)(void *context, uint64_t row, hr_sample *sample, hr_error *err);
-
-/* Reads `rows` rows from a function. `context` must outlive the pipeline's iterators. */
-HR_API void hr_pipeline_callback(hr_pipeline *pipeline, const hr_column *columns, size_t count, uint64_t rows,
-                                 hr_read_fn read, void *context);
+/* Reads other pipelines, which must be finished: `op` is "concat", "zip" or "mix". Only their sources and
+ * stages count. Ownership: they are still yours to free, at any time. */
+HR_API void hr_pipeline_join(hr_pipeline *pipeline, const char *op, hr_pipeline *const *inputs, size_t count,
+                             const hr_arg *args);
 
 /* Appends a stage other than "map". */
 HR_API void hr_pipeline_stage(hr_pipeline *pipeline, const char *op, const hr_arg *args);

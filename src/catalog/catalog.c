@@ -10,15 +10,16 @@
 
 static const hr_descriptor *const files[] = {&hr_pipeline_descriptor, &hr_recipe_descriptor};
 static const hr_descriptor *const options[] = {&hr_iter_options_descriptor, &hr_convert_options_descriptor,
-                                               &hr_train_options_descriptor};
+                                               &hr_train_options_descriptor, &hr_stage_transform.descriptor,
+                                               &hr_stage_predicate.descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};
 
 static const hr_registry *const registries[] = {
-    &file_registry,         &hr_source_registry,   &hr_stage_registry,
-    &hr_transform_registry, &hr_layer_registry,    &hr_loss_registry,
-    &hr_optimizer_registry, &hr_schedule_registry, &option_registry,
+    &file_registry,         &hr_source_registry, &hr_join_registry, &hr_stage_registry,
+    &hr_transform_registry, &hr_layer_registry,  &hr_loss_registry, &hr_optimizer_registry,
+    &hr_schedule_registry,  &option_registry,
 };
 
 static json_t *describe_param(const hr_param *param) {

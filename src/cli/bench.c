@@ -85,6 +85,7 @@ static const flag flags[] = {
     JSON_FLAG,
     SHARD_FLAG,
     USAGE_FLAG,
+    BAD_ROWS_FLAG,
     RUN_FLAGS,
 };
 

@@ -1,6 +1,7 @@
 #include "command.h"
 #include "npy.h"
 #include "print.h"
+#include "terminal.h"
 
 #include <stdio.h>
 
@@ -23,21 +24,41 @@ static hr_status print_row(const hr_iter *iter, const hr_row *row, const char *n
     return HR_OK;
 }
 
-static hr_status run(const arguments *args, hr_error *err) {
+static hr_status print_rows(const arguments *args, hr_iter *iter, bool *all_printed, hr_error *err) {
     uint64_t limit = flag_count(args, "limit", UINT64_MAX), epochs = flag_count(args, "epochs", 1);
     const char *npy_folder = flag_text(args, "npy");
-    hr_iter *iter;
-    hr_status status = open_input(args, &iter, err);
-    if (status != HR_OK) return status;
-    if (npy_folder) status = make_folders(npy_folder, err);
-    if (hr_iter_length(iter) == 0) epochs = 0;
-    hr_iter_set_epochs(iter, 0, epochs);
-    for (uint64_t line = 0; status == HR_OK && line < limit && epochs > 0 && !ferror(stdout);) {
+    if (hr_iter_length(iter) == 0 && limit > 0 && hr_iter_epoch(iter) < epochs) hr_iter_seek(iter, epochs, 0);
+    hr_status status = HR_OK;
+    for (uint64_t line = 0;
+         status == HR_OK && line < limit && hr_iter_epoch(iter) < epochs && !ferror(stdout);) {
+        if (is_interrupted()) return fail(err, HR_ERR_CANCELLED, "interrupted");
         hr_row *row;
         status = hr_iter_next(iter, &row, err);
         if (row) status = print_row(iter, row, npy_folder, line++, err);
-        epochs -= !row;
+        *all_printed = !row || status == HR_OK;
         hr_row_free(row);
+    }
+    return status;
+}
+
+static hr_status run(const arguments *args, hr_error *err) {
+    const char *resumed = flag_text(args, "resume"), *saved = flag_text(args, "save-state");
+    hr_iter *iter;
+    hr_status status = open_input(args, &iter, err);
+    if (status != HR_OK) return status;
+    hr_iter_set_epochs(iter, 0, flag_count(args, "epochs", 1));
+    if (resumed) status = hr_iter_resume(iter, resumed, err);
+    if (status == HR_OK && flag_text(args, "npy")) status = make_folders(flag_text(args, "npy"), err);
+    if (status == HR_OK && saved) catch_interrupts();
+    bool all_printed = status == HR_OK;
+    if (status == HR_OK) status = print_rows(args, iter, &all_printed, err);
+
+    /* Even after a bad row or Ctrl-C, but never past a row that did not reach the output. */
+    if (saved && all_printed && fflush(stdout) == 0 && !ferror(stdout)) {
+        hr_error cause;
+        hr_status saving = hr_iter_save(iter, saved, &cause);
+        if (saving != HR_OK && status != HR_OK) terminal_observer.notice(NULL, cause.message);
+        if (saving != HR_OK && status == HR_OK) status = fail(err, saving, "%s", cause.message);
     }
     hr_iter_free(iter);
     return status;
@@ -45,10 +66,13 @@ static hr_status run(const arguments *args, hr_error *err) {
 
 static const flag flags[] = {
     {"limit", FLAG_COUNT, "N", NULL, "Stops after this many lines."},
-    {"epochs", FLAG_COUNT, "N", NULL, "How many epochs to print; 1 by default."},
+    {"epochs", FLAG_COUNT, "N", NULL, "The epochs to print, counted from the very start; 1 by default."},
+    {"resume", FLAG_TEXT, "FILE", NULL, "Goes on from a saved state."},
+    {"save-state", FLAG_TEXT, "FILE", NULL, "Saves the position after the last line printed."},
     {"npy", FLAG_TEXT, "DIR", NULL, "Also saves bytes and arrays as DIR/LINE.COLUMN.npy."},
     SHARD_FLAG,
     USAGE_FLAG,
+    BAD_ROWS_FLAG,
     RUN_FLAGS,
 };
 

@@ -34,7 +34,9 @@ typedef struct {
 #define RUN_FLAGS \
     THREADS_FLAG, \
     {"device", FLAG_TEXT, "cpu|cuda", "device", "Where the batches go."}, \
-    {"no-seek-index", FLAG_OFF, NULL, "seek_index", "Does without the JPEG seek index."}
+    {"no-seek-index", FLAG_OFF, NULL, "seek_index", "Does without the JPEG seek index."}, \
+    {"memory", FLAG_COUNT, "MB", "memory", "What queues, buffers and caches share; by default a quarter of the memory."}
+#define BAD_ROWS_FLAG {"bad-rows", FLAG_TEXT, "FILE", "bad_rows", "Adds a line of JSON to this file for each row that is skipped or replaced."}
 /* clang-format on */
 
 typedef struct arguments arguments;

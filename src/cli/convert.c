@@ -36,6 +36,7 @@ static const flag flags[] = {
     {"header-size", FLAG_COUNT, "BYTES", "header_size",
      "The room for MindRecord's header; by default, what it needs."},
     USAGE_FLAG,
+    BAD_ROWS_FLAG,
     RUN_FLAGS,
 };
 

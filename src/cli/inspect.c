@@ -75,13 +75,13 @@ static void print_summary(const hr_iter *iter) {
 static hr_status run(const arguments *args, hr_error *err) {
     hr_iter *iter;
     hr_status status = open_input(args, &iter, err);
-    if (status != HR_OK) return status;
-    if (flag_value(args, "json"))
+    if (status == HR_OK) status = hr_iter_count(iter, err);
+    if (status == HR_OK && flag_value(args, "json"))
         print_json(iter);
-    else
+    else if (status == HR_OK)
         print_summary(iter);
     hr_iter_free(iter);
-    return HR_OK;
+    return status;
 }
 
 static const flag flags[] = {JSON_FLAG, USAGE_FLAG, RUN_FLAGS};

@@ -33,10 +33,16 @@ void clear_progress(void) {
 
 static void draw(uint64_t done, uint64_t total, double elapsed, bool as_bar) {
     double rate = (double)(done - progress.first_done) / elapsed;
-    long left = rate > 0 && done < total ? (long)((double)(total - done) / rate + 0.999) : 0;
+    long left =
+        rate > 0 && done < total && total < HR_UNKNOWN ? (long)((double)(total - done) / rate + 0.999) : 0;
     char figures[128];
     snprintf(figures, sizeof figures, "%" PRIu64 "/%" PRIu64 ", %ld:%02ld left", done, total, left / 60,
              left % 60);
+    if (total >= HR_UNKNOWN) {
+        fprintf(stderr, as_bar ? "\r%s: %" PRIu64 "\033[K" : "%s: %" PRIu64 "\n", progress.task, done);
+        bar_is_showing = as_bar;
+        return;
+    }
     if (!as_bar) {
         fprintf(stderr, "%s: %s\n", progress.task, figures);
         return;
@@ -49,6 +55,7 @@ static void draw(uint64_t done, uint64_t total, double elapsed, bool as_bar) {
 }
 
 bool show_progress(const char *task, uint64_t done, uint64_t total) {
+    if (total == 0) return !interrupted;
     double now = seconds_now();
     if (strncmp(task, progress.task, sizeof progress.task - 1) != 0 || done < progress.done) {
         snprintf(progress.task, sizeof progress.task, "%s", task);
@@ -65,6 +72,10 @@ bool show_progress(const char *task, uint64_t done, uint64_t total) {
         progress.next_update = now + (is_terminal ? terminal_interval : log_interval);
     }
     return !interrupted;
+}
+
+bool is_interrupted(void) {
+    return interrupted;
 }
 
 static void on_signal(int number) {

@@ -16,6 +16,8 @@ void clear_progress(void);
  * return false. */
 void catch_interrupts(void);
 
+bool is_interrupted(void);
+
 double seconds_now(void);
 
 #endif

@@ -56,6 +56,7 @@ static const flag flags[] = {
     {"epochs", FLAG_COUNT, "N", "epochs", "Replaces the recipe's. With 0, only evaluates --from."},
     {"seed", FLAG_COUNT, "N", "seed", "Replaces the recipe's."},
     JSON_FLAG,
+    BAD_ROWS_FLAG,
     RUN_FLAGS,
 };
 

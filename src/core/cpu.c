@@ -48,7 +48,7 @@ static void read_numbers(const char *folder, const char *name, long long numbers
     numbers[1] = strtoll(rest, NULL, 10);
 }
 
-static int quota_of_group(const char *folder) {
+static uint64_t quota_of_group(const char *folder) {
     long long share[2], period[2];
     read_numbers(folder, "cpu.max", share); /* version 2: "QUOTA PERIOD" */
     if (share[0] <= 0) {
@@ -57,31 +57,43 @@ static int quota_of_group(const char *folder) {
         share[1] = period[0];
     }
     if (share[0] <= 0 || share[1] <= 0) return 0;
-    return (int)HR_MIN((share[0] - 1) / share[1] + 1, INT_MAX);
+    return (uint64_t)HR_MIN((share[0] - 1) / share[1] + 1, INT_MAX);
 }
 
-static int tighter(int a, int b) {
+static uint64_t memory_of_group(const char *folder) {
+    long long bytes[2];
+    read_numbers(folder, "memory.max", bytes);
+    if (bytes[0] <= 0) read_numbers(folder, "memory.limit_in_bytes", bytes);
+    return (uint64_t)HR_MAX(bytes[0], 0);
+}
+
+/* What one group allows; 0 if it sets no limit. */
+typedef uint64_t (*limit_fn)(const char *folder);
+
+static uint64_t tighter(uint64_t a, uint64_t b) {
     return a == 0 || (b != 0 && b < a) ? b : a;
 }
 
 /* A group is bound by every group above it. In a container only the upper folders exist. */
-static int quota_along_path(const char *root, const char *controller, const char *group) {
+static uint64_t limit_along_path(const char *root, const char *controller, const char *group,
+                                 limit_fn limit_of) {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%s%s", root, controller, group);
-    size_t top = strlen(root) + strlen(controller);
-    int limit = 0;
+    snprintf(folder, sizeof folder, "%s/%s%s", root, controller, group);
+    size_t top = strlen(root) + 1 + strlen(controller);
+    uint64_t limit = 0;
     for (;;) {
-        limit = tighter(limit, quota_of_group(folder));
+        limit = tighter(limit, limit_of(folder));
         char *slash = strrchr(folder, '/');
         if (!slash || (size_t)(slash - folder) < top) return limit;
         *slash = '\0';
     }
 }
 
-int hr_cgroup_cpu_limit(const char *membership, const char *root) {
+static uint64_t cgroup_limit(const char *membership, const char *root, const char *controller,
+                             limit_fn limit_of) {
     FILE *file = fopen(membership, "re");
     if (!file) return 0;
-    int limit = 0;
+    uint64_t limit = 0;
     char line[PATH_MAX / 2];
     while (fgets(line, sizeof line, file)) { /* "ID:CONTROLLERS:/GROUP" */
         line[strcspn(line, "\n")] = '\0';
@@ -89,20 +101,33 @@ int hr_cgroup_cpu_limit(const char *membership, const char *root) {
         char *group = controllers ? strchr(++controllers, ':') : NULL;
         if (!group) continue;
         *group++ = '\0';
-        if (controllers[0] == '\0') limit = tighter(limit, quota_along_path(root, "", group));
+        if (controllers[0] == '\0') limit = tighter(limit, limit_along_path(root, "", group, limit_of));
         for (char *rest = controllers; rest;)
-            if (strcmp(strsep(&rest, ","), "cpu") == 0)
-                limit = tighter(limit, quota_along_path(root, "/cpu", group));
+            if (strcmp(strsep(&rest, ","), controller) == 0)
+                limit = tighter(limit, limit_along_path(root, controller, group, limit_of));
     }
     fclose(file);
     return limit;
+}
+
+int hr_cgroup_cpu_limit(const char *membership, const char *root) {
+    return (int)cgroup_limit(membership, root, "cpu", quota_of_group);
+}
+
+size_t hr_cgroup_memory_limit(const char *membership, const char *root) {
+    return cgroup_limit(membership, root, "memory", memory_of_group);
+}
+
+size_t hr_memory_limit(void) {
+    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return tighter(installed, hr_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
 int hr_cpu_count(void) {
     cpu_set_t allowed;
     bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     int cores = has_mask ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return tighter(HR_MAX(cores, 1), hr_cgroup_cpu_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+    return (int)tighter(HR_MAX(cores, 1), hr_cgroup_cpu_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
 double hr_seconds(void) {

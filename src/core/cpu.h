@@ -1,4 +1,4 @@
-/* What the processor can do, and how much of it this process may use. */
+/* What the processor can do, and how much of it and of the memory this process may use. */
 #ifndef HR_CORE_CPU_H
 #define HR_CORE_CPU_H
 
@@ -23,6 +23,10 @@ int hr_cpu_count(void);
 /* The quota, in cores and rounded up, of the control groups that the file `membership` lists, in the
  * hierarchy mounted at `root`; 0 if there is none. */
 int hr_cgroup_cpu_limit(const char *membership, const char *root);
+
+/* The same two for memory, in bytes. */
+size_t hr_memory_limit(void);
+size_t hr_cgroup_memory_limit(const char *membership, const char *root);
 
 /* A monotonic clock. */
 double hr_seconds(void);

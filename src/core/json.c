@@ -1,8 +1,10 @@
 #include "core/json.h"
 
+#include "core/buffer.h"
 #include "core/text_file.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static const size_t largest_file = (size_t)64 << 20;
@@ -79,6 +81,20 @@ hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr
     json_decref(*out);
     *out = NULL;
     return status;
+}
+
+json_t *hr_json_text(const char *text) {
+    json_t *string = json_string(text);
+    if (string) return string;
+    hr_buffer escaped = {0};
+    for (const uint8_t *byte = (const uint8_t *)text; *byte; byte++) {
+        char spelt[5];
+        hr_buffer_append(&escaped, spelt,
+                         (size_t)snprintf(spelt, sizeof spelt, *byte < 0x80 ? "%c" : "\\x%02x", *byte));
+    }
+    if (!escaped.failed) string = json_stringn((const char *)escaped.data, escaped.size);
+    hr_buffer_free(&escaped);
+    return string;
 }
 
 const char *hr_json_kind(const json_t *value) {

@@ -13,6 +13,10 @@ HR_MUST_USE hr_status hr_json_load_file(const char *path, json_t **out, hr_error
 /* An object of the arguments, with "op" as well unless that is NULL. */
 HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr_error *err);
 
+/* A string of any text. If that is not UTF-8, its bytes above 127 are written as \xNN. NULL when memory is
+ * short. */
+json_t *hr_json_text(const char *text);
+
 /* For messages: "a list", "a string" and so on. */
 const char *hr_json_kind(const json_t *value);
 

@@ -86,6 +86,10 @@ HR_MUST_USE hr_status hr_registry_find(const hr_registry *registry, const char *
 HR_MUST_USE hr_status hr_registry_bind(const hr_registry *registry, json_t *object, hr_arena *arena,
                                        const hr_descriptor **descriptor, void **params, hr_error *err);
 
+/* {"op": NAME, ...} with the parameters that differ from their defaults, so that it stays the same when a
+ * later release adds one. A long list is given as its digest. NULL when memory is short. */
+json_t *hr_params_describe(const hr_descriptor *descriptor, const void *params);
+
 /* What a parameter takes, in words: "a whole number from 1 to 8". */
 typedef struct {
     char text[256];

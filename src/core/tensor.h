@@ -48,6 +48,11 @@ hr_shape_text hr_shape_format(const hr_shape *shape);
 /* The size of the elements themselves; for spans, without what they point at. */
 size_t hr_tensor_bytes(const hr_tensor *tensor);
 
+/* The length of an array's first axis, or the bytes of one string or bytes value. */
+static inline int64_t hr_tensor_length(const hr_tensor *tensor) {
+    return tensor->shape.rank ? tensor->shape.dims[0] : (int64_t)((const hr_span *)tensor->data)->size;
+}
+
 /* The elements are uninitialised. */
 HR_MUST_USE hr_status hr_tensor_alloc(hr_tensor *out, hr_dtype dtype, const hr_shape *shape, hr_arena *arena,
                                       hr_error *err);

@@ -9,12 +9,25 @@
 #include <string.h>
 
 typedef struct {
+    hr_bad_row_policy policy;
     json_t *source, *stages;
     int64_t seed;
-    int on_error;
 } file_keys;
 
-static const char *const error_policies[] = {"fail", NULL};
+static const char *const error_policies[] = {
+    [HR_ON_ERROR_FAIL] = "fail", [HR_ON_ERROR_SKIP] = "skip", [HR_ON_ERROR_REPLACE] = "replace", NULL};
+
+/* clang-format off */
+#define POLICY_PARAMS \
+    {HR_PARAM(hr_bad_row_policy, on_error, CHOICE), .fallback = "\"fail\"", .choices = error_policies, \
+     .doc = "What a bad row does: it ends the run, leaves its place empty, or gives way to another row."}, \
+    {HR_PARAM(hr_bad_row_policy, max_bad_share, NUMBER), .fallback = "0.5", .max = 1, \
+     .doc = "The share of bad rows above which the run ends all the same."}
+/* clang-format on */
+
+static const hr_param policy_params[] = {POLICY_PARAMS};
+
+const hr_descriptor hr_policy_descriptor = {.name = "on_error", HR_PARAMS(hr_bad_row_policy, policy_params)};
 
 static const hr_param file_params[] = {
     {HR_PARAM(file_keys, source, OBJECT), .fallback = "null",
@@ -22,8 +35,7 @@ static const hr_param file_params[] = {
     {HR_PARAM(file_keys, stages, LIST), .fallback = "null", .doc = "What is done with them, in order."},
     {HR_PARAM(file_keys, seed, INT), .fallback = "0", .max = INFINITY,
      .doc = "Keys every shuffle and random draw."},
-    {HR_PARAM(file_keys, on_error, CHOICE), .fallback = "\"fail\"", .choices = error_policies,
-     .doc = "What a bad row does: it ends the run."},
+    POLICY_PARAMS,
 };
 
 const hr_descriptor hr_pipeline_descriptor = {
@@ -34,10 +46,11 @@ static hr_status fill(hr_pipeline *pipeline, json_t *object, const char *folder,
     file_keys keys;
     HR_TRY(hr_params_bind(&hr_pipeline_descriptor, object, &pipeline->arena, &keys, err));
     pipeline->seed = keys.seed;
-    for (size_t i = 0; i < json_array_size(keys.stages); i++)
-        HR_TRY(hr_pipeline_bind_stage(pipeline, json_array_get(keys.stages, i), err));
-    hr_status status = keys.source ? hr_pipeline_bind_source(pipeline, keys.source, folder, err) : HR_OK;
-    if (status != HR_OK) hr_error_prefix(err, "source");
+    pipeline->policy = keys.policy;
+    pipeline->folder = hr_arena_text(&pipeline->arena, folder);
+    if (!pipeline->folder) return hr_fail_memory(err);
+    hr_status status = hr_pipeline_bind_parts(pipeline, keys.source, keys.stages, err);
+    pipeline->folder = "."; /* for what C code adds */
     return status;
 }
 

@@ -5,8 +5,8 @@
 #include "core/params.h"
 #include "headrace/pipeline.h"
 
-/* The keys of a pipeline file. */
-extern const hr_descriptor hr_pipeline_descriptor;
+/* The keys of a pipeline file, and those of them that hr_pipeline_on_error() takes. */
+extern const hr_descriptor hr_pipeline_descriptor, hr_policy_descriptor;
 
 /* A pipeline from the object of a pipeline file, which may still lack its "source". Relative paths start at
  * `folder`. Messages about the description start with `origin`, unless that is NULL. */

@@ -61,7 +61,7 @@ static json_t *describe_row(hr_source *source, uint64_t row, hr_arena *arena) {
     if (!wanted || !values) return NULL;
     for (size_t i = 0; i < count; i++) wanted[i] = true;
     hr_error ignored;
-    if (source->methods->read(source, &(hr_row_request){row, wanted, arena}, values, &ignored) != HR_OK)
+    if (source->methods->read(source, &(hr_row_request){row, wanted, arena, NULL}, values, &ignored) != HR_OK)
         return json_null();
     hr_digest digest = {0};
     for (size_t i = 0; i < count; i++) hr_digest_add_tensor(&digest, &values[i]);

@@ -13,7 +13,8 @@
     DO(cifar10) \
     DO(cifar100) \
     DO(mindrecord) \
-    DO(image_folder)
+    DO(image_folder) \
+    DO(range)
 /* clang-format on */
 
 #define DECLARE(name) extern const hr_source_kind hr_source_##name;

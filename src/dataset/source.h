@@ -14,6 +14,7 @@ typedef struct {
     uint64_t row;
     const bool *wanted; /* by column; the others may be left unset */
     hr_arena *arena;    /* for values that the source does not already hold */
+    bool *ended;        /* for a source of HR_UNKNOWN rows to set, instead of the values, past its last row */
 } hr_row_request;
 
 /* One value of a scalar bytes column. */
@@ -64,7 +65,8 @@ typedef struct {
 struct hr_source {
     const hr_source_methods *methods;
     hr_schema schema;
-    uint64_t rows;
+    uint64_t rows;                     /* HR_UNKNOWN: it is read in order, by one thread at a time */
+    bool is_callback;                  /* it makes whole rows, from nothing that we can see */
     const hr_data_file *indexed_files; /* those that a seek index may lie beside, in row order; or NULL */
     size_t indexed_file_count;
     bool samples_first_row_only; /* in a fingerprint: others are slow to reach, and `digest` covers them */

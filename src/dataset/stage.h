@@ -20,6 +20,11 @@ typedef struct {
     uint64_t batch_size; /* of the batch stage that follows it; 0 if there is none */
 } hr_stage_context;
 
+/* Every `step`-th input from `first` on, and at most `most` of them. */
+typedef struct {
+    uint64_t first, step, most;
+} hr_slice;
+
 typedef struct {
     hr_descriptor descriptor;
     bool random;     /* which input stands at a position may differ between epochs */
@@ -39,33 +44,15 @@ typedef struct {
     /* The input that stands at an output position; for a batch, its first. NULL: the same position. Called
      * from several threads at once. */
     hr_position (*trace)(const hr_stage_context *context, hr_position position);
+
+    /* Optional: the same choice as a slice, which also suits an input that can only be read in order. */
+    hr_slice (*slice)(const void *params);
 } hr_stage_kind;
 
 extern const hr_registry hr_stage_registry;
 
-/* The stages that the planner knows by name. */
-
-typedef struct {
-    const char *column;
-    hr_text_list columns;
-    json_t *transforms;
-} hr_map_params;
-
-typedef struct {
-    int64_t size;
-    bool drop_remainder;
-} hr_batch_params;
-
 typedef struct {
     int64_t num_shards, shard_id;
 } hr_shard_params;
-
-typedef struct {
-    int64_t size;
-} hr_prefetch_params;
-
-enum { HR_DEEPEST_PREFETCH = 1024 };
-
-extern const hr_stage_kind hr_stage_map, hr_stage_batch, hr_stage_repeat, hr_stage_shard, hr_stage_prefetch;
 
 #endif

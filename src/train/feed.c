@@ -4,6 +4,8 @@
 #include "core/schema.h"
 #include "dataset/description.h"
 
+#include <string.h>
+
 static const char *pipeline_key(hr_mode mode) {
     return mode == HR_TRAINING ? "pipeline" : "eval_pipeline";
 }
@@ -50,6 +52,7 @@ hr_status hr_feed_open(hr_feed *feed, const hr_recipe *recipe, hr_mode mode, con
     feed->classes.names = hr_iter_classes(feed->iter, &feed->classes.count);
     status = check_output(feed, &recipe->keys, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", origin);
+    if (status == HR_OK) status = hr_iter_count(feed->iter, err); /* the schedule needs the number of steps */
 done:
     hr_pipeline_free(pipeline);
     hr_arena_free(&scratch);
@@ -61,12 +64,35 @@ void hr_feed_close(hr_feed *feed) {
     hr_iter_free(feed->iter);
 }
 
+/* Moves the rows that are not padding to the front. The row is the feed's, so it may be written. */
+static void keep_valid(hr_tensor *values, const bool *valid) {
+    size_t bytes = hr_tensor_bytes(&(hr_tensor){values->dtype, hr_shape_drop_first(&values->shape), NULL});
+    uint8_t *data = values->data;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < values->shape.dims[0]; i++) {
+        if (valid[i] && kept < i) memcpy(data + (size_t)kept * bytes, data + (size_t)i * bytes, bytes);
+        kept += valid[i];
+    }
+    values->shape.dims[0] = kept;
+}
+
+static hr_batch batch_of(const hr_feed *feed) {
+    hr_tensor input = *hr_row_at(feed->row, feed->input_column),
+              labels = *hr_row_at(feed->row, feed->label_column);
+    const hr_tensor *valid = hr_row_get(feed->row, "_valid");
+    if (!valid || valid->dtype != HR_BOOL || valid->shape.rank != 1) return (hr_batch){input, labels};
+    keep_valid(&input, valid->data);
+    if (feed->label_column == feed->input_column) return (hr_batch){input, input};
+    keep_valid(&labels, valid->data);
+    return (hr_batch){input, labels};
+}
+
 hr_status hr_feed_next(hr_feed *feed, hr_batch *batch, hr_error *err) {
     do {
         hr_row_free(feed->row);
         HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
-    } while (feed->row && hr_row_samples(feed->row) == 0); /* every row of a batch may have been skipped */
-    if (!feed->row) return HR_OK;
-    *batch = (hr_batch){*hr_row_at(feed->row, feed->input_column), *hr_row_at(feed->row, feed->label_column)};
+        if (!feed->row) return HR_OK;
+        *batch = batch_of(feed);
+    } while (batch->input.shape.dims[0] == 0); /* every row of a batch may have been skipped */
     return HR_OK;
 }

@@ -44,9 +44,10 @@ static hr_status sweep(hr_loop *loop, hr_feed *feed, uint64_t epoch, const char 
         HR_TRY(hr_feed_next(feed, &batch, err));
         if (!feed->row) break;
         HR_TRY(hr_progress(loop->observer, task, tally->samples, samples, err));
+        /* After a filter, an epoch may have more batches than the one that was counted. */
+        uint64_t steps_before = epoch * batches + HR_MIN(index, batches - 1);
         if (feed->mode == HR_TRAINING)
-            loop->model.learning_rate =
-                learning_rate(recipe, epoch * batches + index, recipe->keys.epochs * batches);
+            loop->model.learning_rate = learning_rate(recipe, steps_before, recipe->keys.epochs * batches);
         hr_status status = step(loop, feed->mode, &batch, tally, err);
         if (status == HR_OK) continue;
         hr_error_prefix(err, "%s: %s, batch %" PRIu64, feed->path, task, index);

@@ -11,9 +11,9 @@
 #include <math.h>
 
 typedef struct {
-    const char *data, *eval_data, *out, *from;
+    const char *data, *eval_data, *out, *from, *bad_rows;
     int64_t epochs, seed; /* reach the run as overrides of the recipe */
-    int64_t threads;
+    int64_t threads, memory;
     int device;
     bool seek_index;
 } train_options;
@@ -37,6 +37,10 @@ static const hr_param params[] = {
      .doc = "Where the pipelines and the model run."},
     {HR_PARAM(train_options, seek_index, BOOL), .fallback = "true",
      .doc = "Whether the pipelines may use a JPEG seek index."},
+    {HR_PARAM(train_options, memory, INT), .fallback = "null", .min = 1, .max = 1e9,
+     .doc = "The megabytes that each pipeline's queues, buffers and caches share."},
+    {HR_PARAM(train_options, bad_rows, TEXT), .fallback = "null",
+     .doc = "A file that lists the rows that the pipelines skip or replace."},
 };
 
 const hr_descriptor hr_train_options_descriptor = {
@@ -81,7 +85,8 @@ static hr_status open_feeds(run *r, bool trains, hr_error *err) {
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
     const hr_arg *passed_on =
         HR_ARGS(hr_int("threads", options->threads), hr_text("device", hr_device_names[options->device]),
-                hr_bool("seek_index", options->seek_index));
+                hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
+                options->memory ? hr_int("memory", options->memory) : hr_text("memory", NULL));
     hr_loop *loop = &r->loop;
     if (trains)
         HR_TRY(hr_feed_open(&loop->training, &r->recipe, HR_TRAINING, options->data, passed_on,

@@ -50,8 +50,7 @@ static const char *const impossible[][2] = {
     {"{'op': 'map', 'column': 'rows', 'transforms': [{'op': 'rescale'}]}", "the nearest is \"row\""},
     {"{'op': 'map', 'column': 'row', 'transforms': [{'op': 'decode'}]}",
      "column \"row\": decode: the input is int64 []"},
-    {"{'op': 'batch', 'size': 2}, {'op': 'map', 'column': 'row', 'transforms': [{'op': 'rescale'}]}",
-     "put \"map\" before \"batch\""},
+    {"{'op': 'batch', 'size': 2}, {'op': 'filter', 'column': 'row'}", "it belongs before \"batch\""},
 };
 
 LOOP_TEST(stages_that_cannot_run_are_refused_on_opening, HR_COUNTOF(impossible)) {

@@ -1,15 +1,12 @@
 #include "dataset/sources/in_memory.h"
 
+#include "dataset/fingerprint.h"
+#include "dataset/sample.h"
+
 typedef struct {
     hr_source base;
     const hr_in_memory_params *params;
 } in_memory_source;
-
-struct hr_sample {
-    const hr_schema *schema;
-    hr_arena *arena;
-    hr_tensor *values;
-};
 
 hr_status hr_describe_columns(hr_in_memory_params *out, const hr_column *columns, size_t count,
                               hr_arena *arena, hr_error *err) {
@@ -57,37 +54,34 @@ static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
                     ((const in_memory_source *)base)->params->arrays ? "arrays" : "callback", row);
 }
 
-hr_status hr_sample_set(hr_sample *sample, size_t column, const hr_tensor *value, hr_error *err) {
-    if (column >= sample->schema->column_count)
-        return hr_fail(err, HR_ERR_INVALID, "there is no column %zu: the source has %zu", column,
-                       sample->schema->column_count);
-    HR_TRY(hr_column_check_value(&sample->schema->columns[column], value, err));
-    return hr_tensor_clone(&sample->values[column], value, sample->arena, err);
-}
-
 static hr_status call_back(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {
     const hr_in_memory_params *params = ((in_memory_source *)base)->params;
-    hr_sample sample = {&base->schema, request->arena, values};
-    for (size_t i = 0; i < base->schema.column_count; i++) values[i].data = NULL;
-    hr_error cause;
-    cause.message[0] = '\0';
-    hr_status status = params->read(params->context, request->row, &sample, &cause);
-    for (size_t i = 0; status == HR_OK && i < base->schema.column_count; i++)
-        if (!values[i].data)
-            status = hr_fail(&cause, HR_ERR_TYPE, "column \"%s\" was not set", base->schema.columns[i].name);
-    if (status == HR_OK) return HR_OK;
-    hr_error_set(err, "%s", cause.message[0] ? cause.message : "it failed and gave no message");
-    name_row(base, request->row, err);
+    hr_sample sample;
+    hr_sample_begin(&sample, &base->schema, request->arena, values);
+    sample.may_end = request->ended != NULL;
+    hr_status status =
+        hr_sample_finish(&sample, params->read(params->context, request->row, &sample, &sample.cause), err);
+    if (request->ended) *request->ended = sample.ended;
+    if (status != HR_OK) name_row(base, request->row, err);
     return status;
 }
 
+static bool digest_arrays(hr_source *base, hr_digest *digest) {
+    const hr_tensor *arrays = ((in_memory_source *)base)->params->arrays;
+    for (size_t i = 0; i < base->schema.column_count; i++) hr_digest_add_tensor(digest, &arrays[i]);
+    return true;
+}
+
 static hr_status open_source(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_source_methods of_arrays = {.read = slice_arrays, .name_row = name_row};
-    static const hr_source_methods of_callback = {.read = call_back, .name_row = name_row};
+    static const hr_source_methods of_arrays = {
+        .read = slice_arrays, .name_row = name_row, .digest = digest_arrays};
+    static const hr_source_methods of_callback = {
+        .read = call_back, .name_row = name_row, .forbids_sampling = true};
     (void)err;
     const hr_in_memory_params *params = bound;
     ((in_memory_source *)base)->params = params;
     base->methods = params->arrays ? &of_arrays : &of_callback;
+    base->is_callback = !params->arrays;
     base->schema = params->schema;
     base->rows = params->rows;
     return HR_OK;

@@ -3,7 +3,7 @@
 #define HR_DATASET_SOURCES_IN_MEMORY_H
 
 #include "dataset/source.h"
-#include "headrace/pipeline.h"
+#include "headrace/function.h"
 
 typedef struct {
     hr_schema schema;

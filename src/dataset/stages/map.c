@@ -1,18 +1,10 @@
-#include "dataset/stage.h"
-
-#include <string.h>
+#include "dataset/stages/known.h"
 
 static hr_status check(const void *bound, hr_error *err) {
     const hr_map_params *params = bound;
     if (!params->column == !params->columns.values)
         return hr_fail(err, HR_ERR_INVALID, "give either \"column\" or \"columns\"");
-    if (params->column) return HR_OK;
-    for (size_t i = 0; i < params->columns.count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (strcmp(params->columns.values[i], params->columns.values[k]) == 0)
-                return hr_fail(err, HR_ERR_INVALID, "\"columns\" names \"%s\" twice",
-                               params->columns.values[i]);
-    return HR_OK;
+    return hr_refuse_repeated("columns", params->columns, err);
 }
 
 static const hr_param params[] = {
@@ -23,5 +15,5 @@ static const hr_param params[] = {
 };
 
 const hr_stage_kind hr_stage_map = {
-    .descriptor = {"map", "Transforms a column of each row.", HR_PARAMS(hr_map_params, params), check},
+    .descriptor = {"map", "Transforms a column of each sample.", HR_PARAMS(hr_map_params, params), check},
 };

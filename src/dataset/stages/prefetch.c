@@ -1,4 +1,4 @@
-#include "dataset/stage.h"
+#include "dataset/stages/known.h"
 
 static const hr_param params[] = {
     {HR_PARAM(hr_prefetch_params, size, INT), .fallback = "2", .min = 1, .max = HR_DEEPEST_PREFETCH,

@@ -73,8 +73,7 @@ static hr_call call_of(const hr_step *step, const hr_chain_context *context, voi
                     .params = step->bound.params,
                     .work = context->work,
                     .into = into};
-    hr_position key = context->keys[step->stage];
-    if (call.transform->random) call.rng = hr_rng_derive(context->seed, key.epoch, step->stream, key.index);
+    if (call.transform->random) call.rng = hr_draws(&step->key, context->seed, context->at[step->key.node]);
     return call;
 }
 

@@ -1,14 +1,25 @@
-/* The transforms of one column, from every map stage, cut into runs that each take one pass over the pixels.
+/* The transforms that follow each other on one column, cut into runs that each take one pass over the pixels.
  */
 #ifndef HR_ENGINE_PIPELINE_CHAIN_H
 #define HR_ENGINE_PIPELINE_CHAIN_H
 
 #include "dataset/builder.h"
 
+/* What a sample's random draws are keyed by. */
+typedef struct {
+    size_t node; /* its position there */
+    uint64_t stride,
+        offset; /* which these turn into the position before any shard, or every shard would draw alike */
+    uint64_t stream;
+} hr_draw_key;
+
+static inline hr_rng hr_draws(const hr_draw_key *key, uint64_t seed, hr_position position) {
+    return hr_rng_derive(seed, position.epoch, key->stream, position.index * key->stride + key->offset);
+}
+
 typedef struct {
     hr_bound_transform bound;
-    size_t stage;    /* its random draws are keyed by the sample's position at this stage */
-    uint64_t stream; /* and by this */
+    hr_draw_key key;
     hr_column input, output;
 } hr_step;
 
@@ -32,7 +43,7 @@ typedef struct {
 /* What a chain needs to know of the sample that it is working on. */
 typedef struct {
     uint64_t seed;
-    const hr_position *keys; /* by stage */
+    const hr_position *at; /* by node */
     hr_workspace *work;
     hr_encoded *located; /* if set, the picture that the first run decodes, instead of the value */
 } hr_chain_context;

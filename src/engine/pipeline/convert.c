@@ -40,50 +40,56 @@ const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The opt
                                                      HR_PARAMS(convert_options, params)};
 
 typedef struct {
-    const hr_row_plan *plan;
+    convert_options options;
     hr_schema schema;
     hr_record_sink *sink;
-    int picture_column; /* or -1 */
+    uint64_t rows;
+
+    pthread_mutex_t lock; /* guards what follows */
     uint64_t non_pictures;
+    uint64_t first_position; /* of `first_non_picture` */
     hr_error first_non_picture;
 } conversion;
 
-static hr_status prepare_value(const void *context, const hr_finished_value *finished, hr_span *note,
-                               hr_error *err) {
-    const convert_options *options = context;
-    if (!hr_column_is_seekable(&finished->plan->schema.columns[finished->column])) return HR_OK;
-    hr_span jpeg = *(const hr_span *)finished->value->data;
-    if (!hr_jpeg_recognise(jpeg)) return HR_OK;
-    if (options->max_side)
-        HR_TRY(hr_jpeg_shrink(&jpeg, (int)options->max_side, (int)options->quality, finished->work, err));
-    if (options->repack) HR_TRY(hr_jpeg_repack(&jpeg, finished->work, err));
-    HR_TRY(hr_tensor_of_span(finished->value, HR_BYTES, jpeg.data, jpeg.size, &finished->work->scratch, err));
-    return options->run.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
+/* The bytes are stored all the same: a set must hold what its input holds. */
+static void count_non_picture(conversion *job, const hr_finished_value *finished) {
+    const hr_place *place = &finished->evaluator->place;
+    uint64_t position = place->at[finished->evaluator->plan->sample_node->issuer->id].index;
+    pthread_mutex_lock(&job->lock);
+    if (job->non_pictures++ == 0 || position < job->first_position) {
+        job->first_position = position;
+        hr_error_set(&job->first_non_picture, "not a JPEG or PNG picture");
+        hr_name_origin(place, finished->slot->value, &job->first_non_picture);
+    }
+    pthread_mutex_unlock(&job->lock);
 }
 
-/* The bytes are stored all the same: a set must hold what its input holds. */
-static void check_is_picture(conversion *job, const hr_row *row) {
-    const hr_span *values = row->values[job->picture_column].data;
-    size_t count = HR_MIN(row->item.samples, hr_shape_count(&row->values[job->picture_column].shape));
-    for (size_t i = 0; i < count; i++) {
-        if (hr_picture_recognise(values[i]) || job->non_pictures++ > 0) continue;
-        const hr_source *source = job->plan->source;
-        hr_error_set(&job->first_non_picture, "not a JPEG or PNG picture");
-        source->methods->name_row(source, hr_row_plan_trace(job->plan, row->item, i, NULL),
-                                  &job->first_non_picture);
-    }
+static hr_status prepare_value(void *context, const hr_finished_value *finished, hr_span *note,
+                               hr_error *err) {
+    conversion *job = context;
+    const convert_options *options = &job->options;
+    hr_workspace *work = &finished->evaluator->work;
+    if (!hr_column_is_seekable(&finished->slot->column)) return HR_OK;
+    hr_span jpeg = *(const hr_span *)finished->value->data;
+    if (finished->slot->value->is_picture && !hr_picture_recognise(jpeg)) count_non_picture(job, finished);
+    if (!hr_jpeg_recognise(jpeg)) return HR_OK;
+    if (options->max_side)
+        HR_TRY(hr_jpeg_shrink(&jpeg, (int)options->max_side, (int)options->quality, work, err));
+    if (options->repack) HR_TRY(hr_jpeg_repack(&jpeg, work, err));
+    HR_TRY(hr_tensor_of_span(finished->value, HR_BYTES, jpeg.data, jpeg.size, &work->scratch, err));
+    return options->run.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
 }
 
 static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
-    if (job->picture_column >= 0) check_is_picture(job, row);
+    job->rows++;
     return hr_record_sink_write(job->sink, row->values, row->notes, err);
 }
 
 /* Batches are stored as they are, each as one row. */
 static hr_status stored_schema(const hr_row_plan *plan, hr_arena *arena, hr_schema *out, hr_error *err) {
     *out = plan->schema;
-    if (!plan->batched) return HR_OK;
+    if (!plan->batch) return HR_OK;
     hr_column *columns = hr_arena_copy(arena, out->columns, out->column_count * sizeof *columns);
     if (!columns) return hr_fail_memory(err);
     for (size_t i = 0; i < out->column_count; i++) columns[i].shape = hr_shape_prepend(&columns[i].shape, -1);
@@ -92,39 +98,38 @@ static hr_status stored_schema(const hr_row_plan *plan, hr_arena *arena, hr_sche
     return HR_OK;
 }
 
-static hr_status convert(conversion *job, hr_iter *iter, const char *path, const convert_options *options,
-                         hr_arena *arena, hr_error *err) {
-    const hr_row_plan *plan = job->plan = hr_iter_plan(iter);
-    if (plan->length == HR_ENDLESS)
+static hr_status convert(conversion *job, hr_iter *iter, const char *path, hr_arena *arena, hr_error *err) {
+    const hr_observer *observer = hr_row_plan_observer(iter->plan);
+    uint64_t most_rows = hr_iter_length(iter);
+    if (most_rows == HR_ENDLESS)
         return hr_fail(err, HR_ERR_INVALID, "an endless pipeline cannot be converted");
-    job->picture_column =
-        plan->schema.picture_column ? hr_schema_find(&plan->schema, plan->schema.picture_column) : -1;
-    HR_TRY(stored_schema(plan, arena, &job->schema, err));
-    HR_TRY(hr_record_sink_create(path, &job->schema, plan->length, &options->sink, &job->sink, err));
+    HR_TRY(stored_schema(iter->plan, arena, &job->schema, err));
+    HR_TRY(hr_record_sink_create(path, &job->schema, most_rows, &job->options.sink, &job->sink, err));
     HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
     HR_TRY(hr_record_sink_commit(job->sink, err));
-    hr_notice_unindexed(&plan->source->observer, hr_record_sink_seek_totals(job->sink));
+    hr_notice_unindexed(observer, hr_record_sink_seek_totals(job->sink));
     if (job->non_pictures)
-        hr_notice(&plan->source->observer, "stored %" PRIu64 " that cannot be decoded; the first is %s",
-                  job->non_pictures, job->first_non_picture.message);
+        hr_notice(observer, "stored %" PRIu64 " that cannot be decoded; the first is %s", job->non_pictures,
+                  job->first_non_picture.message);
     return HR_OK;
 }
 
 hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
                      hr_error *err) {
     hr_arena arena = {0};
-    convert_options bound = {0};
-    conversion job = {0};
+    conversion job = {.lock = PTHREAD_MUTEX_INITIALIZER};
     hr_iter *iter = NULL;
-    hr_status status = hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &bound, err);
+    hr_status status =
+        hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &job.options, err);
     if (status == HR_OK && !path) status = hr_fail(err, HR_ERR_INVALID, "no output path was given");
-    bound.sink.seek_index = bound.run.seek_index;
-    hr_worker_hooks hooks = {.note = prepare_value, .context = &bound};
-    if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound.run, HR_PLAN_ALL, hooks, &iter, err);
-    if (status == HR_OK) status = convert(&job, iter, path, &bound, &arena, err);
-    if (rows) *rows = status == HR_OK ? job.plan->length : 0;
-    hr_record_sink_free(job.sink);
+    job.options.sink.seek_index = job.options.run.seek_index;
+    hr_hooks hooks = {.note = prepare_value, .context = &job};
+    if (status == HR_OK)
+        status = hr_iter_open_with(pipeline, &job.options.run, HR_PLAN_ALL, hooks, &iter, err);
+    if (status == HR_OK) status = convert(&job, iter, path, &arena, err);
+    if (rows) *rows = status == HR_OK ? job.rows : 0;
     hr_iter_free(iter);
+    hr_record_sink_free(job.sink);
     hr_arena_free(&arena);
     return status;
 }

@@ -4,12 +4,10 @@
 #include "headrace/records.h"
 #include "transforms/codec/jpeg/walk.h"
 
-hr_status hr_note_seek_entry(const void *context, const hr_finished_value *finished, hr_span *note,
-                             hr_error *err) {
+hr_status hr_note_seek_entry(void *context, const hr_finished_value *finished, hr_span *note, hr_error *err) {
     (void)context;
-    if (finished->plan->batched || !hr_column_is_seekable(&finished->plan->schema.columns[finished->column]))
-        return HR_OK;
-    return hr_jpeg_make_entry(*(const hr_span *)finished->value->data, finished->work, note, err);
+    if (finished->evaluator->plan->batch || !hr_column_is_seekable(&finished->slot->column)) return HR_OK;
+    return hr_jpeg_make_entry(*(const hr_span *)finished->value->data, &finished->evaluator->work, note, err);
 }
 
 void hr_notice_unindexed(const hr_observer *observer, hr_seek_totals totals) {
@@ -26,8 +24,8 @@ static hr_status write_entries(void *sink, const hr_row *row, hr_error *err) {
 }
 
 static hr_status index_source(hr_iter *iter, hr_seek_sink **sink, hr_error *err) {
-    const hr_source *source = hr_iter_plan(iter)->source;
-    if (!source->indexed_files)
+    const hr_source *source = hr_row_plan_output(iter->plan)->source;
+    if (!source || !source->indexed_files)
         return hr_fail(err, HR_ERR_INVALID,
                        "only record files can have a seek index; `headrace convert` makes both");
     HR_TRY(
@@ -39,18 +37,20 @@ static hr_status index_source(hr_iter *iter, hr_seek_sink **sink, hr_error *err)
 }
 
 hr_status hr_index(const hr_pipeline *pipeline, const hr_arg *options, uint64_t *entries, hr_error *err) {
+    hr_arena arena = {0};
     hr_run_options bound;
     hr_iter *iter = NULL;
     hr_seek_sink *sink = NULL;
-    hr_status status = hr_run_options_bind(options, &bound, err);
+    hr_status status = hr_run_options_bind(options, &arena, &bound, err);
     if (status == HR_OK && bound.world > 1)
         status = hr_fail(err, HR_ERR_INVALID, "one process indexes the whole set, so \"world\" must be 1");
     if (status == HR_OK)
         status = hr_iter_open_with(pipeline, &bound, HR_PLAN_SOURCE_ONLY,
-                                   (hr_worker_hooks){.note = hr_note_seek_entry}, &iter, err);
+                                   (hr_hooks){.note = hr_note_seek_entry}, &iter, err);
     if (status == HR_OK) status = index_source(iter, &sink, err);
     if (entries) *entries = status == HR_OK ? hr_seek_sink_totals(sink).entries : 0;
     hr_seek_sink_free(sink);
     hr_iter_free(iter);
+    hr_arena_free(&arena);
     return status;
 }

@@ -6,8 +6,8 @@
 #include "engine/pipeline/worker.h"
 
 /* An hr_note_fn whose note is the value's seek entry. It needs no context. */
-HR_MUST_USE hr_status hr_note_seek_entry(const void *context, const hr_finished_value *finished,
-                                         hr_span *note, hr_error *err);
+HR_MUST_USE hr_status hr_note_seek_entry(void *context, const hr_finished_value *finished, hr_span *note,
+                                         hr_error *err);
 
 void hr_notice_unindexed(const hr_observer *observer, hr_seek_totals totals);
 

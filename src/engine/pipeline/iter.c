@@ -1,78 +1,138 @@
 #include "engine/pipeline/iter.h"
 
-#include "engine/pipeline/queue.h"
-
 #include <stdlib.h>
 
-struct hr_iter {
-    hr_row_plan *plan;
-    hr_queue *queue;
-    uint64_t epochs_left, taken; /* `taken` of the current epoch */
-};
-
 hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
-                            hr_worker_hooks hooks, hr_iter **out, hr_error *err) {
+                            hr_hooks hooks, hr_iter **out, hr_error *err) {
     hr_iter *iter = calloc(1, sizeof *iter);
     *out = NULL;
     if (!iter) return hr_fail_memory(err);
+    iter->hooks = hooks;
     hr_status status = hr_row_plan_create(pipeline, options, scope, &iter->plan, err);
     if (status == HR_OK) status = hr_queue_create(iter->plan, hooks, &iter->queue, err);
     if (status != HR_OK) {
         hr_iter_free(iter);
         return status;
     }
+    iter->outputs = hr_row_plan_output(iter->plan)->count;
+    iter->samples = iter->plan->epoch_samples;
     hr_iter_set_epochs(iter, 0, HR_ENDLESS);
     *out = iter;
     return HR_OK;
 }
 
-hr_status hr_run_options_bind(const hr_arg *args, hr_run_options *out, hr_error *err) {
-    hr_arena arena = {0};
-    hr_status status = hr_params_bind_args(&hr_iter_options_descriptor, args, &arena, out, err);
-    hr_arena_free(&arena);
-    return status;
+hr_status hr_run_options_bind(const hr_arg *args, hr_arena *arena, hr_run_options *out, hr_error *err) {
+    return hr_params_bind_args(&hr_iter_options_descriptor, args, arena, out, err);
 }
 
 hr_status hr_iter_open(const hr_pipeline *pipeline, const hr_arg *options, hr_iter **out, hr_error *err) {
+    hr_arena arena = {0};
     hr_run_options bound;
     *out = NULL;
-    HR_TRY(hr_run_options_bind(options, &bound, err));
-    return hr_iter_open_with(pipeline, &bound, HR_PLAN_ALL, (hr_worker_hooks){0}, out, err);
+    hr_status status = hr_run_options_bind(options, &arena, &bound, err);
+    if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound, HR_PLAN_ALL, (hr_hooks){0}, out, err);
+    hr_arena_free(&arena);
+    return status;
 }
 
 void hr_iter_free(hr_iter *iter) {
     if (!iter) return;
     hr_queue_free(iter->queue);
     hr_row_plan_free(iter->plan);
+    hr_bookmark_free(&iter->position);
+    json_decref(iter->summary);
     free(iter);
 }
 
+void hr_iter_move(hr_iter *iter, hr_bookmark position) {
+    hr_bookmark_free(&iter->position);
+    iter->position = position;
+    iter->tally = (hr_bad_tally){0};
+    iter->failure = HR_OK;
+    hr_queue_restart(iter->queue, &iter->position, iter->end_epoch);
+}
+
 void hr_iter_set_epochs(hr_iter *iter, uint64_t first, uint64_t count) {
-    uint64_t items;
-    if (__builtin_mul_overflow(count, iter->plan->length, &items)) items = HR_ENDLESS;
-    iter->epochs_left = count;
-    iter->taken = 0;
-    hr_queue_restart(iter->queue, first, items);
+    if (__builtin_add_overflow(first, count, &iter->end_epoch)) iter->end_epoch = HR_ENDLESS;
+    hr_iter_seek(iter, first, 0);
+}
+
+void hr_iter_seek(hr_iter *iter, uint64_t epoch, uint64_t taken) {
+    hr_iter_move(iter, (hr_bookmark){epoch, HR_MIN(taken, INT64_MAX), NULL});
+}
+
+static hr_status report(hr_iter *iter, const hr_bad_row *bad, hr_error *err) {
+    if (!iter->hooks.report) return hr_bad_row_report(bad, iter->position.epoch, iter->plan, err);
+    iter->hooks.report(iter->hooks.context, bad->message);
+    return HR_OK;
+}
+
+/* `row` may be NULL. */
+static hr_status account_for(hr_iter *iter, const hr_row *row, const hr_receipt *receipt, hr_error *err) {
+    for (const hr_bad_row *bad = receipt->dropped; bad; bad = bad->next) HR_TRY(report(iter, bad, err));
+    if (!row) return HR_OK;
+    iter->tally.rows += row->item.own.count;
+    for (const hr_bad_row *bad = row->bad; bad; bad = bad->next) {
+        HR_TRY(hr_bad_tally_add(&iter->tally, bad, iter->plan->epoch_samples, iter->plan, err));
+        HR_TRY(report(iter, bad, err));
+    }
+    return HR_OK;
+}
+
+/* Takes one step of the dealer, which may have no row for the consumer. */
+static hr_status take_step(hr_iter *iter, hr_row **out, bool *ends_epoch, hr_error *err) {
+    hr_row *row;
+    hr_receipt receipt;
+    HR_TRY(hr_queue_pop(iter->queue, &row, &receipt, err));
+    iter->failure = account_for(iter, row, &receipt, &iter->failure_message);
+    if (iter->failure == HR_OK) {
+        hr_bookmark before = iter->position;
+        iter->position = receipt.after;
+        receipt.after = before;
+        *ends_epoch = receipt.ends_epoch;
+        if (*ends_epoch) iter->tally = (hr_bad_tally){0};
+    }
+    hr_receipt_free(&receipt);
+    if (iter->failure == HR_OK && row && (iter->plan->batch || row->samples > 0))
+        *out = row;
+    else
+        hr_row_free(row);
+    return HR_OK;
 }
 
 hr_status hr_iter_next(hr_iter *iter, hr_row **out, hr_error *err) {
     *out = NULL;
-    HR_TRY(hr_queue_check_cancelled(iter->queue, err));
-    if (iter->epochs_left == 0) return HR_OK;
-    if (iter->taken == iter->plan->length) {
-        iter->taken = 0;
-        iter->epochs_left--;
-        return HR_OK;
+    for (bool ends_epoch = false; !*out && !ends_epoch;) {
+        HR_TRY(hr_queue_check_cancelled(iter->queue, err));
+        if (iter->failure != HR_OK) return hr_fail(err, iter->failure, "%s", iter->failure_message.message);
+        if (iter->position.epoch >= iter->end_epoch) break;
+        HR_TRY(take_step(iter, out, &ends_epoch, err));
     }
-    HR_TRY(hr_queue_pop(iter->queue, out, err));
-    iter->taken++;
     return HR_OK;
+}
+
+/* A seek past the end deals the whole epoch and makes none of it. */
+hr_status hr_iter_count(hr_iter *iter, hr_error *err) {
+    const hr_row_plan *plan = iter->plan;
+    if (hr_row_plan_output(plan)->count != HR_UNKNOWN) return HR_OK;
+    uint64_t epoch = HR_MIN(iter->position.epoch, HR_ENDLESS - 1);
+    hr_queue_restart(iter->queue, &(hr_bookmark){epoch, INT64_MAX, NULL}, epoch + 1);
+    hr_row *none;
+    hr_receipt receipt;
+    hr_status status = hr_queue_pop(iter->queue, &none, &receipt, err);
+    if (status == HR_OK) {
+        iter->outputs = receipt.epoch_outputs;
+        if (plan->epoch_samples == HR_UNKNOWN) iter->samples = receipt.epoch_samples;
+        hr_receipt_free(&receipt);
+    }
+    hr_queue_restart(iter->queue, &iter->position, iter->end_epoch);
+    return status;
 }
 
 hr_status hr_iter_visit(hr_iter *iter, const char *task, hr_visit_fn visit, void *context, hr_error *err) {
     hr_iter_set_epochs(iter, 0, 1);
     for (;;) {
-        HR_TRY(hr_progress(&iter->plan->source->observer, task, iter->taken, iter->plan->length, err));
+        HR_TRY(hr_progress(hr_row_plan_observer(iter->plan), task, iter->position.taken, iter->outputs, err));
         hr_row *row;
         HR_TRY(hr_iter_next(iter, &row, err));
         if (!row) return HR_OK;
@@ -86,20 +146,22 @@ void hr_iter_cancel(hr_iter *iter) {
     hr_queue_cancel(iter->queue);
 }
 
-const hr_row_plan *hr_iter_plan(const hr_iter *iter) {
-    return iter->plan;
+uint64_t hr_iter_epoch(const hr_iter *iter) {
+    return iter->position.epoch;
 }
 
 uint64_t hr_iter_samples(const hr_iter *iter) {
-    return iter->plan->epoch_samples;
+    return iter->samples;
 }
 
 uint64_t hr_iter_length(const hr_iter *iter) {
-    return iter->plan->length;
+    if (iter->plan->batch || iter->outputs >= HR_UNKNOWN) return iter->outputs;
+    uint64_t rank = (uint64_t)iter->plan->options.rank, world = (uint64_t)iter->plan->options.world;
+    return iter->outputs / world + (rank < iter->outputs % world);
 }
 
 bool hr_iter_batched(const hr_iter *iter) {
-    return iter->plan->batched || iter->plan->schema.batched;
+    return iter->plan->batch || iter->plan->schema.batched;
 }
 
 int hr_iter_threads(const hr_iter *iter) {

@@ -9,6 +9,8 @@ typedef struct {
     int device;
     int64_t rank, world;
     bool seek_index, fuse;
+    int64_t memory; /* in MB; 0: the default */
+    const char *bad_rows;
 } hr_run_options;
 
 enum { HR_DEVICE_CPU, HR_DEVICE_CUDA };
@@ -25,7 +27,12 @@ extern const char *const hr_device_names[];
     {HR_PARAM(hr_run_options, seek_index, BOOL), .fallback = "true", \
      .doc = "Whether the JPEG seek index is used, or made. It never changes the output."}, \
     {HR_PARAM(hr_run_options, fuse, BOOL), .fallback = "true", \
-     .doc = "With false, each transform runs alone: the slow reference for the fused path."}
+     .doc = "With false, each transform runs alone: the slow reference for the fused path."}, \
+    {HR_PARAM(hr_run_options, memory, INT), .fallback = "null", .min = 1, .max = 1e9, \
+     .doc = "The megabytes that queues, buffers and caches share. By default, a quarter of the memory that " \
+            "the machine and control groups allow."}, \
+    {HR_PARAM(hr_run_options, bad_rows, TEXT), .fallback = "null", \
+     .doc = "A file to which a line of JSON is added for each row that is skipped or replaced."}
 /* clang-format on */
 
 /* The options of hr_iter_open() and of hr_convert(). */

@@ -26,11 +26,13 @@ static void adjust(hr_pacing *pacing) {
     pacing->run_items = HR_CEIL_DIV(pacing->run_samples, pacing->item_samples);
 }
 
-void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan) {
+void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan, size_t row_bytes) {
     *pacing = (hr_pacing){
         .threads = (size_t)plan->options.threads,
-        .item_samples = HR_MAX(plan->largest_item, 1),
+        .item_samples = HR_MAX(plan->largest_work, 1),
         .fixed_depth = plan->prefetch,
+        .budget = &plan->memory->budget,
+        .row_bytes = row_bytes,
     };
     size_t to_keep_busy = HR_CEIL_DIV(SAMPLES_A_THREAD * pacing->threads, pacing->item_samples);
     pacing->least_depth = plan->prefetch ? plan->prefetch : HR_CLAMP(to_keep_busy, 2, HR_DEEPEST_PREFETCH);
@@ -47,6 +49,19 @@ void hr_pacing_observe(hr_pacing *pacing, size_t samples, double seconds, size_t
     adjust(pacing);
 }
 
-bool hr_pacing_has_room(const hr_pacing *pacing, size_t queued, size_t ready_bytes) {
-    return queued < pacing->least_depth || (queued < pacing->depth && ready_bytes < queue_bytes);
+/* One output is always allowed, whatever the budget. */
+static bool reserve(hr_pacing *pacing, size_t outputs) {
+    size_t needed = outputs * HR_MAX(pacing->row_bytes, (size_t)pacing->item_bytes);
+    if (needed <= pacing->reserved) return true;
+    if (outputs == 1)
+        hr_budget_take(pacing->budget, needed - pacing->reserved);
+    else if (!hr_budget_try(pacing->budget, needed - pacing->reserved))
+        return false;
+    pacing->reserved = needed;
+    return true;
+}
+
+bool hr_pacing_make_room(hr_pacing *pacing, size_t queued, size_t ready_bytes) {
+    bool is_wanted = queued < pacing->least_depth || (queued < pacing->depth && ready_bytes < queue_bytes);
+    return is_wanted && reserve(pacing, queued + 1);
 }

@@ -10,18 +10,23 @@ typedef struct {
     size_t threads, item_samples, fixed_depth;
     double sample_seconds, item_bytes; /* moving averages; 0 until the first measurement */
 
+    hr_budget *budget;
+    size_t row_bytes; /* the least that an output takes */
+    size_t reserved;  /* of the budget; never given back, or a cache would take it */
+
     size_t least_depth;
     size_t depth;       /* outputs that may be ready or under way */
     size_t run_samples; /* what a worker takes at once */
     size_t run_items;   /* the outputs that such a run spans */
 } hr_pacing;
 
-void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan);
+void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan, size_t row_bytes);
 
 /* After a run. `item_bytes` is the size of the largest output that it finished, or 0. */
 void hr_pacing_observe(hr_pacing *pacing, size_t samples, double seconds, size_t item_bytes);
 
-/* Whether another output may be started, given those in the queue and the bytes of those that are ready. */
-bool hr_pacing_has_room(const hr_pacing *pacing, size_t queued, size_t ready_bytes);
+/* Whether another output may be started, given those in the queue and the bytes of those that are ready. If
+ * so, its memory has been reserved. */
+bool hr_pacing_make_room(hr_pacing *pacing, size_t queued, size_t ready_bytes);
 
 #endif

@@ -1,61 +1,74 @@
-/* A pipeline made ready to run: its source is open, every count and type is known, and its transforms are
- * fused. What stands at any position is a pure function of the plan, so threads share one without locks. */
+/* A pipeline made ready to run: its sources are open, every type is known, and its transforms are fused.
+ * Threads share one without locks. */
 #ifndef HR_ENGINE_PIPELINE_PLAN_H
 #define HR_ENGINE_PIPELINE_PLAN_H
 
-#include "engine/pipeline/chain.h"
 #include "engine/pipeline/options.h"
 
-typedef struct {
-    const hr_stage_kind *kind;
-    hr_stage_context context;
-} hr_planned_stage;
+#include "engine/pipeline/value.h"
 
 /* Which of a pipeline's stages to plan. */
 typedef enum {
     HR_PLAN_ALL,
-    HR_PLAN_MAPS_ONLY, /* each row of the source once, in order */
+    HR_PLAN_EACH_ROW, /* each row of the sources once, in order and unbatched; any number may be bad */
     HR_PLAN_SOURCE_ONLY,
 } hr_plan_scope;
+
+/* One array of a row. */
+typedef struct {
+    hr_column column; /* of one sample, after padding */
+    const hr_value *value;
+    const hr_padding *padding; /* or NULL */
+} hr_slot;
+
+/* The part of a plan that changes while it runs. */
+typedef struct {
+    hr_budget budget;
+    atomic_size_t streamed_bytes; /* held because a stream cannot give them again */
+} hr_plan_memory;
 
 typedef struct {
     hr_arena arena;
     hr_pipeline *pipeline;
     hr_run_options options;
+    hr_plan_scope scope;
     uint64_t seed;
-    hr_source *source;
-    hr_schema schema; /* of a sample after its transforms */
-    hr_chain *chains; /* by column */
-    bool *wanted;     /* by column: whether the source is to read it, rather than locate it for a decoder */
-    bool locates_pictures;
+    uint64_t random_transforms; /* each has a stream of draws of its own */
+    hr_bad_row_policy policy;
+    hr_plan_memory *memory;
+    hr_buffer node_list, value_list, caches; /* of pointers */
 
-    hr_planned_stage *stages;
-    size_t stage_count;
-    size_t sample_stages; /* those before the batch stage, which is the next; or all, if there is none */
-    hr_shard_params rank_shard;
+    hr_node **nodes; /* by id; the last is the output */
+    size_t node_count;
+    hr_value **values; /* by id */
+    size_t value_count;
+    const hr_node *batch;       /* NULL if there is none */
+    const hr_node *sample_node; /* the batch's input, or the output */
 
-    bool batched;
+    hr_schema schema; /* of an output's sample */
+    hr_slot *slots;   /* the schema's columns, then what only per-batch functions read or write */
+    size_t slot_count;
+    hr_value_list batch_functions; /* the first output of each, in order */
+    const bool *demand;            /* see hr_evaluator */
+    bool locates_pictures;         /* a decoder may be pointed at a file */
+    bool pads_to_longest;          /* a batch's shape depends on all of its rows, on every rank */
+
     size_t largest_item;    /* the most samples that one output holds */
-    uint64_t samples;       /* that reach the batch stage in one of its epochs, over all ranks */
-    uint64_t epoch_samples; /* the same, times the repeats after that stage */
-    uint64_t length;        /* this rank's outputs in an epoch */
+    size_t largest_work;    /* the most that are evaluated for one */
+    uint64_t epoch_samples; /* that reach the batch stage, over all ranks, times the repeats after it */
     size_t prefetch;        /* 0 unless a stage fixes it */
 } hr_row_plan;
-
-/* One output: samples that are consecutive at the input of the batch stage. */
-typedef struct {
-    hr_position first;
-    size_t samples;
-} hr_item;
 
 HR_MUST_USE hr_status hr_row_plan_create(const hr_pipeline *pipeline, const hr_run_options *options,
                                          hr_plan_scope scope, hr_row_plan **out, hr_error *err);
 void hr_row_plan_free(hr_row_plan *plan); /* NULL is allowed */
 
-hr_item hr_row_plan_item(const hr_row_plan *plan, hr_position output);
+static inline const hr_node *hr_row_plan_output(const hr_row_plan *plan) {
+    return plan->nodes[plan->node_count - 1];
+}
 
-/* The source's row behind sample number `sample` of an item. Also fills `keys`, by stage, unless that is
- * NULL. */
-uint64_t hr_row_plan_trace(const hr_row_plan *plan, hr_item item, size_t sample, hr_position *keys);
+static inline const hr_observer *hr_row_plan_observer(const hr_row_plan *plan) {
+    return &plan->pipeline->observer;
+}
 
 #endif

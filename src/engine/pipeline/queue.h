@@ -8,15 +8,15 @@
 typedef struct hr_queue hr_queue;
 
 /* `plan` must outlive the queue. No thread starts until the first hr_queue_pop(). */
-HR_MUST_USE hr_status hr_queue_create(const hr_row_plan *plan, hr_worker_hooks hooks, hr_queue **out,
-                                      hr_error *err);
+HR_MUST_USE hr_status hr_queue_create(const hr_row_plan *plan, hr_hooks hooks, hr_queue **out, hr_error *err);
 void hr_queue_free(hr_queue *queue); /* NULL is allowed */
 
-/* Drops what is queued. The next pop starts on `items` outputs, from the start of `epoch` on. */
-void hr_queue_restart(hr_queue *queue, uint64_t epoch, uint64_t items);
+/* Drops what is queued. The next pop starts at `from`, and nothing of `end_epoch` or later is read. */
+void hr_queue_restart(hr_queue *queue, const hr_bookmark *from, uint64_t end_epoch);
 
-/* Waits for the next output, of which there must be one. After a failure, every call repeats it. */
-HR_MUST_USE hr_status hr_queue_pop(hr_queue *queue, hr_row **out, hr_error *err);
+/* Waits for the dealer's next step, of which there must be one. *out is NULL if that has no row for this
+ * rank. The caller frees both. After a failure, every call repeats it. */
+HR_MUST_USE hr_status hr_queue_pop(hr_queue *queue, hr_row **out, hr_receipt *receipt, hr_error *err);
 
 /* Safe from any thread, and final. */
 void hr_queue_cancel(hr_queue *queue);

@@ -3,7 +3,7 @@
 #ifndef HR_ENGINE_PIPELINE_READ_AHEAD_H
 #define HR_ENGINE_PIPELINE_READ_AHEAD_H
 
-#include "engine/pipeline/plan.h"
+#include "engine/pipeline/dealer.h"
 
 /* The outputs whose bytes are asked for while one is being made. A crop's bytes are found through its seek
  * entry, so the entries are asked for earlier still. */
@@ -11,12 +11,11 @@ typedef struct {
     hr_item pictures, entries;
 } hr_lookahead;
 
-/* For output number `item` of `count`, counted from the start of `first_epoch`. Empty where there is nothing
- * to do. */
-hr_lookahead hr_look_ahead(const hr_row_plan *plan, uint64_t first_epoch, uint64_t item, uint64_t count);
+/* For the item that was just dealt, whose ticket it borrows. */
+hr_lookahead hr_look_ahead(const hr_dealer *dealer, const hr_item *item);
 
-/* Gives the hints for one column of sample number `sample` of both outputs. It overwrites `keys`. */
-void hr_read_ahead(const hr_row_plan *plan, const hr_lookahead *ahead, size_t sample, size_t column,
-                   hr_position *keys, hr_workspace *work);
+/* Gives the hints for this rank's sample number `sample` of both outputs. It overwrites the evaluator's
+ * place. */
+void hr_read_ahead(hr_evaluator *evaluator, const hr_lookahead *ahead, size_t sample);
 
 #endif

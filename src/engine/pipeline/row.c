@@ -6,19 +6,23 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+typedef enum { FIXED, LOOSE, PER_BATCH } storage;
+
 typedef struct {
-    bool is_loose;
+    hr_column column; /* without its name */
+    storage kind;
     size_t offset; /* in bytes into `fixed`, or in tensors into `loose` */
     size_t sample_bytes;
-} column_layout;
+} slot_layout;
 
 struct hr_row_pool {
     hr_arena arena;
     hr_schema schema;
     bool batched;
     bool stored_batches; /* each row of the source is a batch already */
-    column_layout *layouts;
-    size_t fixed_bytes, loose_count;
+    bool pads;
+    slot_layout *layouts;
+    size_t slot_count, largest_item, fixed_bytes, loose_count;
 
     pthread_mutex_t lock; /* guards what follows */
     hr_row *free_rows;
@@ -26,31 +30,40 @@ struct hr_row_pool {
     bool released;
 };
 
+static hr_status lay_out_slot(hr_row_pool *pool, const hr_slot *slot, slot_layout *layout, hr_error *err) {
+    const hr_column *column = &slot->column;
+    layout->column = (hr_column){NULL, column->dtype, column->shape};
+    pool->pads |= slot->padding != NULL;
+    if (slot->value->kind == &hr_value_per_batch) {
+        layout->kind = PER_BATCH;
+        return HR_OK;
+    }
+    if (slot->padding || hr_dtype_is_span(column->dtype) || !hr_shape_is_known(&column->shape)) {
+        layout->kind = LOOSE;
+        layout->offset = pool->loose_count;
+        pool->loose_count += pool->largest_item;
+        return HR_OK;
+    }
+    size_t bytes;
+    if (!hr_shape_bytes(&column->shape, column->dtype, &layout->sample_bytes) ||
+        __builtin_mul_overflow(layout->sample_bytes, pool->largest_item, &bytes) || bytes > (size_t)1 << 46)
+        return hr_fail(err, HR_ERR_MEMORY, "a batch of column \"%s\" would not fit in memory", column->name);
+    layout->offset = pool->fixed_bytes;
+    pool->fixed_bytes += HR_ROUND_UP(bytes, CACHE_LINE);
+    return HR_OK;
+}
+
 static hr_status lay_out(hr_row_pool *pool, const hr_row_plan *plan, hr_error *err) {
     hr_schema columns_only = {.columns = plan->schema.columns, .column_count = plan->schema.column_count};
     HR_TRY(hr_schema_clone(&pool->schema, &columns_only, &pool->arena, err));
-    pool->batched = plan->batched;
-    pool->stored_batches = plan->schema.batched && !plan->batched;
-    pool->layouts = hr_arena_array(&pool->arena, pool->schema.column_count, sizeof *pool->layouts);
+    pool->batched = plan->batch != NULL;
+    pool->stored_batches = plan->schema.batched;
+    pool->slot_count = plan->slot_count;
+    pool->largest_item = plan->largest_item;
+    pool->layouts = hr_arena_array(&pool->arena, pool->slot_count, sizeof *pool->layouts);
     if (!pool->layouts) return hr_fail_memory(err);
-    for (size_t i = 0; i < pool->schema.column_count; i++) {
-        const hr_column *column = &pool->schema.columns[i];
-        column_layout *layout = &pool->layouts[i];
-        layout->is_loose = hr_dtype_is_span(column->dtype) || !hr_shape_is_known(&column->shape);
-        if (layout->is_loose) {
-            layout->offset = pool->loose_count;
-            pool->loose_count += plan->largest_item;
-            continue;
-        }
-        size_t bytes;
-        if (!hr_shape_bytes(&column->shape, column->dtype, &layout->sample_bytes) ||
-            __builtin_mul_overflow(layout->sample_bytes, plan->largest_item, &bytes) ||
-            bytes > (size_t)1 << 46)
-            return hr_fail(err, HR_ERR_MEMORY, "a batch of column \"%s\" would not fit in memory",
-                           column->name);
-        layout->offset = pool->fixed_bytes;
-        pool->fixed_bytes += HR_ROUND_UP(bytes, CACHE_LINE);
-    }
+    for (size_t i = 0; i < pool->slot_count; i++)
+        HR_TRY(lay_out_slot(pool, &plan->slots[i], &pool->layouts[i], err));
     return HR_OK;
 }
 
@@ -66,10 +79,12 @@ hr_status hr_row_pool_create(const hr_row_plan *plan, hr_row_pool **out, hr_erro
 }
 
 static void destroy_row(hr_row *row) {
-    pthread_mutex_destroy(&row->arena_lock);
+    pthread_mutex_destroy(&row->lock);
     hr_arena_free(&row->arena);
     free(row->values);
     free(row->notes);
+    free(row->longest);
+    free(row->is_gap);
     free(row->fixed);
     free(row);
 }
@@ -98,6 +113,8 @@ void hr_row_pool_release(hr_row_pool *pool) {
 void hr_row_free(hr_row *row) {
     if (!row) return;
     hr_row_pool *pool = row->pool;
+    hr_ticket_release(row->item.ticket);
+    hr_bad_rows_free(row->bad);
     pthread_mutex_lock(&pool->lock);
     bool is_kept = !pool->released;
     bool is_last = --pool->rows_out == 0 && pool->released;
@@ -119,28 +136,34 @@ static uint8_t *allocate_fixed(size_t size) {
 }
 
 static hr_row *create_row(hr_row_pool *pool) {
-    size_t columns = pool->schema.column_count;
+    size_t slots = pool->slot_count;
     hr_row *row = calloc(1, sizeof *row);
     if (!row) return NULL;
     row->pool = pool;
-    pthread_mutex_init(&row->arena_lock, NULL);
-    row->values = calloc(columns + pool->loose_count, sizeof *row->values);
-    row->notes = calloc(columns, sizeof *row->notes);
+    pthread_mutex_init(&row->lock, NULL);
+    row->values = calloc(slots + pool->loose_count, sizeof *row->values);
+    row->notes = calloc(slots, sizeof *row->notes);
+    row->longest = calloc(slots, sizeof *row->longest);
+    row->is_gap = calloc(pool->largest_item + 1, sizeof *row->is_gap);
     row->fixed = allocate_fixed(pool->fixed_bytes);
-    if (!row->values || !row->notes || !row->fixed) {
+    if (!row->values || !row->notes || !row->longest || !row->is_gap || !row->fixed) {
         destroy_row(row);
         return NULL;
     }
-    row->loose = row->values + columns;
-    for (size_t i = 0; i < columns; i++) {
-        const hr_column *column = &pool->schema.columns[i];
+    row->loose = row->values + slots;
+    for (size_t i = 0; i < slots; i++) {
+        const hr_column *column = &pool->layouts[i].column;
         hr_shape shape = pool->batched ? hr_shape_prepend(&column->shape, 0) : column->shape;
-        row->values[i] = (hr_tensor){column->dtype, shape, hr_row_slot(row, i, 0)};
+        row->values[i] = (hr_tensor){column->dtype, shape, hr_row_place(row, i, 0)};
     }
     return row;
 }
 
-hr_status hr_row_take(hr_row_pool *pool, hr_item item, hr_row **out, hr_error *err) {
+size_t hr_row_pool_row_bytes(const hr_row_pool *pool) {
+    return pool->fixed_bytes + (pool->slot_count + pool->loose_count) * sizeof(hr_tensor);
+}
+
+hr_status hr_row_take(hr_row_pool *pool, const hr_item *item, hr_row **out, hr_error *err) {
     pthread_mutex_lock(&pool->lock);
     hr_row *row = pool->free_rows ? pool->free_rows : create_row(pool);
     if (row) {
@@ -151,76 +174,70 @@ hr_status hr_row_take(hr_row_pool *pool, hr_item item, hr_row **out, hr_error *e
     *out = row;
     if (!row) return hr_fail(err, HR_ERR_MEMORY, "out of memory for a batch of %zu bytes", pool->fixed_bytes);
     hr_arena_reset(&row->arena);
-    row->item = item;
-    row->failure = (hr_span){0};
-    atomic_store_explicit(&row->pending, item.samples, memory_order_relaxed);
-    for (size_t i = 0; pool->batched && i < pool->schema.column_count; i++)
-        row->values[i].shape.dims[0] = (int64_t)item.samples;
+    row->item = *item;
+    row->bad = NULL;
+    if (row->gaps) memset(row->is_gap, 0, pool->largest_item);
+    row->gaps = 0;
+    if (pool->pads) memset(row->longest, 0, pool->slot_count * sizeof *row->longest);
+    atomic_store_explicit(&row->pending, item->work.count, memory_order_relaxed);
     return HR_OK;
 }
 
-void *hr_row_slot(const hr_row *row, size_t column, size_t sample) {
-    const column_layout *layout = &row->pool->layouts[column];
-    return layout->is_loose ? NULL : row->fixed + layout->offset + sample * layout->sample_bytes;
+void *hr_row_place(const hr_row *row, size_t slot, size_t sample) {
+    const slot_layout *layout = &row->pool->layouts[slot];
+    return layout->kind == FIXED ? row->fixed + layout->offset + sample * layout->sample_bytes : NULL;
 }
 
-hr_status hr_row_put(hr_row *row, size_t column, size_t sample, const hr_tensor *value, hr_error *err) {
-    const column_layout *layout = &row->pool->layouts[column];
-    if (!layout->is_loose) {
-        void *slot = hr_row_slot(row, column, sample);
-        if (value->data != slot && layout->sample_bytes) memcpy(slot, value->data, layout->sample_bytes);
+hr_tensor *hr_row_loose(const hr_row *row, size_t slot) {
+    const slot_layout *layout = &row->pool->layouts[slot];
+    return layout->kind == LOOSE ? row->loose + layout->offset : NULL;
+}
+
+hr_status hr_row_put(hr_row *row, size_t slot, size_t sample, const hr_tensor *value, hr_error *err) {
+    const slot_layout *layout = &row->pool->layouts[slot];
+    if (layout->kind == FIXED) {
+        void *place = hr_row_place(row, slot, sample);
+        if (value->data != place && layout->sample_bytes) memcpy(place, value->data, layout->sample_bytes);
         return HR_OK;
     }
-    pthread_mutex_lock(&row->arena_lock);
+    pthread_mutex_lock(&row->lock);
     hr_status status = hr_tensor_clone(&row->loose[layout->offset + sample], value, &row->arena, err);
-    pthread_mutex_unlock(&row->arena_lock);
+    pthread_mutex_unlock(&row->lock);
     return status;
 }
 
 hr_status hr_row_keep(hr_row *row, hr_span *bytes, hr_error *err) {
-    pthread_mutex_lock(&row->arena_lock);
+    pthread_mutex_lock(&row->lock);
     bytes->data = hr_arena_copy(&row->arena, bytes->data, bytes->size);
-    pthread_mutex_unlock(&row->arena_lock);
+    pthread_mutex_unlock(&row->lock);
     return bytes->data ? HR_OK : hr_fail_memory(err);
 }
 
-static hr_status stack(hr_row *row, size_t index, size_t *sample, hr_error *err) {
-    const hr_column *column = &row->pool->schema.columns[index];
-    const hr_tensor *parts = row->loose + row->pool->layouts[index].offset;
-    size_t count = row->item.samples;
-    hr_shape shape = count ? parts[0].shape : column->shape;
-    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = HR_MAX(shape.dims[axis], 0);
-    for (size_t i = 1; i < count; i++) {
-        if (hr_shape_equal(&parts[i].shape, &shape)) continue;
-        *sample = i;
-        return hr_fail(err, HR_ERR_TYPE, "batch: column \"%s\" is %s here, but %s in the batch's first row",
-                       column->name, hr_shape_format(&parts[i].shape).text, hr_shape_format(&shape).text);
-    }
-    hr_shape stacked = hr_shape_prepend(&shape, (int64_t)count);
-    HR_TRY(hr_tensor_alloc(&row->values[index], column->dtype, &stacked, &row->arena, err));
-    size_t bytes = hr_shape_count(&shape) * hr_dtype_size(column->dtype);
-    for (size_t i = 0; i < count; i++)
-        memcpy((uint8_t *)row->values[index].data + i * bytes, parts[i].data, bytes);
-    return HR_OK;
+void hr_row_stretch(hr_row *row, size_t slot, const hr_shape *shape) {
+    pthread_mutex_lock(&row->lock);
+    int64_t *longest = row->longest[slot].dims;
+    for (int axis = 0; axis < shape->rank; axis++) longest[axis] = HR_MAX(longest[axis], shape->dims[axis]);
+    pthread_mutex_unlock(&row->lock);
 }
 
-hr_status hr_row_finish(hr_row *row, size_t *sample, hr_error *err) {
-    const hr_row_pool *pool = row->pool;
-    *sample = 0;
-    for (size_t i = 0; i < pool->schema.column_count; i++) {
-        if (!pool->layouts[i].is_loose) continue;
-        if (pool->batched)
-            HR_TRY(stack(row, i, sample, err));
-        else
-            row->values[i] = row->loose[pool->layouts[i].offset];
-    }
-    return HR_OK;
+void hr_row_leave_gap(hr_row *row, size_t sample) {
+    pthread_mutex_lock(&row->lock);
+    row->is_gap[sample] = true;
+    row->gaps++;
+    pthread_mutex_unlock(&row->lock);
+}
+
+void hr_row_add_bad(hr_row *row, hr_bad_row *bad) {
+    pthread_mutex_lock(&row->lock);
+    hr_bad_row **link = &row->bad;
+    while (*link && (*link)->sample < bad->sample) link = &(*link)->next;
+    bad->next = *link;
+    *link = bad;
+    pthread_mutex_unlock(&row->lock);
 }
 
 size_t hr_row_bytes(const hr_row *row) {
-    const hr_row_pool *pool = row->pool;
-    return pool->fixed_bytes + row->arena.total +
-           (pool->schema.column_count + pool->loose_count) * sizeof(hr_tensor);
+    return hr_row_pool_row_bytes(row->pool) + row->arena.total;
 }
 
 const hr_tensor *hr_row_get(const hr_row *row, const char *column) {
@@ -234,5 +251,5 @@ const hr_tensor *hr_row_at(const hr_row *row, size_t column) {
 
 size_t hr_row_samples(const hr_row *row) {
     const hr_shape *first = &row->values[0].shape;
-    return row->pool->stored_batches && first->rank > 0 ? (size_t)first->dims[0] : row->item.samples;
+    return row->pool->stored_batches && first->rank > 0 ? (size_t)first->dims[0] : row->samples;
 }

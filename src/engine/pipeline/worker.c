@@ -1,109 +1,122 @@
 #include "engine/pipeline/worker.h"
 
-#include "core/cpu.h"
+#include "engine/pipeline/finish.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { MOST_REPLACEMENTS = 32 };
 
-hr_status hr_worker_init(hr_worker *worker, const hr_row_plan *plan, hr_worker_hooks hooks, hr_error *err) {
-    *worker = (hr_worker){.plan = plan, .hooks = hooks};
-    hr_workspace_init(&worker->work, hr_cpu_flags());
-    worker->values = calloc(plan->schema.column_count, sizeof *worker->values);
-    worker->keys = calloc(plan->stage_count + 1, sizeof *worker->keys);
-    worker->keys_ahead = calloc(plan->stage_count + 1, sizeof *worker->keys_ahead);
-    return worker->values && worker->keys && worker->keys_ahead ? HR_OK : hr_fail_memory(err);
-}
-
-void hr_worker_free(hr_worker *worker) {
-    hr_workspace_free(&worker->work);
-    free(worker->values);
-    free(worker->keys);
-    free(worker->keys_ahead);
-}
-
-/* Where a value comes from and where it goes. */
+/* Where a sample goes. One of another rank is evaluated only for its shape. */
 typedef struct {
-    uint64_t source_row;
-    size_t column;
     hr_row *row;
     size_t sample;
-} cell;
+    bool is_own;
+} target;
 
-static hr_status transform_and_store(hr_worker *worker, cell at, hr_encoded *located, hr_error *err) {
-    const hr_row_plan *plan = worker->plan;
-    hr_tensor *value = &worker->values[at.column];
-    hr_chain_context context = {plan->seed, worker->keys, &worker->work, located};
-    HR_TRY(hr_chain_apply(&plan->chains[at.column], &context, value,
-                          hr_row_slot(at.row, at.column, at.sample), err));
-    if (worker->hooks.note) {
-        hr_span note = {0};
-        hr_finished_value finished = {plan, at.source_row, at.column, value, &worker->work};
-        HR_TRY(worker->hooks.note(worker->hooks.context, &finished, &note, err));
-        if (note.size) HR_TRY(hr_row_keep(at.row, &note, err));
-        if (!plan->batched) at.row->notes[at.column] = note;
-    }
-    return hr_row_put(at.row, at.column, at.sample, value, err);
+static hr_status check_fits(const hr_row_plan *plan, const hr_row *row, const hr_padding *padding,
+                            const hr_tensor *value, hr_error *err) {
+    hr_shape room = hr_item_padded_shape(plan, &row->item, padding);
+    for (int axis = 0; axis < room.rank && !padding->truncates; axis++)
+        if (room.dims[axis] >= 0 && value->shape.dims[axis] > room.dims[axis])
+            return hr_fail(err, HR_ERR_TYPE, "it is %s, but is padded to %s; set \"truncate\" to cut it",
+                           hr_shape_format(&value->shape).text, hr_shape_format(&room).text);
+    return HR_OK;
 }
 
-static hr_status write_value(hr_worker *worker, cell at, hr_encoded *located, hr_error *err) {
-    hr_status status = transform_and_store(worker, at, located, err);
-    if (status == HR_OK) return HR_OK;
-    hr_source *source = worker->plan->source;
-    hr_error_prefix(err, "column \"%s\"", source->schema.columns[at.column].name);
-    source->methods->name_row(source, at.source_row, err);
+static hr_status note_and_put(hr_worker *worker, target to, size_t index, hr_tensor value, hr_error *err) {
+    const hr_row_plan *plan = worker->evaluator.plan;
+    hr_span note = {0};
+    hr_finished_value finished = {&worker->evaluator, &plan->slots[index], &value};
+    hr_status status = worker->hooks.note(worker->hooks.context, &finished, &note, err);
+    HR_TRY(hr_blame(&worker->evaluator, finished.slot->value, status, err));
+    if (note.size) HR_TRY(hr_row_keep(to.row, &note, err));
+    if (!plan->batch) to.row->notes[index] = note;
+    return hr_row_put(to.row, index, to.sample, &value, err);
+}
+
+static hr_status write_slot(hr_worker *worker, target to, size_t index, hr_error *err) {
+    hr_evaluator *evaluator = &worker->evaluator;
+    const hr_slot *slot = &evaluator->plan->slots[index];
+    HR_TRY(
+        hr_evaluate(evaluator, slot->value, to.is_own ? hr_row_place(to.row, index, to.sample) : NULL, err));
+    const hr_tensor *value = &evaluator->values[slot->value->id];
+    if (slot->padding)
+        HR_TRY(hr_blame(evaluator, slot->value,
+                        check_fits(evaluator->plan, to.row, slot->padding, value, err), err));
+    if (!to.is_own) return HR_OK;
+    return worker->hooks.note ? note_and_put(worker, to, index, *value, err)
+                              : hr_row_put(to.row, index, to.sample, value, err);
+}
+
+static hr_status write_sample(hr_worker *worker, target to, hr_sample_ref sample, hr_error *err) {
+    hr_evaluator *evaluator = &worker->evaluator;
+    const hr_row_plan *plan = evaluator->plan;
+    if (atomic_load_explicit(worker->stop, memory_order_relaxed))
+        return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
+    hr_evaluator_begin_sample(evaluator, sample);
+    /* Where a bad row is left out, its shape must be too, and any of its columns may be the bad one. */
+    bool needs_all = to.is_own || plan->policy.on_error != HR_ON_ERROR_FAIL;
+    for (size_t i = 0; i < plan->slot_count; i++)
+        if (plan->slots[i].value->kind->make && (needs_all || plan->slots[i].padding))
+            HR_TRY(write_slot(worker, to, i, err));
+    for (size_t i = 0; plan->pads_to_longest && i < plan->slot_count; i++)
+        if (plan->slots[i].padding)
+            hr_row_stretch(to.row, i, &evaluator->values[plan->slots[i].value->id].shape);
+    return HR_OK;
+}
+
+static hr_status replace(hr_worker *worker, target to, size_t slot, bool *replaced, hr_error *err) {
+    hr_rng rng = {0};
+    hr_sample_ref other;
+    for (int attempt = 0; attempt < MOST_REPLACEMENTS && !*replaced; attempt++) {
+        if (!hr_item_replacement(worker->evaluator.plan, &to.row->item, slot, &rng, &other)) break;
+        hr_status status = write_sample(worker, to, other, err);
+        if (status != HR_OK && !hr_is_bad_row(status)) return status;
+        *replaced = status == HR_OK;
+    }
+    return HR_OK;
+}
+
+/* `err` holds the row's message. */
+static hr_status go_on_without(hr_worker *worker, target to, size_t slot, hr_status failure, hr_error *err) {
+    hr_bad_row *bad;
+    HR_TRY(hr_bad_row_create(failure, err->message, &bad, err));
+    bad->sample = to.sample;
+    hr_status status = HR_OK;
+    if (worker->evaluator.plan->policy.on_error == HR_ON_ERROR_REPLACE)
+        status = replace(worker, to, slot, &bad->replaced, err);
+    if (to.is_own && !bad->replaced) hr_row_leave_gap(to.row, to.sample);
+    if (to.is_own && slot < to.row->item.rows)
+        hr_row_add_bad(to.row, bad);
+    else
+        hr_bad_rows_free(bad); /* it is reported where it is no copy, by its own rank */
     return status;
 }
 
-static hr_status write_located_picture(hr_worker *worker, cell at, hr_error *err) {
-    const hr_row_plan *plan = worker->plan;
-    hr_source *source = plan->source;
-    hr_picture_request request = {at.source_row, at.column, plan->options.seek_index, &worker->work.scratch};
-    hr_encoded picture;
-    HR_TRY(source->methods->locate(source, &request, &picture, err));
-    if (hr_file_is_cold(picture.extent.file))
-        hr_read_ahead(plan, &at.row->ahead, at.sample, at.column, worker->keys_ahead, &worker->work);
-    HR_TRY(write_value(worker, at, &picture, err));
-    source->methods->review(source, &request, &picture);
-    return HR_OK;
+static hr_status fill_slot(hr_worker *worker, hr_row *row, size_t slot, hr_error *err) {
+    hr_evaluator *evaluator = &worker->evaluator;
+    const hr_item *item = &row->item;
+    size_t sample = slot - item->own.first;
+    target to = {row, sample, slot >= item->own.first && sample < item->own.count};
+    if (!to.is_own && slot >= item->rows) return HR_OK;
+    hr_status status = write_sample(worker, to, hr_item_sample(evaluator->plan, item, slot), err);
+    if (evaluator->met_cold_file && to.is_own) hr_read_ahead(evaluator, &row->ahead, sample);
+    if (!hr_is_bad_row(status) || evaluator->plan->policy.on_error == HR_ON_ERROR_FAIL) return status;
+    return go_on_without(worker, to, slot, status, err);
 }
 
-static hr_status write_sample(hr_worker *worker, hr_row *row, size_t sample, hr_error *err) {
-    const hr_row_plan *plan = worker->plan;
-    hr_arena_reset(&worker->work.scratch);
-    cell at = {hr_row_plan_trace(plan, row->item, sample, worker->keys), 0, row, sample};
-    hr_row_request request = {at.source_row, plan->wanted, &worker->work.scratch};
-    HR_TRY(plan->source->methods->read(plan->source, &request, worker->values, err));
-    for (; at.column < plan->schema.column_count; at.column++)
-        HR_TRY(plan->wanted[at.column] ? write_value(worker, at, NULL, err)
-                                       : write_located_picture(worker, at, err));
-    return HR_OK;
-}
-
-static hr_status record_failure(hr_row *row, hr_error *err) {
-    row->failure = (hr_span){(const uint8_t *)err->message, strlen(err->message) + 1};
-    return hr_row_keep(row, &row->failure, err);
-}
-
-hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t count, const atomic_bool *stop,
-                         bool *finished, size_t *failed_sample, hr_error *err) {
+hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t count, bool *finished,
+                         size_t *failed, hr_error *err) {
     *finished = false;
-    for (size_t sample = first; sample < first + count; sample++) {
-        *failed_sample = sample;
-        if (atomic_load_explicit(stop, memory_order_relaxed))
-            return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
-        hr_status status = write_sample(worker, row, sample, err);
-        if (status != HR_OK && status != HR_ERR_MEMORY && worker->hooks.keep_going)
-            status = record_failure(row, err);
-        if (status != HR_OK) return status;
+    for (size_t i = first; i < first + count; i++) {
+        *failed = i;
+        HR_TRY(fill_slot(worker, row, row->item.work.first + i, err));
     }
-    worker->work.dsp.pixel.fence();
+    worker->evaluator.work.dsp.pixel.fence();
     if (atomic_fetch_sub(&row->pending, count) > count) return HR_OK;
 
-    hr_status status = hr_row_finish(row, failed_sample, err);
-    hr_source *source = worker->plan->source;
-    if (status != HR_OK && row->item.samples > 0)
-        source->methods->name_row(source, hr_row_plan_trace(worker->plan, row->item, *failed_sample, NULL),
-                                  err);
-    *finished = status == HR_OK;
-    return status;
+    HR_TRY(hr_row_finish(row, &worker->evaluator, failed, err));
+    HR_TRY(hr_row_call_functions(row, &worker->evaluator, err));
+    hr_ticket_release(row->item.ticket);
+    row->item.ticket = NULL;
+    *finished = true;
+    return HR_OK;
 }
