@@ -16,8 +16,8 @@ typedef struct {
     const hr_transform *transform;
     const void *params; /* read-only: all workers share it */
     hr_rng rng;         /* keyed by the sample's position; set only for a random transform */
-    hr_workspace *work;
-    void *into; /* the sample's place in the batch, or NULL; see hr_call_output() */
+    hr_workspace *work; /* `place` needs none */
+    void *into;         /* the sample's place in the batch, or NULL; see hr_call_output() */
 } hr_call;
 
 struct hr_transform {
@@ -42,6 +42,15 @@ struct hr_transform {
 };
 
 extern const hr_registry hr_transform_registry;
+
+/* A random transform names what it drew, once a call: HR_TELL_DRAWS(call, hr_bool("flip", flip)).
+ * The arguments are evaluated only if someone listens. */
+#define HR_TELL_DRAWS(call, ...)                                                                             \
+    do {                                                                                                     \
+        const hr_draw_listener *told = (call)->work ? (call)->work->listener : NULL;                         \
+        if (HR_UNLIKELY(told))                                                                               \
+            told->transform_drew(told->context, (call)->transform, (call)->params, HR_ARGS(__VA_ARGS__));    \
+    } while (0)
 
 /* Room for the result: in the batch if this is the last step, otherwise in scratch memory. */
 HR_MUST_USE hr_status hr_call_output(const hr_call *call, hr_dtype dtype, const hr_shape *shape,

@@ -20,6 +20,10 @@ extern const char *const hr_interpolation_names[];
      .doc = "Widens the bilinear filter when shrinking, as Pillow does."}
 /* clang-format on */
 
+/* For HR_TELL_DRAWS(). */
+#define HR_BOX_DRAWS(box)                                                                                    \
+    hr_int("x", (box).x), hr_int("y", (box).y), hr_int("width", (box).width), hr_int("height", (box).height)
+
 /* One number is a square. */
 hr_size hr_size_from_list(hr_int_list size);
 

@@ -41,6 +41,7 @@ static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error 
         return hr_fail(err, HR_ERR_TYPE,
                        "the picture is %d x %d, too small for a crop of %d x %d; see \"pad_if_needed\"",
                        size.width, size.height, crop.width, crop.height);
+    HR_TELL_DRAWS(call, HR_BOX_DRAWS(crop));
     *out = hr_placement_of(crop);
     out->padding_mode = (hr_padding_mode)params->padding_mode;
     out->fill = params->fill_value;

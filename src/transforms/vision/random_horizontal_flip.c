@@ -13,6 +13,7 @@ static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error 
     (void)err;
     *out = hr_placement_of((hr_box){0, 0, size.width, size.height});
     out->flip = hr_rng_uniform(&call->rng, 0, 1) < ((const flip_params *)call->params)->prob;
+    HR_TELL_DRAWS(call, hr_bool("flip", out->flip));
     return HR_OK;
 }
 

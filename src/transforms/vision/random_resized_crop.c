@@ -53,7 +53,9 @@ static hr_box draw_box(const random_resized_crop_params *params, hr_size size, h
 static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error *err) {
     (void)err;
     const random_resized_crop_params *params = call->params;
-    *out = hr_placement_of(draw_box(params, size, &call->rng));
+    hr_box crop = draw_box(params, size, &call->rng);
+    HR_TELL_DRAWS(call, HR_BOX_DRAWS(crop));
+    *out = hr_placement_of(crop);
     out->size = hr_size_from_list(params->size);
     out->interpolation = (hr_interpolation)params->interpolation;
     out->antialias = params->antialias;

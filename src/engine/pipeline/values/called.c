@@ -23,6 +23,8 @@ static hr_status call_transform(hr_evaluator *evaluator, const hr_value *value, 
         sample.rng = &rng;
     }
     hr_status status = function->transform(function->context, inputs, &sample, &sample.cause);
+    const hr_draw_listener *listener = evaluator->work.listener;
+    if (listener && sample.rng) listener->function_drew(listener->context, *sample.rng);
     status = hr_sample_finish(&sample, status, err);
     if (status != HR_OK) return blame_function(evaluator, value, status, err);
     for (size_t i = 0; i < function->outputs.column_count; i++) evaluator->known[first + i] = true;
