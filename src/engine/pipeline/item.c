@@ -63,3 +63,13 @@ hr_shape hr_item_padded_shape(const hr_row_plan *plan, const hr_item *item, cons
     shape.dims[0] = boundaries.values[HR_MIN(item->ticket->choice, boundaries.count - 1)] - 1;
     return shape;
 }
+
+hr_status hr_item_check_fits(const hr_row_plan *plan, const hr_item *item, const hr_padding *padding,
+                             const hr_tensor *value, hr_error *err) {
+    hr_shape room = hr_item_padded_shape(plan, item, padding);
+    for (int axis = 0; axis < room.rank && !padding->truncates; axis++)
+        if (room.dims[axis] >= 0 && value->shape.dims[axis] > room.dims[axis])
+            return hr_fail(err, HR_ERR_TYPE, "it is %s, but is padded to %s; set \"truncate\" to cut it",
+                           hr_shape_format(&value->shape).text, hr_shape_format(&room).text);
+    return HR_OK;
+}

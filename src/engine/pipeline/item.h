@@ -35,6 +35,8 @@ static inline hr_sample_ref hr_item_sample(const hr_row_plan *plan, const hr_ite
     return (hr_sample_ref){ticket->position, ticket};
 }
 
+enum { HR_MOST_REPLACEMENTS = 32 }; /* that are tried for one bad row */
+
 /* Draws what stands in for a slot's bad row: any row of the epoch, or after a stream any of the batch.
  * `rng` starts as {0}. Returns false if there is no other. */
 bool hr_item_replacement(const hr_row_plan *plan, const hr_item *item, size_t slot, hr_rng *rng,
@@ -42,6 +44,10 @@ bool hr_item_replacement(const hr_row_plan *plan, const hr_item *item, size_t sl
 
 /* What a padded slot's samples are brought to; -1 where the batch's longest decides. */
 hr_shape hr_item_padded_shape(const hr_row_plan *plan, const hr_item *item, const hr_padding *padding);
+
+/* Refuses a sample that is longer than that, unless it may be cut. */
+HR_MUST_USE hr_status hr_item_check_fits(const hr_row_plan *plan, const hr_item *item,
+                                         const hr_padding *padding, const hr_tensor *value, hr_error *err);
 
 /* Makes this the evaluator's sample, for the plan's outputs. */
 static inline void hr_evaluator_begin_sample(hr_evaluator *evaluator, hr_sample_ref sample) {

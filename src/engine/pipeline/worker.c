@@ -2,24 +2,12 @@
 
 #include "engine/pipeline/finish.h"
 
-enum { MOST_REPLACEMENTS = 32 };
-
 /* Where a sample goes. One of another rank is evaluated only for its shape. */
 typedef struct {
     hr_row *row;
     size_t sample;
     bool is_own;
 } target;
-
-static hr_status check_fits(const hr_row_plan *plan, const hr_row *row, const hr_padding *padding,
-                            const hr_tensor *value, hr_error *err) {
-    hr_shape room = hr_item_padded_shape(plan, &row->item, padding);
-    for (int axis = 0; axis < room.rank && !padding->truncates; axis++)
-        if (room.dims[axis] >= 0 && value->shape.dims[axis] > room.dims[axis])
-            return hr_fail(err, HR_ERR_TYPE, "it is %s, but is padded to %s; set \"truncate\" to cut it",
-                           hr_shape_format(&value->shape).text, hr_shape_format(&room).text);
-    return HR_OK;
-}
 
 static hr_status note_and_put(hr_worker *worker, target to, size_t index, hr_tensor value, hr_error *err) {
     const hr_row_plan *plan = worker->evaluator.plan;
@@ -40,7 +28,7 @@ static hr_status write_slot(hr_worker *worker, target to, size_t index, hr_error
     const hr_tensor *value = &evaluator->values[slot->value->id];
     if (slot->padding)
         HR_TRY(hr_blame(evaluator, slot->value,
-                        check_fits(evaluator->plan, to.row, slot->padding, value, err), err));
+                        hr_item_check_fits(evaluator->plan, &to.row->item, slot->padding, value, err), err));
     if (!to.is_own) return HR_OK;
     return worker->hooks.note ? note_and_put(worker, to, index, *value, err)
                               : hr_row_put(to.row, index, to.sample, value, err);
@@ -66,7 +54,7 @@ static hr_status write_sample(hr_worker *worker, target to, hr_sample_ref sample
 static hr_status replace(hr_worker *worker, target to, size_t slot, bool *replaced, hr_error *err) {
     hr_rng rng = {0};
     hr_sample_ref other;
-    for (int attempt = 0; attempt < MOST_REPLACEMENTS && !*replaced; attempt++) {
+    for (int attempt = 0; attempt < HR_MOST_REPLACEMENTS && !*replaced; attempt++) {
         if (!hr_item_replacement(worker->evaluator.plan, &to.row->item, slot, &rng, &other)) break;
         hr_status status = write_sample(worker, to, other, err);
         if (status != HR_OK && !hr_is_bad_row(status)) return status;
