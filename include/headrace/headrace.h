@@ -7,6 +7,7 @@
 #include "headrace/iter.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
+#include "headrace/replay.h"
 #include "headrace/train.h"
 
 #endif
