@@ -59,7 +59,9 @@ static json_t *describe_value(const hr_param *param, const void *field) {
 
 static bool add_unless_default(json_t *object, const hr_param *param, json_t *value) {
     json_t *fallback = json_loads(param->fallback ? param->fallback : "null", JSON_DECODE_ANY, NULL);
-    bool is_zero = json_is_integer(value) && json_integer_value(value) == 0;
+    /* A number that was not given is bound as 0. A list of one 0 was given. */
+    bool is_number = param->type == HR_PARAM_INT || param->type == HR_PARAM_NUMBER;
+    bool is_zero = is_number && json_is_integer(value) && json_integer_value(value) == 0;
     bool is_default = json_equal(value, fallback) || (param->fallback && json_is_null(fallback) && is_zero);
     bool is_done = value && fallback && (is_default || json_object_set(object, param->name, value) == 0);
     json_decref(fallback);
