@@ -2,6 +2,8 @@
  * a digest. Saved states hold it, so what goes into each part must not change. */
 #include "dataset/fingerprint.h"
 
+#include "headrace/pipeline.h"
+
 #include <string.h>
 
 enum { MOST_SAMPLES = 9, SAMPLE_DIGITS = 16, LONGEST_COLUMNS_TEXT = 300 };
@@ -153,13 +155,25 @@ static hr_status compare_samples(const json_t *saved, const json_t *present, hr_
                    compared);
 }
 
+static hr_status compare_rows(uint64_t saved, uint64_t present, hr_error *err) {
+    if (saved == present) return HR_OK;
+    if (saved == HR_UNKNOWN)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "the state is of an unknown number of rows, but the data has %" PRIu64, present);
+    const char *plural = saved == 1 ? "" : "s";
+    if (present == HR_UNKNOWN)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "the state is of %" PRIu64 " row%s, but the data has an unknown number", saved,
+                       plural);
+    return hr_fail(err, HR_ERR_INVALID, "the state is of %" PRIu64 " row%s, but the data has %" PRIu64, saved,
+                   plural, present);
+}
+
 hr_status hr_fingerprint_compare(const json_t *saved, const json_t *present, hr_error *err) {
     fingerprint before, now;
     if (!parse(saved, &before) || !parse(present, &now))
         return hr_fail(err, HR_ERR_INVALID, "the state's description of the data is damaged");
-    if (before.rows != now.rows)
-        return hr_fail(err, HR_ERR_INVALID, "the state is of %" PRIu64 " row%s, but the data has %" PRIu64,
-                       before.rows, before.rows == 1 ? "" : "s", now.rows);
+    HR_TRY(compare_rows(before.rows, now.rows, err));
     if (strcmp(before.columns, now.columns) != 0)
         return hr_fail(err, HR_ERR_INVALID, "the state is of the columns (%.400s), but the data has (%s)",
                        before.columns, now.columns);

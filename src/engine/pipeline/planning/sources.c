@@ -48,8 +48,9 @@ static hr_status place_side_by_side(hr_table *table, const hr_table *inputs, siz
 
 /* Widens `column` to take the input's column of that name too. */
 static hr_status match_column(hr_column *column, const hr_table *input, hr_value **out, hr_error *err) {
-    size_t found;
-    HR_TRY(hr_schema_require(&input->schema, column->name, &found, err));
+    int found = hr_schema_find(&input->schema, column->name);
+    if (found < 0)
+        return hr_fail(err, HR_ERR_INVALID, "it lacks the first input's column \"%s\"", column->name);
     const hr_column *other = &input->columns[found];
     if (other->dtype != column->dtype || other->shape.rank != column->shape.rank)
         return hr_fail(err, HR_ERR_INVALID, "column \"%s\" is %s %s, but %s %s before", column->name,
