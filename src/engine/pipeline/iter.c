@@ -79,6 +79,12 @@ static hr_status account_for(hr_iter *iter, const hr_row *row, const hr_receipt 
     return HR_OK;
 }
 
+/* While every row is skipped, the consumer neither waits for the queue nor gets anything to report. */
+static void let_observer_cancel(hr_iter *iter) {
+    if (hr_progress(hr_row_plan_observer(iter->plan), "waiting for data", 0, 0, NULL) != HR_OK)
+        hr_iter_cancel(iter);
+}
+
 /* Takes one step of the dealer, which may have no row for the consumer. */
 static hr_status take_step(hr_iter *iter, hr_row **out, bool *ends_epoch, hr_error *err) {
     hr_row *row;
@@ -93,6 +99,7 @@ static hr_status take_step(hr_iter *iter, hr_row **out, bool *ends_epoch, hr_err
         if (*ends_epoch) iter->tally = (hr_bad_tally){0};
     }
     hr_receipt_free(&receipt);
+    if (row && row->bad) let_observer_cancel(iter);
     if (iter->failure == HR_OK && row && (iter->plan->batch || row->samples > 0))
         *out = row;
     else
