@@ -91,7 +91,7 @@ static uint64_t own_output(const hr_row_plan *plan) {
 static void end_epoch(hr_dealer *dealer, hr_receipt *receipt) {
     receipt->ends_epoch = true;
     receipt->epoch_outputs = dealer->next.taken;
-    receipt->epoch_samples = dealer->samples;
+    receipt->epoch_samples = dealer->samples + dealer->context.left_over;
     hr_bookmark_free(&dealer->next);
     dealer->next = (hr_bookmark){.epoch = dealer->next.epoch + 1};
     dealer->is_in_place = false;
@@ -117,10 +117,14 @@ hr_item hr_dealer_foresee(const hr_dealer *dealer, uint64_t distance) {
                                                     : (hr_item){0};
 }
 
+/* One is also due after a bad row. A resume must not meet that row on its way to the position, because the
+ * row may have been repaired by then, or `on_error` changed. */
 static hr_status snapshot_if_due(hr_dealer *dealer, hr_error *err) {
     size_t numbers = dealer->next.snapshot ? dealer->next.snapshot->count : 0;
-    if (dealer->context.issued < HR_MAX(LEAST_TICKETS_A_SNAPSHOT, numbers / 2)) return HR_OK;
+    bool has_enough = dealer->context.issued >= HR_MAX(LEAST_TICKETS_A_SNAPSHOT, numbers / 2);
+    if (!has_enough && !dealer->context.met_bad_row) return HR_OK;
     dealer->context.issued = 0;
+    dealer->context.met_bad_row = false;
     hr_archive archive = {0};
     hr_stream_transfer(dealer->stream, &archive);
     hr_bookmark_free(&dealer->next);
@@ -156,7 +160,8 @@ static hr_status restore_snapshot(hr_dealer *dealer, hr_error *err) {
 static hr_status catch_up(hr_dealer *dealer, hr_error *err) {
     uint64_t target = dealer->next.taken;
     hr_stream_start(dealer->stream, dealer->next.epoch);
-    dealer->context.issued = dealer->samples = 0;
+    dealer->context.issued = dealer->context.left_over = dealer->samples = 0;
+    dealer->context.met_bad_row = false;
     dealer->next.taken = dealer->next.snapshot ? dealer->next.snapshot->taken : 0;
     if (dealer->next.snapshot) HR_TRY(restore_snapshot(dealer, err));
     while (dealer->next.taken < target && !dealer->stream->ended) {

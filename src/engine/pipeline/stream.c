@@ -88,6 +88,7 @@ hr_status hr_stream_gather(hr_stream *stream, hr_members *list, size_t count, hr
 
 hr_status hr_stream_drop(hr_stream *stream, hr_status status, const char *message, hr_error *err) {
     hr_stream_context *context = stream->context;
+    context->met_bad_row = true;
     if (!hr_is_bad_row(status) || context->plan->policy.on_error == HR_ON_ERROR_FAIL)
         return hr_fail(err, status, "%s", message);
     hr_bad_row *row;

@@ -23,6 +23,8 @@ typedef struct {
     hr_crew crew;
     hr_bad_row *dropped; /* since the last output; the newest first */
     uint64_t issued;     /* tickets, since whoever drives the streams cleared it */
+    bool met_bad_row;    /* likewise */
+    uint64_t left_over;  /* likewise: the rows that "drop_remainder" kept out of batches */
 } hr_stream_context;
 
 typedef struct hr_stream hr_stream;

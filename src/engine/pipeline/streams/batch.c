@@ -13,9 +13,12 @@ static const hr_batch_params *params_of(const hr_stream *stream) {
 
 static hr_status flush_next_bucket(hr_stream *stream, hr_ticket **out, hr_error *err) {
     hr_members *buckets = ((batch_stream *)stream)->buckets;
-    if (params_of(stream)->drop_remainder) return HR_OK;
-    for (size_t i = 0; i <= params_of(stream)->bucket_boundaries.count; i++)
-        if (hr_members_count(&buckets[i]) > 0) return hr_stream_issue_all(stream, i, &buckets[i], out, err);
+    for (size_t i = 0; i <= params_of(stream)->bucket_boundaries.count; i++) {
+        size_t rows = hr_members_count(&buckets[i]);
+        if (rows > 0 && !params_of(stream)->drop_remainder)
+            return hr_stream_issue_all(stream, i, &buckets[i], out, err);
+        stream->context->left_over += rows;
+    }
     return HR_OK;
 }
 
