@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
+enum { WIDEST_PIPE = 1 << 20 }; /* what Linux allows by default */
 
 static const double quiet_seconds = 0.3; /* short work shows nothing */
 static const double terminal_interval = 0.1, log_interval = 30;
@@ -78,9 +81,18 @@ bool is_interrupted(void) {
     return interrupted;
 }
 
+/* A write to a full pipe would wait for a reader that may have stopped. With more room the line is finished,
+ * so that a state can be saved after it. This does nothing to other kinds of output. */
+static void widen_output_pipe(void) {
+    int saved_errno = errno, size = fcntl(STDOUT_FILENO, F_GETPIPE_SZ);
+    if (size > 0 && size < WIDEST_PIPE) fcntl(STDOUT_FILENO, F_SETPIPE_SZ, WIDEST_PIPE);
+    errno = saved_errno;
+}
+
 static void on_signal(int number) {
     (void)number;
     interrupted = true;
+    widen_output_pipe();
 }
 
 void catch_interrupts(void) {
