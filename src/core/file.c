@@ -22,6 +22,7 @@ struct hr_file {
 };
 
 static atomic_size_t kept_descriptors;
+static _Thread_local const hr_file_watcher *thread_watcher;
 
 static bool reserve_descriptor(void) {
     struct rlimit limit;
@@ -122,7 +123,7 @@ static hr_range read_cached(hr_file *file, int descriptor, hr_range range) {
     return (hr_range){range.offset + done, range.size - done, (uint8_t *)range.into + done};
 }
 
-hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
+static hr_status read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
     uint64_t size = hr_file_size(file);
     for (size_t i = 0; i < count; i++)
         if (ranges[i].offset > size || ranges[i].size > size - ranges[i].offset)
@@ -137,6 +138,20 @@ hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t coun
         if (ranges[i].size)
             status = read_fully(descriptor, file->path, read_cached(file, descriptor, ranges[i]), err);
     return_descriptor(file, descriptor);
+    return status;
+}
+
+const hr_file_watcher *hr_file_watch_reads(const hr_file_watcher *watcher) {
+    const hr_file_watcher *previous = thread_watcher;
+    thread_watcher = watcher;
+    return previous;
+}
+
+hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
+    const hr_file_watcher *watcher = thread_watcher;
+    if (watcher) watcher->before(watcher->context);
+    hr_status status = read_ranges(file, ranges, count, err);
+    if (watcher) watcher->after(watcher->context);
     return status;
 }
 

@@ -43,6 +43,16 @@ void hr_file_prefetch(hr_file *file, uint64_t offset, uint64_t size);
 /* Whether a recent read had to wait for the device, so that hints are worth what they cost. */
 bool hr_file_is_cold(const hr_file *file);
 
+/* Is called before and after each read of ranges. */
+typedef struct {
+    void (*before)(void *context);
+    void (*after)(void *context);
+    void *context;
+} hr_file_watcher;
+
+/* Sets the calling thread's watcher, which may be NULL, and returns the one that it had. */
+const hr_file_watcher *hr_file_watch_reads(const hr_file_watcher *watcher);
+
 /* A file larger than `limit` is HR_ERR_UNSUPPORTED. */
 HR_MUST_USE hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
                                          hr_error *err);
