@@ -69,7 +69,7 @@ HR_API HR_MUST_USE hr_status hr_iter_count(hr_iter *iter, hr_error *err);
 /* Whether the first axis of every value counts the samples of a batch. */
 HR_API bool hr_iter_batched(const hr_iter *iter);
 
-/* The number of worker threads. */
+/* The present number of worker threads, which autotune may change unless "threads" was given. */
 HR_API int hr_iter_threads(const hr_iter *iter);
 
 /* The columns of a sample, so without the batch's axis. They live as long as `iter`. */

@@ -1,5 +1,6 @@
 #include "engine/pipeline/chain.h"
 
+#include "engine/pipeline/statistics/meter.h"
 #include "transforms/codec/decode.h"
 #include "transforms/vision/orientation.h"
 #include "transforms/vision/place.h"
@@ -166,8 +167,8 @@ static hr_status apply_run(const hr_run *run, const hr_chain_context *context, h
             first,
             hr_picture_open(&picture, located ? located : &encoded, first->bound.params, context->work, err),
             err));
+        hr_meter_note_picture(located ? located : &encoded);
     } else {
-
         picture = picture_of_tensor(&in);
     }
     return apply_fused(run, context, &picture, value, into, err);
@@ -177,6 +178,7 @@ hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context,
                          hr_error *err) {
     for (size_t i = 0; i < chain->run_count; i++) {
         bool is_last = i + 1 == chain->run_count;
+        if (i > 0) hr_meter_note_next_run();
         HR_TRY(apply_run(&chain->runs[i], context, i == 0 ? context->located : NULL, value,
                          is_last ? into : NULL, err));
     }

@@ -18,6 +18,7 @@ hr_status hr_evaluator_init(hr_evaluator *evaluator, const hr_row_plan *plan, hr
 }
 
 void hr_evaluator_free(hr_evaluator *evaluator) {
+    hr_meter_close(&evaluator->meter);
     hr_workspace_free(&evaluator->work);
     hr_arena_free(&evaluator->arena);
 }

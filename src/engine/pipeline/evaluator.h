@@ -2,6 +2,7 @@
 #ifndef HR_ENGINE_PIPELINE_EVALUATOR_H
 #define HR_ENGINE_PIPELINE_EVALUATOR_H
 
+#include "engine/pipeline/statistics/meter.h"
 #include "engine/pipeline/ticket.h"
 
 /* One for each thread. */
@@ -14,6 +15,7 @@ struct hr_evaluator {
     bool *known;
     const bool *demand; /* the stored values that will be asked for, so that a source reads them together */
     bool met_cold_file; /* since the sample began */
+    hr_meter meter;
 
     hr_tensor *read; /* by a source's column, like the next */
     bool *wanted;
@@ -40,7 +42,10 @@ void hr_place_redeem(hr_place *place, const hr_ticket *ticket);
 static inline HR_MUST_USE hr_status hr_evaluate(hr_evaluator *evaluator, const hr_value *value, void *into,
                                                 hr_error *err) {
     if (evaluator->known[value->id]) return HR_OK;
-    HR_TRY(value->kind->make(evaluator, value, into, err));
+    if (HR_UNLIKELY(evaluator->meter.is_timing))
+        HR_TRY(hr_make_timed(evaluator, value, into, err));
+    else
+        HR_TRY(value->kind->make(evaluator, value, into, err));
     evaluator->known[value->id] = true;
     return HR_OK;
 }

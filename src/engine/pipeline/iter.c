@@ -1,5 +1,7 @@
 #include "engine/pipeline/iter.h"
 
+#include "engine/pipeline/statistics/ledger.h"
+
 #include <stdlib.h>
 
 hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
@@ -9,7 +11,10 @@ hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *o
     if (!iter) return hr_fail_memory(err);
     iter->hooks = hooks;
     hr_status status = hr_row_plan_create(pipeline, options, scope, &iter->plan, err);
-    if (status == HR_OK) status = hr_queue_create(iter->plan, hooks, &iter->queue, err);
+    if (status == HR_OK && (options->statistics || options->trace))
+        status = hr_ledger_create(iter->plan, &iter->ledger, err);
+    hr_queue_options queue_options = {hooks, iter->ledger, .tunes_threads = options->threads == 0};
+    if (status == HR_OK) status = hr_queue_create(iter->plan, queue_options, &iter->queue, err);
     if (status != HR_OK) {
         hr_iter_free(iter);
         return status;
@@ -38,6 +43,7 @@ hr_status hr_iter_open(const hr_pipeline *pipeline, const hr_arg *options, hr_it
 void hr_iter_free(hr_iter *iter) {
     if (!iter) return;
     hr_queue_free(iter->queue);
+    hr_ledger_free(iter->ledger);
     hr_row_plan_free(iter->plan);
     hr_bookmark_free(&iter->position);
     json_decref(iter->summary);
@@ -172,7 +178,7 @@ bool hr_iter_batched(const hr_iter *iter) {
 }
 
 int hr_iter_threads(const hr_iter *iter) {
-    return (int)iter->plan->options.threads;
+    return (int)hr_queue_get_settings(iter->queue).threads;
 }
 
 const hr_column *hr_iter_columns(const hr_iter *iter, size_t *count) {

@@ -7,6 +7,7 @@
 struct hr_iter {
     hr_row_plan *plan;
     hr_queue *queue;
+    hr_ledger *ledger; /* NULL without statistics */
     hr_hooks hooks;
     hr_bookmark position; /* after what the consumer has taken */
     uint64_t end_epoch;

@@ -15,6 +15,10 @@ static const hr_param params[] = {
      .doc = "Which slice of each batch to give; without a batch stage, which of every `world` rows."},
     {HR_PARAM(hr_run_options, world, INT), .fallback = "1", .min = 1, .max = 1 << 24,
      .doc = "How many ranks there are."},
+    {HR_PARAM(hr_run_options, statistics, BOOL), .fallback = "false",
+     .doc = "Whether to time the steps, for hr_iter_statistics()."},
+    {HR_PARAM(hr_run_options, trace, BOOL), .fallback = "false",
+     .doc = "Whether to keep the latest events as well, for hr_iter_write_trace()."},
 };
 
 const hr_descriptor hr_iter_options_descriptor = {

@@ -5,12 +5,13 @@
 #include "core/params.h"
 
 typedef struct {
-    int64_t threads; /* 0: one for each core */
+    int64_t threads; /* 0: tuned, from one for each core */
     int device;
     int64_t rank, world;
     bool seek_index, fuse;
     int64_t memory; /* in MB; 0: the default */
     const char *bad_rows;
+    bool statistics, trace;
 } hr_run_options;
 
 enum { HR_DEVICE_CPU, HR_DEVICE_CUDA };
@@ -21,7 +22,8 @@ extern const char *const hr_device_names[];
 /* clang-format off */
 #define HR_RUN_PARAMS \
     {HR_PARAM(hr_run_options, threads, INT), .fallback = "null", .min = 1, .max = 1024, \
-     .doc = "Worker threads. By default, the cores that affinity and control groups allow."}, \
+     .doc = "Worker threads. By default one for each core that affinity and control groups allow, and " \
+            "more while they wait for storage."}, \
     {HR_PARAM(hr_run_options, device, CHOICE), .fallback = "\"cpu\"", .choices = hr_device_names, \
      .doc = "Where the batches go. Only the CPU is implemented."}, \
     {HR_PARAM(hr_run_options, seek_index, BOOL), .fallback = "true", \

@@ -14,6 +14,14 @@ typedef struct {
     size_t row_bytes; /* the least that an output takes */
     size_t reserved;  /* of the budget; never given back, or a cache would take it */
 
+    const atomic_size_t *streamed_bytes;
+    bool lacks_memory; /* the budget refused the last output that needed more */
+
+    size_t thread_bytes;  /* the most scratch memory that a sample was seen to take */
+    size_t paid_threads;  /* the first ones, and those whose scratch memory is reserved */
+    size_t untuned_depth; /* the least depth at the start */
+    size_t tuned_depth;   /* 0 until it is deepened */
+
     size_t least_depth;
     size_t depth;       /* outputs that may be ready or under way */
     size_t run_samples; /* what a worker takes at once */
@@ -28,5 +36,13 @@ void hr_pacing_observe(hr_pacing *pacing, size_t samples, double seconds, size_t
 /* Whether another output may be started, given those in the queue and the bytes of those that are ready. If
  * so, its memory has been reserved. */
 bool hr_pacing_make_room(hr_pacing *pacing, size_t queued, size_t ready_bytes);
+
+/* The most threads whose scratch memory and outputs the budget has room for. */
+size_t hr_pacing_affordable_threads(const hr_pacing *pacing);
+
+void hr_pacing_set_threads(hr_pacing *pacing, size_t threads);
+
+/* Doubles the depth, unless it is fixed or the outputs would take too much memory. */
+void hr_pacing_deepen(hr_pacing *pacing);
 
 #endif

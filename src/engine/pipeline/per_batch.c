@@ -97,6 +97,7 @@ hr_status hr_row_call_functions(hr_row *row, hr_evaluator *evaluator, hr_error *
         const hr_value *value = plan->batch_functions.items[i];
         const hr_function *function = value->detail;
         hr_arena *scratch = &evaluator->work.scratch;
+        hr_meter_enter_function(&evaluator->meter, value);
         hr_arena_reset(scratch);
         batch_call call = {row,
                            evaluator,

@@ -7,6 +7,7 @@ static const double worth_sharing_seconds = 100e-6;
 
 static hr_status measure(hr_evaluator *evaluator, const hr_node *node, hr_ticket *ticket, int64_t *out,
                          hr_error *err) {
+    hr_meter_begin(&evaluator->meter, HR_UNIT_DECISION, node);
     hr_evaluator_begin(evaluator, node->demand);
     hr_evaluator_redeem(evaluator, ticket);
     bool *was_held = hr_arena_alloc(&evaluator->work.scratch, node->held.count);
@@ -48,6 +49,7 @@ static hr_status measure_all(hr_probe *probe, const hr_stream *stream, hr_error 
         crew->share(crew->pool, &job, crew->evaluator);
     else
         hr_probe_work(&job, crew->evaluator);
+    hr_meter_begin(&crew->evaluator->meter, HR_UNIT_DEAL, NULL);
     probe->is_cheap = hr_seconds() - start < worth_sharing_seconds;
     probe->is_measured = true;
     return atomic_load(crew->stop) ? hr_fail(err, HR_ERR_CANCELLED, "cancelled") : HR_OK;

@@ -40,6 +40,7 @@ static hr_status write_sample(hr_worker *worker, target to, hr_sample_ref sample
     if (atomic_load_explicit(worker->stop, memory_order_relaxed))
         return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
     hr_evaluator_begin_sample(evaluator, sample);
+    if (to.is_own) hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
     /* Where a bad row is left out, its shape must be too, and any of its columns may be the bad one. */
     bool needs_all = to.is_own || plan->policy.on_error != HR_ON_ERROR_FAIL;
     for (size_t i = 0; i < plan->slot_count; i++)
@@ -85,8 +86,12 @@ static hr_status fill_slot(hr_worker *worker, hr_row *row, size_t slot, hr_error
     size_t sample = slot - item->own.first;
     target to = {row, sample, slot >= item->own.first && sample < item->own.count};
     if (!to.is_own && slot >= item->rows) return HR_OK;
+    hr_meter_begin(&evaluator->meter, to.is_own ? HR_UNIT_ROW : HR_UNIT_FOREIGN_ROW, NULL);
     hr_status status = write_sample(worker, to, hr_item_sample(evaluator->plan, item, slot), err);
-    if (evaluator->met_cold_file && to.is_own) hr_read_ahead(evaluator, &row->ahead, sample);
+    if (evaluator->met_cold_file && to.is_own) {
+        hr_meter_enter(&evaluator->meter, HR_ACTIVITY_READ_AHEAD);
+        hr_read_ahead(evaluator, &row->ahead, sample);
+    }
     if (!hr_is_bad_row(status) || evaluator->plan->policy.on_error == HR_ON_ERROR_FAIL) return status;
     return go_on_without(worker, to, slot, status, err);
 }
@@ -101,6 +106,7 @@ hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t co
     worker->evaluator.work.dsp.pixel.fence();
     if (atomic_fetch_sub(&row->pending, count) > count) return HR_OK;
 
+    hr_meter_begin(&worker->evaluator.meter, HR_UNIT_OUTPUT, NULL);
     HR_TRY(hr_row_finish(row, &worker->evaluator, failed, err));
     HR_TRY(hr_row_call_functions(row, &worker->evaluator, err));
     hr_ticket_release(row->item.ticket);

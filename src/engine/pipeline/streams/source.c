@@ -5,6 +5,7 @@
 
 static hr_status hold_row(const hr_stream_context *context, hr_ticket *ticket, hr_error *err) {
     const hr_node *node = ticket->node;
+    hr_meter_enter(&context->crew.evaluator->meter, HR_ACTIVITY_DEALING);
     for (size_t i = 0; i < node->source->schema.column_count; i++) {
         const hr_value *value = context->plan->values[node->first_value + i];
         if (value->is_live)
@@ -21,6 +22,7 @@ static hr_status read_row(const hr_stream_context *context, const hr_node *node,
     *ended = false;
     if (atomic_load_explicit(context->crew.stop, memory_order_relaxed))
         return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
+    hr_meter_begin(&evaluator->meter, HR_UNIT_STREAMED_ROW, node);
     hr_evaluator_begin(evaluator, NULL);
     for (size_t i = 0; i < node->source->schema.column_count; i++)
         evaluator->wanted[i] = context->plan->values[node->first_value + i]->is_live;

@@ -41,7 +41,10 @@ static hr_status look_up(hr_evaluator *evaluator, const hr_value *value, void *i
     hr_tensor *out = &evaluator->values[value->id];
     bool found;
     HR_TRY(hr_cache_get(cached->cache, &key, &value->column, &evaluator->work.scratch, out, &found, err));
-    if (found) return HR_OK;
+    if (found) {
+        hr_meter_count_hit(&evaluator->meter);
+        return HR_OK;
+    }
     HR_TRY(hr_evaluate(evaluator, input, NULL, err));
     *out = evaluator->values[input->id];
     return hr_cache_put(cached->cache, &key, out, &evaluator->work.scratch, err);

@@ -1,0 +1,15 @@
+/* The parts of the JSON that hr_iter_statistics() gives. Each is NULL when memory is short. */
+#ifndef HR_ENGINE_PIPELINE_STATISTICS_REPORT_H
+#define HR_ENGINE_PIPELINE_STATISTICS_REPORT_H
+
+#include "core/json.h"
+#include "engine/pipeline/statistics/period.h"
+
+json_t *hr_report_plan(hr_period *period);    /* outline.c */
+json_t *hr_report_verdict(hr_period *period); /* verdict.c */
+
+/* Both take over the item. If they fail, or either is NULL, they free the container and leave it NULL. */
+void hr_append_or_drop(json_t **list, json_t *item);
+void hr_set_or_drop(json_t **object, const char *key, json_t *item);
+
+#endif
