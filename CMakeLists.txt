@@ -64,6 +64,9 @@ add_executable(turbo_crop bench/turbo_crop.c)
 target_include_directories(turbo_crop PRIVATE src)
 target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
 
+add_executable(scale bench/scale.c)
+target_link_libraries(scale PRIVATE headrace_static)
+
 # Without HEADRACE_FUZZ they are only compiled, so that they cannot rot.
 if(HEADRACE_FUZZ OR HEADRACE_TESTS)
   add_subdirectory(tests/fuzz)

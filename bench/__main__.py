@@ -21,8 +21,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench import inputs, machine, report
-from bench.cases import CASES, Case
+from bench.cases import CASES, DUELS, Case
 from bench.contenders import CONTENDERS, Task
+from bench.programs import SECTIONS
 from bench.results import Result
 
 
@@ -30,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    cases = [case.name for case in CASES]
+    cases = [*(case.name for case in CASES), *SECTIONS]
     contenders = list(CONTENDERS)
     data = Path(os.environ.get("HEADRACE_TEST_DATA", machine.ROOT.parent / "shared" / "data"))
     add = parser.add_argument
@@ -43,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="NAME",
         help="of %(choices)s",
     )
-    add("--cores", nargs="+", type=int, metavar="N", help="by default 1 and 2; 1 for mosaic and convert")
+    add("--cores", nargs="+", type=int, metavar="N", help="by default 1 and 2; some cases take only 1")
     add("--rounds", type=int, default=3, help="default: %(default)s")
     add("--seconds", type=float, default=10, help="the least length of a round; default: %(default)s")
     add("--photos", type=Path, default=data / "photos", help="a folder of JPEGs; default: %(default)s")
@@ -51,10 +52,11 @@ def parse_arguments() -> argparse.Namespace:
 
     if arguments.rounds < 1 or arguments.seconds <= 0 or min(arguments.cores or [1]) < 1:
         parser.error("--rounds, --seconds and --cores must be positive")
-    if set(arguments.cases) != {"mnist"} and not inputs.find_jpegs(arguments.photos):
+    without_photos = {"mnist", *SECTIONS, *(duel.name for duel in DUELS if not duel.needs_photos)}
+    if not set(arguments.cases) <= without_photos and not inputs.find_jpegs(arguments.photos):
         parser.error(
             f"no JPEGs in {arguments.photos}; give --photos FOLDER, or set HEADRACE_TEST_DATA to a folder "
-            "that holds photos/. Only --cases mnist runs without them"
+            f"that holds photos/. These cases run without them: {' '.join(sorted(without_photos))}"
         )
     return arguments
 
@@ -121,7 +123,12 @@ def main() -> int:
             print(report.result_section(results[-1]), flush=True)
             figures = {**setting, "results": [asdict(result) for result in results]}
             figures_file.write_text(json.dumps(figures, indent=1))
+    programs = [name for name in SECTIONS if name in arguments.cases]
+    for name in programs:
+        print(SECTIONS[name](), flush=True)
     shutil.rmtree(inputs.INPUTS)
+    if programs and not results:
+        return 0
     if not results:
         sys.exit("./dev bench: no chosen case has those contenders and core counts")
 

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
-OURS = ("folder", "records", "convert")
+from bench.duel import Duel
+from bench.duels import small_rows
+
+DUELS = (small_rows.DUEL,)
+
+OURS = ("folder", "records", "convert", *(duel.name for duel in DUELS))
 PEERS = ("dali", "tf.data", "pytorch", "mindspore", "spdl", "ffcv")
 
 
@@ -26,6 +31,15 @@ class Case:
     targets: tuple[Target, ...] = ()
     most_megabytes: float | None = None  # of our peak resident memory
     most_index_share: float | None = None  # of the JPEG bytes
+
+
+def rival_name(duel: Duel) -> str:
+    return f"{duel.name}-peer"
+
+
+def case_of(duel: Duel) -> Case:
+    target = Target(duel.name, rival_name(duel), duel.ratio)
+    return Case(duel.name, duel.title, duel.name, duel.name, (target.ours, target.rival), (1,), (target,))
 
 
 CASES = (
@@ -85,4 +99,5 @@ CASES = (
         contenders=("folder", "mindspore"),
         targets=(Target("folder", "mindspore", 20),),
     ),
+    *map(case_of, DUELS),
 )

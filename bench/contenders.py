@@ -7,11 +7,14 @@ import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from bench import inputs, recipes
+from bench.cases import DUELS, rival_name
+from bench.duel import Duel
 from bench.machine import HEADRACE, ROOT, TURBO_CROP, WORK, need_packages, pinned, python_of
 from bench.peers.timing import Job
 
@@ -46,14 +49,17 @@ class Contender(ABC):
 @dataclass
 class HeadracePipeline(Contender):
     title: str
-    from_records: bool
+    describe: Callable[[Task], dict[str, Any]]
 
     def run_round(self, task: Task) -> Round:
-        path = inputs.records_of(task.folder) if self.from_records else task.folder
         file = WORK / "pipeline.json"
-        file.write_text(json.dumps({"source": {"path": str(path)}, "stages": recipes.stages(task.recipe)}))
+        file.write_text(json.dumps(self.describe(task)))
         flags = ["--seconds", task.seconds, "--threads", task.cores, "--json"]
         return dict(json.loads(output_of(pinned(task.cores, HEADRACE, "bench", file, *flags))))
+
+
+def recipe_on(path: Path, task: Task) -> dict[str, Any]:
+    return {"source": {"path": str(path)}, "stages": recipes.stages(task.recipe)}
 
 
 class HeadraceConvert(Contender):
@@ -145,9 +151,18 @@ class Peer(Contender):
             self.process = None
 
 
+def contenders_of(duel: Duel) -> dict[str, Contender]:
+    return {
+        duel.name: HeadracePipeline("Headrace", lambda task: duel.pipeline(task.folder)),
+        rival_name(duel): Peer(**asdict(duel.rival)),
+    }
+
+
 CONTENDERS: dict[str, Contender] = {
-    "folder": HeadracePipeline("Headrace, folder", from_records=False),
-    "records": HeadracePipeline("Headrace, records", from_records=True),
+    "folder": HeadracePipeline("Headrace, folder", lambda task: recipe_on(task.folder, task)),
+    "records": HeadracePipeline(
+        "Headrace, records", lambda task: recipe_on(inputs.records_of(task.folder), task)
+    ),
     "convert": HeadraceConvert(),
     "turbo": TurboCrop(),
     "dali": Peer("DALI, CPU", "dali", "dali"),
@@ -166,4 +181,5 @@ CONTENDERS: dict[str, Contender] = {
         packages=("g++", "libopencv-dev", "libturbojpeg0-dev", "python3-dev"),
         note="less work: reads its own re-encoding of the photos (4:2:0, quality 90); HWC in memory",
     ),
+    **{name: contender for duel in DUELS for name, contender in contenders_of(duel).items()},
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from bench.cases import DUELS
 from bench.machine import HEADRACE, WORK, need_packages
 
 INPUTS = WORK / "inputs"
@@ -77,7 +78,12 @@ PHOTO_WRITERS = {"photos": write_photos, "photos-420": write_photos_420, "mosaic
 @cache
 def data_folder(name: str, photos: Path) -> Path:
     folder = INPUTS / name
-    if name == "mnist":
+    duel = next((duel for duel in DUELS if duel.name == name), None)
+    if duel:
+        folder.mkdir(parents=True)
+        if duel.write_data:
+            duel.write_data(photos, folder)
+    elif name == "mnist":
         write_mnist(folder)
     else:
         PHOTO_WRITERS[name](photos, folder)

@@ -1,0 +1,1 @@
+"""The cases that set one pipeline against one peer."""

@@ -1,0 +1,47 @@
+"""The cases that have no peer: C programs that measure Headrace against fixed limits, or against itself."""
+
+import json
+import statistics
+from collections.abc import Callable
+from typing import Any
+
+from bench import inputs
+from bench.contenders import output_of
+from bench.machine import ROOT
+from bench.report import table, verdict
+
+SCALE_RUNS = 9
+
+
+def run_program(name: str, *arguments: object) -> list[dict[str, Any]]:
+    lines = output_of([str(ROOT / "build" / name), *map(str, arguments)]).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def scale_row(title: str, arguments: list[object], most_ms: float, most_mb: float | None = None) -> list[str]:
+    runs = [run_program("scale", *arguments)[0] for _ in range(SCALE_RUNS)]
+    times = [run["milliseconds"] for run in runs]
+    memory = max(run["megabytes"] for run in runs)
+    limits = f"{most_ms:g} ms" + (f", {most_mb:g} MB" if most_mb else "")
+    slowest, met = verdict(max(times), "{:.1f} ms", most=most_ms)
+    if most_mb and memory > most_mb:
+        met = "**missed**"
+    return [title, f"{statistics.median(times):.1f} ms", slowest, f"{memory:.0f} MB", limits, met]
+
+
+def scale_section() -> str:
+    indexed, filtered, records = (inputs.INPUTS / name for name in ("indexed", "filtered", "set.mindrecord"))
+    run_program("scale", "save", "indexed", indexed)
+    run_program("scale", "save", "filtered", filtered)
+    run_program("scale", "write", records)
+    rows = [
+        scale_row("The first shuffled batch of a billion rows", ["start", "indexed"], 50, 50),
+        scale_row("A resume at row 900 million", ["resume", "indexed", indexed], 50, 50),
+        scale_row("The first batch, with a filter", ["start", "filtered"], 50, 50),
+        scale_row("A resume at row 90 million, with a filter", ["resume", "filtered", filtered], 50, 50),
+        scale_row("The first shuffled batch of ten million records", ["open", records], 1000),
+    ]
+    return f"## scale\n\n{table(['', 'Median', 'Slowest', 'Peak memory', 'Limit', ''], rows)}"
+
+
+SECTIONS: dict[str, Callable[[], str]] = {"scale": scale_section}
