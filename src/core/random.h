@@ -35,4 +35,9 @@ double hr_rng_uniform(hr_rng *rng, double low, double high);
 /* Element `position` of the permutation of [0, count) that `key` selects, in constant time and memory. */
 uint64_t hr_permute(uint64_t key, uint64_t count, uint64_t position);
 
+enum { HR_LONGEST_PERMUTED_RUN = 32 };
+
+/* The same for `length` consecutive positions, at a third of the cost for each. */
+void hr_permute_run(uint64_t key, uint64_t count, uint64_t first, size_t length, uint64_t *out);
+
 #endif

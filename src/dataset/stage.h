@@ -45,6 +45,10 @@ typedef struct {
      * from several threads at once. */
     hr_position (*trace)(const hr_stage_context *context, hr_position position);
 
+    /* Optional: the same for up to HR_LONGEST_PERMUTED_RUN consecutive positions, if that is cheaper and the
+     * epoch stays. */
+    void (*trace_run)(const hr_stage_context *context, hr_position first, size_t length, uint64_t *indexes);
+
     /* Optional: the same choice as a slice, which also suits an input that can only be read in order. */
     hr_slice (*slice)(const void *params);
 } hr_stage_kind;

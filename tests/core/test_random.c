@@ -86,3 +86,16 @@ LOOP_TEST(neighbours_land_at_any_distance, 4) {
     }
     assert_uniform(counts + 1, count - 1, DRAWS);
 }
+
+TEST(a_run_of_a_permutation_equals_its_single_positions) {
+    for (uint64_t count = 1; count < 3000; count += 1 + count / 3) {
+        for (uint64_t first = 0; first < count; first += 29) {
+            uint64_t run[HR_LONGEST_PERMUTED_RUN];
+            size_t length = HR_MIN(HR_LONGEST_PERMUTED_RUN, count - first);
+            hr_permute_run(key_of(count), count, first, length, run);
+            for (size_t i = 0; i < length; i++)
+                if (run[i] != hr_permute(key_of(count), count, first + i))
+                    ck_abort_msg("position %" PRIu64 " of %" PRIu64 " differs", first + i, count);
+        }
+    }
+}

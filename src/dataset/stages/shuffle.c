@@ -8,9 +8,17 @@ static hr_status count(const hr_stage_context *context, uint64_t *out, hr_error 
     return HR_OK;
 }
 
+static uint64_t key_of(const hr_stage_context *context, uint64_t epoch) {
+    return hr_rng_derive(context->seed, epoch, HR_STREAM_SHUFFLE + context->ordinal, 0).state;
+}
+
 static hr_position trace(const hr_stage_context *context, hr_position position) {
-    hr_rng key = hr_rng_derive(context->seed, position.epoch, HR_STREAM_SHUFFLE + context->ordinal, 0);
-    return (hr_position){position.epoch, hr_permute(key.state, context->input_count, position.index)};
+    position.index = hr_permute(key_of(context, position.epoch), context->input_count, position.index);
+    return position;
+}
+
+static void trace_run(const hr_stage_context *context, hr_position first, size_t length, uint64_t *indexes) {
+    hr_permute_run(key_of(context, first.epoch), context->input_count, first.index, length, indexes);
 }
 
 static const hr_param params[] = {
@@ -25,4 +33,5 @@ const hr_stage_kind hr_stage_shuffle = {
     .random = true,
     .count = count,
     .trace = trace,
+    .trace_run = trace_run,
 };

@@ -40,11 +40,19 @@ struct hr_node {
     hr_value_list held; /* made on the way to `measure`, and needed again later */
 };
 
+/* The positions that a node traced last, in case the next is among them. */
+typedef struct {
+    hr_position first;
+    size_t length;
+    uint64_t indexes[HR_LONGEST_PERMUTED_RUN];
+} hr_traced_run;
+
 /* Where one sample stands in each node that it passes through. */
 typedef struct {
     hr_position *at;                  /* by node, like the others */
     uint64_t *choices;                /* a join's input, or flat_map's piece */
     const struct hr_ticket **tickets; /* of the streams that issue them */
+    hr_traced_run *runs;
 } hr_place;
 
 HR_MUST_USE hr_status hr_place_init(hr_place *place, size_t nodes, hr_arena *arena, hr_error *err);

@@ -13,15 +13,19 @@ static hr_status read_stored(hr_evaluator *evaluator, const hr_value *value, voi
     assert(!node->stream); /* its tickets hold their values */
     size_t columns = source->schema.column_count;
     bool *known = evaluator->known + node->first_value, *wanted = evaluator->wanted;
-    for (size_t i = 0; i < columns; i++)
+    bool some_are_known = false;
+    for (size_t i = 0; i < columns; i++) {
         wanted[i] = !known[i] && (evaluator->demand[node->first_value + i] || source->is_callback);
+        some_are_known |= known[i];
+    }
     wanted[value->index] = true;
     hr_row_request request = {evaluator->place.at[node->id].index, wanted, &evaluator->work.scratch, NULL};
-    HR_TRY(source->methods->read(source, &request, evaluator->read, err));
+    /* A source may overwrite the columns that are not wanted. */
+    hr_tensor *values = evaluator->values + node->first_value;
+    HR_TRY(source->methods->read(source, &request, some_are_known ? evaluator->read : values, err));
     for (size_t i = 0; i < columns; i++) {
-        if (!wanted[i]) continue;
-        evaluator->values[node->first_value + i] = evaluator->read[i];
-        known[i] = true;
+        if (some_are_known && wanted[i]) values[i] = evaluator->read[i];
+        known[i] |= wanted[i];
     }
     return HR_OK;
 }
