@@ -36,6 +36,9 @@ headrace_module(engine/graph core ops)
 headrace_module(train core dataset ops engine/pipeline engine/graph)
 headrace_module(catalog core dataset transforms engine/pipeline train)
 
+# Loading two numbers as one vector just after they were stored apart stalls, and the engine does little else.
+target_compile_options(hr_engine_pipeline PRIVATE -fno-tree-slp-vectorize)
+
 add_library(headrace SHARED ${module_objects})
 add_library(headrace_static STATIC ${module_objects})
 set_target_properties(headrace PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
