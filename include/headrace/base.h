@@ -44,6 +44,7 @@ typedef enum {
     HR_ARG_TEXT = 4,
     HR_ARG_NUMBERS = 5,
     HR_ARG_TEXTS = 6,
+    HR_ARG_JSON = 7,
 } hr_arg_kind;
 
 /* One named argument; make it with the functions below. A list of them ends with a NULL name, and a NULL
@@ -85,6 +86,12 @@ static inline hr_arg hr_numbers(const char *name, const double *values, size_t c
 
 static inline hr_arg hr_texts(const char *name, const char *const *values, size_t count) {
     hr_arg arg = {name, HR_ARG_TEXTS, (int64_t)count, 0, values};
+    return arg;
+}
+
+/* For what the others cannot say, such as a list of transforms: the value as a pipeline file has it. */
+static inline hr_arg hr_json(const char *name, const char *value) {
+    hr_arg arg = {name, HR_ARG_JSON, 0, 0, value};
     return arg;
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const size_t largest_file = (size_t)64 << 20;
@@ -41,12 +42,26 @@ static json_t *list_from_arg(const hr_arg *arg) {
     return list;
 }
 
+static json_t *parse_arg(const hr_arg *arg, json_error_t *syntax) {
+    return json_loads(arg->pointer, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, syntax);
+}
+
+static hr_status check_syntax(const hr_arg *arg, hr_error *err) {
+    json_error_t syntax;
+    json_t *value = parse_arg(arg, &syntax);
+    bool is_valid = value != NULL;
+    json_decref(value);
+    return is_valid ? HR_OK
+                    : hr_fail(err, HR_ERR_INVALID, "\"%s\" is not valid JSON: %s", arg->name, syntax.text);
+}
+
 static json_t *value_from_arg(const hr_arg *arg) {
     switch (arg->kind) {
     case HR_ARG_BOOL: return json_boolean(arg->integer);
     case HR_ARG_INT: return json_integer(arg->integer);
     case HR_ARG_NUMBER: return json_real(arg->number);
     case HR_ARG_TEXT: return arg->pointer ? json_string_nocheck(arg->pointer) : json_null();
+    case HR_ARG_JSON: return arg->pointer ? parse_arg(arg, NULL) : json_null();
     default: return arg->pointer ? list_from_arg(arg) : json_null();
     }
 }
@@ -54,8 +69,9 @@ static json_t *value_from_arg(const hr_arg *arg) {
 static hr_status check_arg(const hr_arg *arg, const json_t *earlier, hr_error *err) {
     if (json_object_get(earlier, arg->name))
         return hr_fail(err, HR_ERR_INVALID, "\"%s\" is given twice", arg->name);
-    if (arg->kind < HR_ARG_BOOL || arg->kind > HR_ARG_TEXTS)
+    if (arg->kind < HR_ARG_BOOL || arg->kind > HR_ARG_JSON)
         return hr_fail(err, HR_ERR_INVALID, "\"%s\" is of the unknown kind %d", arg->name, arg->kind);
+    if (arg->kind == HR_ARG_JSON && arg->pointer) return check_syntax(arg, err);
     bool usable = arg->kind != HR_ARG_NUMBER || isfinite(arg->number);
     for (int64_t i = 0; arg->pointer && i < arg->integer; i++) {
         if (arg->kind == HR_ARG_NUMBERS) usable &= isfinite(((const double *)arg->pointer)[i]) != 0;
@@ -95,6 +111,15 @@ json_t *hr_json_text(const char *text) {
     if (!escaped.failed) string = json_stringn((const char *)escaped.data, escaped.size);
     hr_buffer_free(&escaped);
     return string;
+}
+
+hr_status hr_digest_take_json(hr_digest *digest, json_t *value, hr_error *err) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(value);
+    if (!text) return hr_fail_memory(err);
+    hr_digest_add_text(digest, text);
+    free(text);
+    return HR_OK;
 }
 
 const char *hr_json_kind(const json_t *value) {

@@ -2,6 +2,7 @@
 #ifndef HR_CORE_JSON_H
 #define HR_CORE_JSON_H
 
+#include "core/digest.h"
 #include "core/error.h"
 
 #include <jansson.h>
@@ -16,6 +17,9 @@ HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json
 /* A string of any text. If that is not UTF-8, its bytes above 127 are written as \xNN. NULL when memory is
  * short. */
 json_t *hr_json_text(const char *text);
+
+/* Adds a value to a digest, and releases it. NULL stands for a lack of memory. */
+HR_MUST_USE hr_status hr_digest_take_json(hr_digest *digest, json_t *value, hr_error *err);
 
 /* For messages: "a list", "a string" and so on. */
 const char *hr_json_kind(const json_t *value);

@@ -45,6 +45,7 @@ typedef struct {
     double min, max;             /* of each number, inclusive; unbounded if both are 0 */
     size_t min_count, max_count; /* of a list; a `max_count` of 0 is unbounded */
     const char *const *choices;  /* ends with NULL */
+    bool is_path;                /* of a file that may move, so that states and caches leave it out */
     const char *doc;
 } hr_param;
 

@@ -73,6 +73,7 @@ json_t *hr_params_describe(const hr_descriptor *descriptor, const void *params) 
     json_t *object = json_pack("{s:s}", "op", descriptor->name);
     for (const hr_param *param = descriptor->params;
          param && param < descriptor->params + descriptor->param_count; param++) {
+        if (param->is_path) continue;
         if (add_unless_default(object, param, describe_value(param, (const uint8_t *)params + param->offset)))
             continue;
         json_decref(object);

@@ -64,6 +64,13 @@ hr_status hr_schema_clone(hr_schema *out, const hr_schema *in, hr_arena *arena, 
     return HR_OK;
 }
 
+bool hr_column_widen(hr_column *column, const hr_column *other) {
+    if (other->dtype != column->dtype || other->shape.rank != column->shape.rank) return false;
+    for (int axis = 0; axis < column->shape.rank; axis++)
+        if (other->shape.dims[axis] != column->shape.dims[axis]) column->shape.dims[axis] = -1;
+    return true;
+}
+
 hr_status hr_column_check_value(const hr_column *column, const hr_tensor *value, hr_error *err) {
     if (value->dtype == column->dtype && hr_shape_fits(&value->shape, &column->shape)) return HR_OK;
     return hr_fail(err, HR_ERR_TYPE, "column \"%s\" is %s %s, but the value is %s %s", column->name,

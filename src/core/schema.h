@@ -26,6 +26,10 @@ HR_MUST_USE hr_status hr_schema_check(const hr_schema *schema, hr_error *err);
 
 HR_MUST_USE hr_status hr_schema_clone(hr_schema *out, const hr_schema *in, hr_arena *arena, hr_error *err);
 
+/* Makes the axes unknown in which `other` differs. Returns false, leaving `column` alone, if the type or the
+ * rank does. */
+bool hr_column_widen(hr_column *column, const hr_column *other);
+
 /* HR_ERR_TYPE, naming the column and both forms, unless `value` fits `column`. */
 HR_MUST_USE hr_status hr_column_check_value(const hr_column *column, const hr_tensor *value, hr_error *err);
 

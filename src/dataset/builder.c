@@ -25,6 +25,7 @@ hr_pipeline *hr_pipeline_retain(const hr_pipeline *pipeline) {
 void hr_pipeline_free(hr_pipeline *pipeline) {
     if (!pipeline || atomic_fetch_sub(&pipeline->references, 1) > 1) return;
     for (size_t i = 0; i < pipeline->input_count; i++) hr_pipeline_free(pipeline->inputs[i]);
+    hr_run_cleanups(pipeline->cleanups);
     hr_buffer_free(&pipeline->stages);
     hr_arena_free(&pipeline->arena);
     free(pipeline);
@@ -60,25 +61,16 @@ hr_status hr_pipeline_add_stage(hr_pipeline *pipeline, const hr_bound_stage *sta
     return pipeline->stages.failed ? hr_fail_memory(err) : HR_OK;
 }
 
-static hr_status bind_transforms(hr_bound_stage *stage, hr_map_params *map, hr_arena *arena, hr_error *err) {
-    size_t count = json_array_size(map->transforms);
-    hr_bound_transform *transforms = hr_arena_array(arena, count, sizeof *transforms);
-    if (!transforms) return hr_fail_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        const hr_descriptor *descriptor;
-        void *params;
-        hr_status status = hr_registry_bind(&hr_transform_registry, json_array_get(map->transforms, i), arena,
-                                            &descriptor, &params, err);
-        if (status != HR_OK) {
-            hr_error_prefix(err, "transforms[%zu]", i);
-            return status;
-        }
-        transforms[i] = (hr_bound_transform){(const hr_transform *)descriptor, params};
-    }
+static hr_status bind_transforms(hr_pipeline *pipeline, hr_bound_stage *stage, hr_map_params *map,
+                                 hr_error *err) {
+    hr_binder binder = {
+        .arena = &pipeline->arena, .folder = pipeline->folder, .cleanups = &pipeline->cleanups};
+    hr_transform_list transforms;
+    HR_TRY(hr_bind_transforms(&binder, map->transforms, &transforms, err));
     map->transforms = NULL; /* it was only borrowed */
     stage->columns = map->column ? (hr_text_list){&map->column, 1} : map->columns;
-    stage->transforms = transforms;
-    stage->transform_count = count;
+    stage->transforms = transforms.items;
+    stage->transform_count = transforms.count;
     return HR_OK;
 }
 
@@ -99,7 +91,7 @@ static hr_status bind_stage(hr_pipeline *pipeline, json_t *object, hr_error *err
     void *params;
     HR_TRY(hr_registry_bind(&hr_stage_registry, object, &pipeline->arena, &descriptor, &params, err));
     hr_bound_stage stage = {.kind = (const hr_stage_kind *)descriptor, .params = params};
-    if (stage.kind == &hr_stage_map) HR_TRY(bind_transforms(&stage, params, &pipeline->arena, err));
+    if (stage.kind == &hr_stage_map) HR_TRY(bind_transforms(pipeline, &stage, params, err));
     if (stage.kind == &hr_stage_cache) HR_TRY(resolve_cache_path(pipeline, params, err));
     return hr_pipeline_add_stage(pipeline, &stage, err);
 }

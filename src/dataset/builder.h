@@ -7,14 +7,9 @@
 #include "dataset/source.h"
 #include "dataset/stages/known.h"
 #include "headrace/function.h"
-#include "transforms/transform.h"
+#include "transforms/binder.h"
 
 #include <stdatomic.h>
-
-typedef struct {
-    const hr_transform *transform;
-    const void *params;
-} hr_bound_transform;
 
 typedef struct {
     const hr_function_params *params;
@@ -22,6 +17,7 @@ typedef struct {
     hr_predicate_fn predicate;
     void *context;
     hr_schema outputs;
+    bool is_built_in; /* a joint transform, which tells its own draws */
 } hr_function;
 
 typedef struct {
@@ -43,6 +39,7 @@ typedef struct {
 struct hr_pipeline {
     atomic_int references; /* its owner's, and one for each plan or join, which borrow what is in `arena` */
     hr_arena arena;
+    hr_cleanup *cleanups;
     const char *origin; /* the file that it came from, or NULL */
     const char *folder; /* where relative paths start */
     int64_t seed;

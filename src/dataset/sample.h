@@ -5,6 +5,7 @@
 #include "core/random.h"
 #include "core/schema.h"
 #include "headrace/function.h"
+#include "transforms/workspace.h"
 
 struct hr_sample {
     const hr_schema *schema;
@@ -12,6 +13,7 @@ struct hr_sample {
     hr_tensor *values; /* by column */
     hr_rng *rng;       /* NULL unless the function is random */
     bool may_end;
+    hr_workspace *work; /* for a transform */
 
     bool ended;
     const char *misuse;

@@ -13,6 +13,11 @@
     DO(cifar10) \
     DO(cifar100) \
     DO(mindrecord) \
+    /* the end of fixed formats */ \
+    /* the end of containers */ \
+    /* the end of annotated pictures */ \
+    /* the end of sound */ \
+    /* the end of tables and text */ \
     DO(image_folder) \
     DO(range)
 /* clang-format on */

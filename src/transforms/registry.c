@@ -1,19 +1,10 @@
+#include "transforms/families.h"
 #include "transforms/transform.h"
 
-/* clang-format off */
-#define EACH_TRANSFORM(DO) \
-    DO(decode) \
-    DO(resize) \
-    DO(center_crop) \
-    DO(random_crop) \
-    DO(random_resized_crop) \
-    DO(random_horizontal_flip) \
-    DO(rescale) \
-    DO(normalize) \
-    DO(hwc_to_chw) \
-    DO(type_cast) \
-    DO(one_hot)
-/* clang-format on */
+#define EACH_TRANSFORM(DO)                                                                                   \
+    HR_EACH_GEOMETRY_TRANSFORM(DO)                                                                           \
+    HR_EACH_COLOUR_TRANSFORM(DO)                                                                             \
+    HR_EACH_TEXT_TRANSFORM(DO) HR_EACH_AUDIO_TRANSFORM(DO) HR_EACH_GENERAL_TRANSFORM(DO)
 
 #define DECLARE(name) extern const hr_transform hr_transform_##name;
 #define LIST(name) &hr_transform_##name.descriptor,

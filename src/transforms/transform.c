@@ -17,3 +17,9 @@ hr_status hr_refuse_input(const hr_column *column, const char *expected, hr_erro
 hr_status hr_require_numbers(const hr_column *column, hr_error *err) {
     return hr_dtype_is_span(column->dtype) ? hr_refuse_input(column, "numbers", err) : HR_OK;
 }
+
+hr_status hr_require_columns(size_t given, size_t needed, hr_error *err) {
+    if (given == needed) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "it takes %zu column%s, not %zu", needed, needed == 1 ? "" : "s",
+                   given);
+}

@@ -10,6 +10,7 @@
 #include "transforms/workspace.h"
 
 typedef struct hr_transform hr_transform;
+typedef struct hr_binder hr_binder;
 
 /* One use of a transform on one sample. */
 typedef struct {
@@ -20,9 +21,26 @@ typedef struct {
     void *into;         /* the sample's place in the batch, or NULL; see hr_call_output() */
 } hr_call;
 
+enum { HR_MOST_ADDED_COLUMNS = 8 };
+
+/* The values of a joint transform. Each of `out` is one of `in`, or lies in `arena`. */
+typedef struct {
+    const hr_tensor *in;
+    size_t count; /* of `in` */
+    hr_tensor *out;
+    hr_arena *arena;
+} hr_joint_values;
+
 struct hr_transform {
     hr_descriptor descriptor;
     bool random;
+
+    /* Optional, and then all that it has: the list of transforms that it stands for. NULL if memory is short.
+     */
+    json_t *(*expand)(const void *params);
+
+    /* Optional: reads files and builds tables, into further fields of `params`; see transforms/binder.h. */
+    hr_status (*prepare)(void *params, hr_binder *binder, hr_error *err);
 
     /* Turns the type and shape of the input into those of the output, in place; an axis may be -1. This is
      * where types and ranks are checked, once, before any sample is read. */
@@ -39,7 +57,24 @@ struct hr_transform {
     /* It changes how pixels are written. Returns false, leaving `format` alone, if it cannot be said there.
      */
     bool (*fold)(const void *params, hr_pixel_format *format);
+
+    /* A joint transform takes all of its map's columns at once, and has these two instead of `infer` and
+     * `apply`. `infer_columns` changes the columns in place, and may add some, named by what follows
+     * "FIRST_". */
+    hr_status (*infer_columns)(const void *params, hr_column *columns, size_t *count, hr_error *err);
+    hr_status (*apply_columns)(hr_call *call, const hr_joint_values *values, hr_error *err);
+
+    /* Only for one that has both pairs: which these parameters need. */
+    bool (*is_joint)(const void *params);
+
+    /* Only for a joint transform that mixes the rows of a batch: how many at a time, or 0 for all. Its values
+     * have a first axis of rows, which its columns leave out. */
+    int64_t (*group)(const void *params);
 };
+
+static inline bool hr_transform_is_joint(const hr_transform *transform, const void *params) {
+    return transform->is_joint ? transform->is_joint(params) : !transform->apply;
+}
 
 extern const hr_registry hr_transform_registry;
 
@@ -59,5 +94,6 @@ HR_MUST_USE hr_status hr_call_output(const hr_call *call, hr_dtype dtype, const 
 /* For infer functions: refuses the input, saying what was expected. */
 HR_MUST_USE hr_status hr_refuse_input(const hr_column *column, const char *expected, hr_error *err);
 HR_MUST_USE hr_status hr_require_numbers(const hr_column *column, hr_error *err);
+HR_MUST_USE hr_status hr_require_columns(size_t given, size_t needed, hr_error *err);
 
 #endif

@@ -11,9 +11,14 @@ typedef struct {
     hr_arena scratch;                 /* taken back after each sample */
     struct hr_jpeg_tables *jpeg;      /* made on first use, and kept because pictures often share them */
     const hr_draw_listener *listener; /* or NULL */
+    struct hr_thread_state *states;
 } hr_workspace;
 
 void hr_workspace_init(hr_workspace *work, unsigned cpu_flags);
 void hr_workspace_free(hr_workspace *work);
+
+/* What a transform keeps for this thread from sample to sample: `size` bytes, zero at first, for each
+ * `owner`. `clear`, unless NULL, is called on them at the end. Returns NULL when memory is short. */
+void *hr_workspace_state(hr_workspace *work, const void *owner, size_t size, void (*clear)(void *state));
 
 #endif

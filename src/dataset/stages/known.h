@@ -9,7 +9,7 @@ enum { HR_DEEPEST_PREFETCH = 1024, HR_MOST_BUCKETS = 256, HR_MOST_BINS = 256 };
 
 typedef struct {
     const char *column;
-    hr_text_list columns;
+    hr_text_list columns, output_columns;
     json_t *transforms;
 } hr_map_params;
 

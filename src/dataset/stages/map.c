@@ -10,7 +10,10 @@ static hr_status check(const void *bound, hr_error *err) {
 static const hr_param params[] = {
     {HR_PARAM(hr_map_params, column, TEXT), .fallback = "null", .doc = "The column to transform."},
     {HR_PARAM(hr_map_params, columns, TEXTS), .fallback = "null", .min_count = 1,
-     .doc = "Several columns instead. Each goes through the transforms, with the same random draws."},
+     .doc = "Several columns instead. Each goes through the transforms, with the same random draws, unless a "
+            "transform takes them together."},
+    {HR_PARAM(hr_map_params, output_columns, TEXTS), .fallback = "null", .min_count = 1,
+     .doc = "New names for the results, with any that the transforms added."},
     {HR_PARAM(hr_map_params, transforms, LIST), .doc = "The transforms, in order."},
 };
 

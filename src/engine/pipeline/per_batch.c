@@ -55,6 +55,7 @@ static hr_status call_on_group(const batch_call *call, hr_slot_range rows, size_
     }
     hr_sample sample;
     hr_sample_begin(&sample, &function->outputs, &row->arena, call->outputs);
+    sample.work = &call->evaluator->work;
     hr_position position = {row->item.first.epoch, row->item.first.index + slot};
     hr_rng rng = hr_draws(&call->value->key, call->evaluator->plan->seed, position);
     if (function->params->random) sample.rng = &rng;

@@ -16,14 +16,16 @@ static hr_status append(json_t *list, json_t *value, hr_error *err) {
 /* One entry for each transform, because it makes no difference how they are grouped into stages. */
 static hr_status add_transforms(json_t *list, const hr_bound_stage *stage, hr_error *err) {
     for (size_t i = 0; i < stage->transform_count; i++) {
-        json_t *entry =
-            hr_params_describe(&stage->transforms[i].transform->descriptor, stage->transforms[i].params);
+        json_t *entry = hr_transform_describe(&stage->transforms[i]);
         HR_TRY(append(list, entry, err));
         HR_TRY(set(entry, "on", json_array(), err));
         for (size_t k = 0; k < stage->columns.count; k++)
             HR_TRY(append(json_object_get(entry, "on"), hr_json_text(stage->columns.values[k]), err));
     }
-    return HR_OK;
+    hr_text_list renamed = ((const hr_map_params *)stage->params)->output_columns;
+    hr_rename_params rename = {stage->columns, renamed};
+    return renamed.values ? append(list, hr_params_describe(&hr_stage_rename.descriptor, &rename), err)
+                          : HR_OK;
 }
 
 static hr_status add_stages(json_t *list, const hr_pipeline *pipeline, hr_error *err) {

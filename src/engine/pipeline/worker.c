@@ -9,55 +9,57 @@ typedef struct {
     bool is_own;
 } target;
 
-static hr_status note_and_put(hr_worker *worker, target to, size_t index, hr_tensor value, hr_error *err) {
+static hr_status note_and_put(hr_worker *worker, const target *to, size_t index, hr_tensor value,
+                              hr_error *err) {
     const hr_row_plan *plan = worker->evaluator.plan;
     hr_span note = {0};
     hr_finished_value finished = {&worker->evaluator, &plan->slots[index], &value};
     hr_status status = worker->hooks.note(worker->hooks.context, &finished, &note, err);
     HR_TRY(hr_blame(&worker->evaluator, finished.slot->value, status, err));
-    if (note.size) HR_TRY(hr_row_keep(to.row, &note, err));
-    if (!plan->batch) to.row->notes[index] = note;
-    return hr_row_put(to.row, index, to.sample, &value, err);
+    if (note.size) HR_TRY(hr_row_keep(to->row, &note, err));
+    if (!plan->batch) to->row->notes[index] = note;
+    return hr_row_put(to->row, index, to->sample, &value, err);
 }
 
-static hr_status write_slot(hr_worker *worker, target to, size_t index, hr_error *err) {
+static hr_status write_slot(hr_worker *worker, const target *to, size_t index, hr_error *err) {
     hr_evaluator *evaluator = &worker->evaluator;
     const hr_slot *slot = &evaluator->plan->slots[index];
-    HR_TRY(
-        hr_evaluate(evaluator, slot->value, to.is_own ? hr_row_place(to.row, index, to.sample) : NULL, err));
+    HR_TRY(hr_evaluate(evaluator, slot->value, to->is_own ? hr_row_place(to->row, index, to->sample) : NULL,
+                       err));
     const hr_tensor *value = &evaluator->values[slot->value->id];
     if (slot->padding)
         HR_TRY(hr_blame(evaluator, slot->value,
-                        hr_item_check_fits(evaluator->plan, &to.row->item, slot->padding, value, err), err));
-    if (!to.is_own) return HR_OK;
+                        hr_item_check_fits(evaluator->plan, &to->row->item, slot->padding, value, err), err));
+    if (!to->is_own) return HR_OK;
     return worker->hooks.note ? note_and_put(worker, to, index, *value, err)
-                              : hr_row_put(to.row, index, to.sample, value, err);
+                              : hr_row_put(to->row, index, to->sample, value, err);
 }
 
-static hr_status write_sample(hr_worker *worker, target to, hr_sample_ref sample, hr_error *err) {
+static hr_status write_sample(hr_worker *worker, const target *to, const hr_sample_ref *sample,
+                              hr_error *err) {
     hr_evaluator *evaluator = &worker->evaluator;
     const hr_row_plan *plan = evaluator->plan;
     if (atomic_load_explicit(worker->stop, memory_order_relaxed))
         return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
-    hr_evaluator_begin_sample(evaluator, sample);
-    if (to.is_own) hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
+    hr_evaluator_begin_sample(evaluator, *sample);
+    if (to->is_own) hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
     /* Where a bad row is left out, its shape must be too, and any of its columns may be the bad one. */
-    bool needs_all = to.is_own || plan->policy.on_error != HR_ON_ERROR_FAIL;
+    bool needs_all = to->is_own || plan->policy.on_error != HR_ON_ERROR_FAIL;
     for (size_t i = 0; i < plan->slot_count; i++)
         if (plan->slots[i].value->kind->make && (needs_all || plan->slots[i].padding))
             HR_TRY(write_slot(worker, to, i, err));
     for (size_t i = 0; plan->pads_to_longest && i < plan->slot_count; i++)
         if (plan->slots[i].padding)
-            hr_row_stretch(to.row, i, &evaluator->values[plan->slots[i].value->id].shape);
+            hr_row_stretch(to->row, i, &evaluator->values[plan->slots[i].value->id].shape);
     return HR_OK;
 }
 
-static hr_status replace(hr_worker *worker, target to, size_t slot, bool *replaced, hr_error *err) {
+static hr_status replace(hr_worker *worker, const target *to, size_t slot, bool *replaced, hr_error *err) {
     hr_rng rng = {0};
     hr_sample_ref other;
     for (int attempt = 0; attempt < HR_MOST_REPLACEMENTS && !*replaced; attempt++) {
-        if (!hr_item_replacement(worker->evaluator.plan, &to.row->item, slot, &rng, &other)) break;
-        hr_status status = write_sample(worker, to, other, err);
+        if (!hr_item_replacement(worker->evaluator.plan, &to->row->item, slot, &rng, &other)) break;
+        hr_status status = write_sample(worker, to, &other, err);
         if (status != HR_OK && !hr_is_bad_row(status)) return status;
         *replaced = status == HR_OK;
     }
@@ -65,16 +67,17 @@ static hr_status replace(hr_worker *worker, target to, size_t slot, bool *replac
 }
 
 /* `err` holds the row's message. */
-static hr_status go_on_without(hr_worker *worker, target to, size_t slot, hr_status failure, hr_error *err) {
+static hr_status go_on_without(hr_worker *worker, const target *to, size_t slot, hr_status failure,
+                               hr_error *err) {
     hr_bad_row *bad;
     HR_TRY(hr_bad_row_create(failure, err->message, &bad, err));
-    bad->sample = to.sample;
+    bad->sample = to->sample;
     hr_status status = HR_OK;
     if (worker->evaluator.plan->policy.on_error == HR_ON_ERROR_REPLACE)
         status = replace(worker, to, slot, &bad->replaced, err);
-    if (to.is_own && !bad->replaced) hr_row_leave_gap(to.row, to.sample);
-    if (to.is_own && slot < to.row->item.rows)
-        hr_row_add_bad(to.row, bad);
+    if (to->is_own && !bad->replaced) hr_row_leave_gap(to->row, to->sample);
+    if (to->is_own && slot < to->row->item.rows)
+        hr_row_add_bad(to->row, bad);
     else
         hr_bad_rows_free(bad); /* it is reported where it is no copy, by its own rank */
     return status;
@@ -87,13 +90,14 @@ static hr_status fill_slot(hr_worker *worker, hr_row *row, size_t slot, hr_error
     target to = {row, sample, slot >= item->own.first && sample < item->own.count};
     if (!to.is_own && slot >= item->rows) return HR_OK;
     hr_meter_begin(&evaluator->meter, to.is_own ? HR_UNIT_ROW : HR_UNIT_FOREIGN_ROW, NULL);
-    hr_status status = write_sample(worker, to, hr_item_sample(evaluator->plan, item, slot), err);
+    hr_sample_ref reference = hr_item_sample(evaluator->plan, item, slot);
+    hr_status status = write_sample(worker, &to, &reference, err);
     if (evaluator->met_cold_file && to.is_own) {
         hr_meter_enter(&evaluator->meter, HR_ACTIVITY_READ_AHEAD);
         hr_read_ahead(evaluator, &row->ahead, sample);
     }
     if (!hr_is_bad_row(status) || evaluator->plan->policy.on_error == HR_ON_ERROR_FAIL) return status;
-    return go_on_without(worker, to, slot, status, err);
+    return go_on_without(worker, &to, slot, status, err);
 }
 
 hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t count, bool *finished,

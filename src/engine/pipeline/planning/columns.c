@@ -37,10 +37,14 @@ static hr_status append_step(hr_chain *chain, hr_step step, hr_arena *arena, hr_
     return HR_OK;
 }
 
+hr_status hr_plan_require_sample_value(const hr_value *value, hr_error *err) {
+    if (value->kind->make && !value->padding) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "it takes one sample, so it belongs before the batch stage");
+}
+
 static hr_status check_step(const hr_value *value, hr_step *step, hr_error *err) {
     const hr_transform *transform = step->bound.transform;
-    if (!value->kind->make || value->padding)
-        return hr_fail(err, HR_ERR_INVALID, "it takes one sample, so it belongs before the batch stage");
+    HR_TRY(hr_plan_require_sample_value(value, err));
     HR_TRY(transform->infer(step->bound.params, &step->output, err));
     if (transform->place && step->input.shape.rank == 3 && follows(value, "hwc_to_chw"))
         return hr_fail(err, HR_ERR_INVALID,
@@ -58,20 +62,40 @@ static hr_status add_step(hr_table *table, size_t column, hr_bound_transform bou
     hr_value *value = table->values[column];
     value->column = table->columns[column] = step.output;
     value->is_random |= bound.transform->random;
-    HR_TRY(hr_plan_define(&value->definition, &bound.transform->descriptor, bound.params, err));
+    HR_TRY(hr_digest_take_json(&value->definition, hr_transform_describe(&bound), err));
     return append_step(&value->chain, step, &table->plan->arena, err);
+}
+
+static hr_status add_transform(hr_table *table, const hr_bound_transform *bound, hr_selection *selection,
+                               hr_error *err) {
+    if (hr_transform_is_joint(bound->transform, bound->params)) {
+        hr_status status = hr_plan_joint(table, bound, selection, err);
+        if (status != HR_OK) hr_error_prefix(err, "%s", bound->transform->descriptor.name);
+        return status;
+    }
+    for (size_t i = 0; i < selection->values.count; i++)
+        HR_TRY(add_step(table, selection->columns[i], *bound, err));
+    table->plan->random_transforms += bound->transform->random;
+    return HR_OK;
+}
+
+static hr_status rename_selection(hr_table *table, const hr_selection *selection, hr_text_list names,
+                                  hr_error *err) {
+    if (names.count != selection->values.count)
+        return hr_fail(err, HR_ERR_INVALID, "there are %zu \"output_columns\", but %zu results", names.count,
+                       selection->values.count);
+    for (size_t i = 0; i < names.count; i++) table->columns[selection->columns[i]].name = names.values[i];
+    return hr_schema_check(&table->schema, err);
 }
 
 hr_status hr_plan_map(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
     if (table->schema.batched) return hr_table_require_samples(table, err);
     hr_selection selection;
     HR_TRY(hr_table_select(table, stage->columns, &selection, err));
-    for (size_t i = 0; i < stage->transform_count; i++) {
-        for (size_t k = 0; k < stage->columns.count; k++)
-            HR_TRY(add_step(table, selection.columns[k], stage->transforms[i], err));
-        table->plan->random_transforms += stage->transforms[i].transform->random;
-    }
-    return HR_OK;
+    for (size_t i = 0; i < stage->transform_count; i++)
+        HR_TRY(add_transform(table, &stage->transforms[i], &selection, err));
+    hr_text_list names = ((const hr_map_params *)stage->params)->output_columns;
+    return names.values ? rename_selection(table, &selection, names, err) : HR_OK;
 }
 
 /* The function, with outputs that have a batch's axis. */
@@ -93,30 +117,38 @@ static hr_status for_batches(hr_table *table, const hr_function **function, hr_e
     return HR_OK;
 }
 
-hr_status hr_plan_transform(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
-    if (table->schema.batched) return hr_table_require_samples(table, err);
-    const hr_function *function = stage->function;
-    bool is_per_batch = table->plan->batch != NULL;
-    if (function->params->group && !is_per_batch)
-        return hr_fail(err, HR_ERR_INVALID, "\"group\" is for a transform after the batch stage");
+hr_status hr_plan_function(hr_table *table, const hr_function *function, hr_value_list inputs,
+                           bool is_per_batch, hr_digest definition, hr_error *err) {
+    const hr_schema *outputs = &function->outputs;
     if (is_per_batch) HR_TRY(for_batches(table, &function, err));
-    hr_selection inputs;
-    HR_TRY(hr_table_select(table, function->params->columns, &inputs, err));
-    for (size_t i = 0; i < function->outputs.column_count; i++) {
+    for (size_t i = 0; i < outputs->column_count; i++) {
         hr_value *value, model = {.kind = is_per_batch ? &hr_value_per_batch : &hr_value_called,
-                                  .column = stage->function->outputs.columns[i],
-                                  .inputs = inputs.values,
+                                  .column = outputs->columns[i],
+                                  .inputs = inputs,
                                   .index = i,
                                   .detail = function,
                                   .key = next_key(table),
+                                  .definition = definition,
                                   .is_random = function->params->random};
-        hr_digest_add_text(&model.definition, function->params->name);
         hr_digest_add_text(&model.definition, model.column.name);
         HR_TRY(hr_plan_value(table, model, &value, err));
         HR_TRY(hr_table_put(table, value, true, err));
     }
     table->plan->random_transforms += function->params->random;
     return HR_OK;
+}
+
+hr_status hr_plan_transform(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
+    if (table->schema.batched) return hr_table_require_samples(table, err);
+    const hr_function_params *params = stage->function->params;
+    bool is_per_batch = table->plan->batch != NULL;
+    if (params->group && !is_per_batch)
+        return hr_fail(err, HR_ERR_INVALID, "\"group\" is for a transform after the batch stage");
+    hr_selection inputs;
+    HR_TRY(hr_table_select(table, params->columns, &inputs, err));
+    hr_digest definition = {0};
+    hr_digest_add_text(&definition, params->name);
+    return hr_plan_function(table, stage->function, inputs.values, is_per_batch, definition, err);
 }
 
 hr_status hr_plan_project(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
@@ -135,7 +167,5 @@ hr_status hr_plan_rename(hr_table *table, const hr_bound_stage *stage, hr_error 
     const hr_rename_params *params = stage->params;
     hr_selection renamed;
     HR_TRY(hr_table_select(table, params->input_columns, &renamed, err));
-    for (size_t i = 0; i < renamed.values.count; i++)
-        table->columns[renamed.columns[i]].name = params->output_columns.values[i];
-    return hr_schema_check(&table->schema, err);
+    return rename_selection(table, &renamed, params->output_columns, err);
 }

@@ -22,7 +22,8 @@ hr_status hr_plan_filter(hr_table *table, const hr_bound_stage *stage, hr_error 
                                 .column = {"keep", HR_BOOL, {0}},
                                 .inputs = inputs.values,
                                 .detail = function ? (const void *)function : params};
-    HR_TRY(hr_plan_define(&model.definition, &stage->kind->descriptor, stage->params, err));
+    HR_TRY(hr_digest_take_json(&model.definition, hr_params_describe(&stage->kind->descriptor, stage->params),
+                               err));
     HR_TRY(hr_plan_value(table, model, &measure, err));
     return add_stream(table, stage, &hr_stream_filter, measure, err);
 }

@@ -3,6 +3,7 @@
 #ifndef HR_ENGINE_PIPELINE_PLANNING_PLANNER_H
 #define HR_ENGINE_PIPELINE_PLANNING_PLANNER_H
 
+#include "core/json.h"
 #include "engine/pipeline/stream.h"
 
 /* What a pipeline gives after the stages so far. */
@@ -42,10 +43,6 @@ HR_MUST_USE hr_status hr_plan_value(hr_table *table, hr_value model, hr_value **
 /* No transform is added to the value after this. */
 HR_MUST_USE hr_status hr_plan_seal(hr_row_plan *plan, hr_value *value, hr_error *err);
 
-/* Adds a stage's or a transform's parameters to a definition. */
-HR_MUST_USE hr_status hr_plan_define(hr_digest *definition, const hr_descriptor *descriptor,
-                                     const void *params, hr_error *err);
-
 /* Makes the value the column of its name; unless `replace` is set, that name must be free. */
 HR_MUST_USE hr_status hr_table_put(hr_table *table, hr_value *value, bool replace, hr_error *err);
 
@@ -79,6 +76,17 @@ hr_status hr_plan_map(hr_table *table, const hr_bound_stage *stage, hr_error *er
 hr_status hr_plan_transform(hr_table *table, const hr_bound_stage *stage, hr_error *err);
 hr_status hr_plan_project(hr_table *table, const hr_bound_stage *stage, hr_error *err);
 hr_status hr_plan_rename(hr_table *table, const hr_bound_stage *stage, hr_error *err);
+
+/* Refuses a value that the batch stage has padded or made. */
+HR_MUST_USE hr_status hr_plan_require_sample_value(const hr_value *value, hr_error *err);
+
+/* Makes the function's outputs columns. */
+HR_MUST_USE hr_status hr_plan_function(hr_table *table, const hr_function *function, hr_value_list inputs,
+                                       bool is_per_batch, hr_digest definition, hr_error *err);
+
+/* joint.c: turns the selection into that of the results */
+HR_MUST_USE hr_status hr_plan_joint(hr_table *table, const hr_bound_transform *bound, hr_selection *columns,
+                                    hr_error *err);
 
 /* decisions.c */
 hr_status hr_plan_filter(hr_table *table, const hr_bound_stage *stage, hr_error *err);

@@ -52,12 +52,11 @@ static hr_status match_column(hr_column *column, const hr_table *input, hr_value
     if (found < 0)
         return hr_fail(err, HR_ERR_INVALID, "it lacks the first input's column \"%s\"", column->name);
     const hr_column *other = &input->columns[found];
-    if (other->dtype != column->dtype || other->shape.rank != column->shape.rank)
+    if (!hr_column_widen(column, other))
         return hr_fail(err, HR_ERR_INVALID, "column \"%s\" is %s %s, but %s %s before", column->name,
                        hr_dtype_name(other->dtype), hr_shape_format(&other->shape).text,
                        hr_dtype_name(column->dtype), hr_shape_format(&column->shape).text);
-    for (int axis = 0; axis < column->shape.rank; axis++)
-        if (other->shape.dims[axis] != column->shape.dims[axis]) column->shape.dims[axis] = -1;
+
     *out = input->values[found];
     return HR_OK;
 }

@@ -1,7 +1,5 @@
-#include "core/json.h"
-#include "engine/pipeline/planning/planner.h"
 
-#include <stdlib.h>
+#include "engine/pipeline/planning/planner.h"
 
 hr_status hr_plan_node(hr_table *table, const char *name, hr_node *const *inputs, size_t count, hr_node **out,
                        hr_error *err) {
@@ -67,17 +65,6 @@ hr_status hr_plan_value(hr_table *table, hr_value model, hr_value **out, hr_erro
     if (!*out || plan->value_list.failed) return hr_fail_memory(err);
     plan->values = (hr_value **)plan->value_list.data;
     plan->value_count++;
-    return HR_OK;
-}
-
-hr_status hr_plan_define(hr_digest *definition, const hr_descriptor *descriptor, const void *params,
-                         hr_error *err) {
-    json_t *object = hr_params_describe(descriptor, params);
-    char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
-    json_decref(object);
-    if (!text) return hr_fail_memory(err);
-    hr_digest_add_text(definition, text);
-    free(text);
     return HR_OK;
 }
 

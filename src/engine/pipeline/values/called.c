@@ -17,6 +17,7 @@ static hr_status call_transform(hr_evaluator *evaluator, const hr_value *value, 
     size_t first = value->id - value->index;
     hr_sample sample;
     hr_sample_begin(&sample, &function->outputs, &evaluator->work.scratch, evaluator->values + first);
+    sample.work = &evaluator->work;
     hr_rng rng;
     if (function->params->random) {
         rng = hr_draws(&value->key, evaluator->plan->seed, evaluator->place.at[value->key.node]);
@@ -24,7 +25,8 @@ static hr_status call_transform(hr_evaluator *evaluator, const hr_value *value, 
     }
     hr_status status = function->transform(function->context, inputs, &sample, &sample.cause);
     const hr_draw_listener *listener = evaluator->work.listener;
-    if (listener && sample.rng) listener->function_drew(listener->context, *sample.rng);
+    if (listener && sample.rng && !function->is_built_in)
+        listener->function_drew(listener->context, *sample.rng);
     status = hr_sample_finish(&sample, status, err);
     if (status != HR_OK) return blame_function(evaluator, value, status, err);
     for (size_t i = 0; i < function->outputs.column_count; i++) evaluator->known[first + i] = true;

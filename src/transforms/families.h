@@ -1,0 +1,37 @@
+/* The names of the transforms, in the order of the reference. Each NAME is an hr_transform_NAME. */
+#ifndef HR_TRANSFORMS_FAMILIES_H
+#define HR_TRANSFORMS_FAMILIES_H
+
+/* clang-format off */
+#define HR_EACH_GEOMETRY_TRANSFORM(DO) \
+    DO(decode) \
+    DO(resize) \
+    DO(center_crop) \
+    DO(random_crop) \
+    DO(random_resized_crop) \
+    DO(random_horizontal_flip) \
+    /* the end of geometry */
+
+#define HR_EACH_COLOUR_TRANSFORM(DO) \
+    DO(rescale) \
+    DO(normalize) \
+    DO(hwc_to_chw) \
+    /* the end of colour */
+
+#define HR_EACH_TEXT_TRANSFORM(DO) \
+    /* the end of text */
+
+#define HR_EACH_AUDIO_TRANSFORM(DO) \
+    /* the end of audio */
+
+#define HR_EACH_GENERAL_TRANSFORM(DO) \
+    DO(type_cast) \
+    DO(one_hot) \
+    DO(compose) \
+    DO(random_apply) \
+    DO(random_choice) \
+    DO(duplicate) \
+    /* the end of general */
+/* clang-format on */
+
+#endif
