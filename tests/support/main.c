@@ -23,7 +23,8 @@ void test_register(const TTest *test, int loops, const char *needed_data) {
 
 /* "core/test_random" for tests/core/test_random.c. */
 static const char *suite_name(hr_arena *names, const char *file) {
-    const char *name = file + strlen(PROJECT_ROOT "/tests/");
+    const char *name = file; /* a compiler cache may have made it relative */
+    for (const char *found; (found = strstr(name, "/tests/"));) name = found + strlen("/tests/");
     return hr_arena_printf(names, "%.*s", (int)(strlen(name) - strlen(".c")), name);
 }
 
