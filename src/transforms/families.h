@@ -31,6 +31,10 @@
     DO(random_apply) \
     DO(random_choice) \
     DO(duplicate) \
+    DO(pad_end) \
+    DO(slice) \
+    DO(concatenate) \
+    DO(mask) \
     /* the end of general */
 /* clang-format on */
 

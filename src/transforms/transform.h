@@ -59,8 +59,8 @@ struct hr_transform {
     bool (*fold)(const void *params, hr_pixel_format *format);
 
     /* A joint transform takes all of its map's columns at once, and has these two instead of `infer` and
-     * `apply`. `infer_columns` changes the columns in place, and may add some, named by what follows
-     * "FIRST_". */
+     * `apply`. `infer_columns` changes the columns in place, and may drop the last ones or add some, named by
+     * what follows "FIRST_". */
     hr_status (*infer_columns)(const void *params, hr_column *columns, size_t *count, hr_error *err);
     hr_status (*apply_columns)(hr_call *call, const hr_joint_values *values, hr_error *err);
 

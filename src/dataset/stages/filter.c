@@ -1,18 +1,16 @@
 #include "dataset/stages/known.h"
+#include "transforms/tensor/compare.h"
 
 #include <string.h>
-
-enum { EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST };
-
-static const char *const comparisons[] = {"==", "!=", "<", "<=", ">", ">=", NULL};
 
 static hr_status check(const void *bound, hr_error *err) {
     const hr_filter_params *params = bound;
     if (params->text.values && (params->value.values || params->length))
         return hr_fail(err, HR_ERR_INVALID, "\"text\" goes with neither \"value\" nor \"length\"");
-    if (params->comparison > UNEQUAL && params->value.count != 1)
-        return hr_fail(err, HR_ERR_INVALID, "\"%s\" needs one \"value\"", comparisons[params->comparison]);
-    if (params->comparison == UNEQUAL && !params->value.values && !params->text.values)
+    if (params->comparison > HR_UNEQUAL && params->value.count != 1)
+        return hr_fail(err, HR_ERR_INVALID, "\"%s\" needs one \"value\"",
+                       hr_comparison_names[params->comparison]);
+    if (params->comparison == HR_UNEQUAL && !params->value.values && !params->text.values)
         return hr_fail(err, HR_ERR_INVALID, "\"!=\" needs a \"value\" or a \"text\"");
     return HR_OK;
 }
@@ -37,36 +35,22 @@ static bool is_among_texts(hr_text_list texts, hr_span text) {
     return false;
 }
 
-/* As the column would hold it, so that a float32 of 0.1 equals 0.1. */
-static double constant(const hr_filter_params *params, size_t index, const hr_tensor *value) {
-    double number = params->value.values[index];
-    return value->dtype == HR_F32 && !params->length ? (double)(float)number : number;
-}
-
 bool hr_filter_keeps(const hr_filter_params *params, const hr_tensor *value) {
-    if (params->text.values)
-        return is_among_texts(params->text, *(const hr_span *)value->data) == (params->comparison == EQUAL);
+    bool wants_none = params->comparison == HR_UNEQUAL;
+    if (params->text.values) return is_among_texts(params->text, *(const hr_span *)value->data) != wants_none;
     double number = params->length ? (double)hr_tensor_length(value) : hr_tensor_number(value, 0);
     if (!params->value.values) return number != 0;
-    switch (params->comparison) {
-    case LESS: return number < constant(params, 0, value);
-    case AT_MOST: return number <= constant(params, 0, value);
-    case GREATER: return number > constant(params, 0, value);
-    case AT_LEAST: return number >= constant(params, 0, value);
-    default: break;
-    }
+    hr_dtype dtype = params->length ? HR_I64 : value->dtype;
     bool found = false;
-    for (size_t i = 0; i < params->value.count && !found; i++) found = number == constant(params, i, value);
-    return found == (params->comparison == EQUAL);
+    for (size_t i = 0; i < params->value.count && !found; i++)
+        found =
+            hr_compare(number, dtype, wants_none ? HR_EQUAL : params->comparison, params->value.values[i]);
+    return found != wants_none;
 }
 
 static const hr_param params[] = {
     {HR_PARAM(hr_filter_params, column, TEXT), .doc = "The column to test."},
-    {.name = "operator",
-     .type = HR_PARAM_CHOICE,
-     .offset = offsetof(hr_filter_params, comparison),
-     .fallback = "\"==\"",
-     .choices = comparisons,
+    {HR_OPERATOR_PARAM(hr_filter_params), .fallback = "\"==\"",
      .doc = "The comparison. With a list, \"==\" means one of them and \"!=\" none."},
     {HR_PARAM(hr_filter_params, value, NUMBERS), .fallback = "null", .min = -9e15, .max = 9e15,
      .min_count = 1,

@@ -7,7 +7,7 @@
 #include "dataset/cache/cache.h"
 #include "engine/pipeline/chain.h"
 #include "engine/pipeline/node.h"
-#include "engine/pipeline/padding.h"
+#include "transforms/tensor/padding.h"
 
 typedef struct hr_evaluator hr_evaluator;
 

@@ -43,6 +43,15 @@ void hr_store_number(hr_tensor *tensor, size_t index, double value) {
     }
 }
 
+bool hr_dtype_can_hold(hr_dtype dtype, double value) {
+    if (hr_dtype_is_span(dtype)) return false;
+    _Alignas(double) uint8_t room[sizeof(double)];
+    hr_tensor tensor = {.dtype = dtype, .data = room};
+    hr_store_number(&tensor, 0, value);
+    double stored = hr_tensor_number(&tensor, 0);
+    return hr_dtype_is_float(dtype) ? isfinite(stored) : stored == value;
+}
+
 void hr_cast(hr_tensor *out, const hr_tensor *in) {
     size_t count = hr_shape_count(&in->shape);
     if (count == 0) return;

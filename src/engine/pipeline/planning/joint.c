@@ -45,6 +45,16 @@ static hr_status check_place(const hr_table *table, const joint *self, const hr_
     return HR_OK;
 }
 
+static void remove_column(hr_table *table, const hr_value *value) {
+    size_t kept = 0;
+    for (size_t i = 0; i < table->schema.column_count; i++) {
+        if (table->values[i] == value) continue;
+        table->columns[kept] = table->columns[i];
+        table->values[kept++] = table->values[i];
+    }
+    table->schema.column_count = kept;
+}
+
 hr_status hr_plan_joint(hr_table *table, const hr_bound_transform *bound, hr_selection *columns,
                         hr_error *err) {
     const hr_transform *transform = bound->transform;
@@ -68,6 +78,8 @@ hr_status hr_plan_joint(hr_table *table, const hr_bound_transform *bound, hr_sel
         hr_plan_function(table, &self->function, columns->values, transform->group != NULL, definition, err));
 
     const hr_schema *outputs = &self->function.outputs;
+    for (size_t i = outputs->column_count; i < self->input_count; i++)
+        remove_column(table, columns->values.items[i]);
     const char **names = hr_arena_array(&table->plan->arena, outputs->column_count, sizeof *names);
     if (!names) return hr_fail_memory(err);
     for (size_t i = 0; i < outputs->column_count; i++) names[i] = outputs->columns[i].name;

@@ -1,8 +1,7 @@
-#include "engine/pipeline/padding.h"
+#include "transforms/tensor/padding.h"
 
 #include "transforms/tensor/cast.h"
 
-#include <math.h>
 #include <string.h>
 
 hr_status hr_padding_set_filler(hr_padding *padding, const hr_column *column, double number, hr_error *err) {
@@ -11,10 +10,8 @@ hr_status hr_padding_set_filler(hr_padding *padding, const hr_column *column, do
         double number;
     } element = {.span = {(const uint8_t *)"", 0}};
     if (!hr_dtype_is_span(column->dtype)) {
-        hr_tensor tensor = {.dtype = column->dtype, .data = &element};
-        hr_store_number(&tensor, 0, number);
-        double stored = hr_tensor_number(&tensor, 0);
-        if (hr_dtype_is_float(column->dtype) ? !isfinite(stored) : stored != number)
+        hr_store_number(&(hr_tensor){.dtype = column->dtype, .data = &element}, 0, number);
+        if (!hr_dtype_can_hold(column->dtype, number))
             return hr_fail(err, HR_ERR_INVALID,
                            "column \"%s\" is %s, which cannot hold the \"pad_value\" %.15g", column->name,
                            hr_dtype_name(column->dtype), number);

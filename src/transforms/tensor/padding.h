@@ -1,6 +1,6 @@
 /* Bringing arrays to one shape. */
-#ifndef HR_ENGINE_PIPELINE_PADDING_H
-#define HR_ENGINE_PIPELINE_PADDING_H
+#ifndef HR_TRANSFORMS_TENSOR_PADDING_H
+#define HR_TRANSFORMS_TENSOR_PADDING_H
 
 #include "core/tensor.h"
 
