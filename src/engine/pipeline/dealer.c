@@ -174,35 +174,41 @@ static hr_status catch_up(hr_dealer *dealer, hr_error *err) {
     return HR_OK;
 }
 
-static hr_bad_row *take_dropped(hr_dealer *dealer) {
-    hr_bad_row *in_order = NULL;
+/* Moves the dropped rows, in order, to the end of a list, and returns its new end. */
+static hr_bad_row **take_dropped(hr_dealer *dealer, hr_bad_row **end) {
+    hr_bad_row *newest = dealer->context.dropped, *in_order = NULL;
     while (dealer->context.dropped) {
         hr_bad_row *row = dealer->context.dropped;
         dealer->context.dropped = row->next;
         row->next = in_order;
         in_order = row;
     }
-    return in_order;
+    *end = in_order;
+    return newest ? &newest->next : end;
 }
 
 static hr_status deal_streamed(hr_dealer *dealer, hr_item *item, hr_receipt *receipt, hr_error *err) {
     const hr_row_plan *plan = dealer->plan;
     if (!dealer->is_in_place) HR_TRY(catch_up(dealer, err));
     hr_status status = HR_OK;
+    hr_bad_row **dropped_end = &receipt->dropped;
     uint64_t pulled = 0;
     for (; pulled < outputs_a_step(plan); pulled++) {
         hr_ticket *ticket;
         status = pull(dealer, &ticket, err);
         if (status != HR_OK || !ticket) break;
+        dropped_end = take_dropped(dealer, dropped_end);
         if (pulled == own_output(plan)) *item = hr_item_of_ticket(plan, ticket);
         if (item->ticket != ticket) hr_ticket_release(ticket);
     }
     /* What came before a bad row is delivered first. The stream will fail again. */
     if (status != HR_OK && !(hr_is_bad_row(status) && (pulled > 0 || dealer->context.dropped))) {
         hr_ticket_release(item->ticket);
+        hr_receipt_free(receipt);
         return status;
     }
-    receipt->dropped = take_dropped(dealer);
+    /* Rows dropped after the step's last output belong to the next step, where a resume meets them too. */
+    if (pulled == 0) take_dropped(dealer, dropped_end);
     if (status == HR_OK && pulled == 0) end_epoch(dealer, receipt);
     return HR_OK;
 }

@@ -14,6 +14,13 @@ static bool is_zero(hr_digest digest) {
     return digest.low == 0 && digest.high == 0;
 }
 
+static uint64_t callbacks_before(const hr_row_plan *plan, const hr_node *node) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < node->id; i++)
+        count += plan->nodes[i]->source && plan->nodes[i]->source->is_callback;
+    return count;
+}
+
 static hr_status add_stamp(cache_planner *planner, const hr_node *node, hr_digest *recipe, hr_error *err) {
     if (node->source->is_callback && !planner->params->key)
         return hr_fail(err, HR_ERR_INVALID,
@@ -21,6 +28,8 @@ static hr_status add_stamp(cache_planner *planner, const hr_node *node, hr_diges
     hr_digest *stamp = &planner->stamps[node->id];
     if (is_zero(*stamp)) HR_TRY(hr_source_stamp(node->source, stamp, err));
     hr_digest_add(recipe, stamp, sizeof *stamp);
+    /* Callbacks with the same columns and length have the same stamp, and one "key" may stand for several. */
+    if (node->source->is_callback) hr_digest_add_number(recipe, callbacks_before(planner->table->plan, node));
     return HR_OK;
 }
 

@@ -21,14 +21,23 @@ static hr_status next_of_slice(hr_stream *stream, hr_ticket **out, hr_error *err
 
 const hr_stream_kind hr_stream_slice = {sizeof(hr_stream), .next = next_of_slice};
 
+/* A pass may be empty by chance. After this many in a row, the input is taken to have run dry. */
+enum { MOST_EMPTY_PASSES = 1000 };
+
 /* `counter` counts the passes. */
 typedef struct {
     hr_stream base;
-    bool pass_has_rows;
+    uint64_t fruitful_passes; /* up to the last that gave a row */
 } repeat_stream;
 
 static uint64_t epoch_of_pass(const hr_stream *stream) {
     return hr_repeat_epoch(stream->node->context.params, stream->epoch, stream->counter);
+}
+
+/* Whether an endless repeat, whose pass has just ended, would look for a row for ever. */
+static bool has_run_dry(const repeat_stream *repeat) {
+    uint64_t empty_passes = repeat->base.counter + 1 - repeat->fruitful_passes;
+    return repeat->fruitful_passes == 0 || empty_passes >= MOST_EMPTY_PASSES;
 }
 
 static hr_status next_of_repeat(hr_stream *stream, hr_ticket **out, hr_error *err) {
@@ -36,9 +45,8 @@ static hr_status next_of_repeat(hr_stream *stream, hr_ticket **out, hr_error *er
     int64_t passes = ((const hr_count_params *)stream->node->context.params)->count;
     while (passes < 0 || stream->counter < (uint64_t)passes) {
         HR_TRY(hr_stream_next(stream->inputs[0], out, err));
-        repeat->pass_has_rows |= *out != NULL;
-        if (*out || (passes < 0 && !repeat->pass_has_rows)) break; /* or it would look for a row for ever */
-        repeat->pass_has_rows = false;
+        if (*out) repeat->fruitful_passes = stream->counter + 1;
+        if (*out || (passes < 0 && has_run_dry(repeat))) break;
         stream->counter++;
         hr_stream_start(stream->inputs[0], epoch_of_pass(stream));
     }
@@ -46,7 +54,7 @@ static hr_status next_of_repeat(hr_stream *stream, hr_ticket **out, hr_error *er
 }
 
 static void transfer_repeat(hr_stream *stream, hr_archive *archive) {
-    hr_archive_flag(archive, &((repeat_stream *)stream)->pass_has_rows);
+    hr_archive_number(archive, &((repeat_stream *)stream)->fruitful_passes, stream->counter + 1);
 }
 
 const hr_stream_kind hr_stream_repeat = {sizeof(repeat_stream), .next = next_of_repeat,
