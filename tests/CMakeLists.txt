@@ -2,10 +2,17 @@ pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
 
 # One program holds every C test. Each file is a suite: CK_RUN_SUITE=core/test_random runs one.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.c)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|emulated)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|emulated|driver)/")
 add_executable(headrace_tests ${test_sources})
 set_target_properties(headrace_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(headrace_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(headrace_tests PRIVATE PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
 target_compile_options(headrace_tests PRIVATE -O1 -Wno-format-extra-args)
 target_link_libraries(headrace_tests PRIVATE headrace_static ${dependencies} PkgConfig::check)
+
+# Lets Python tests run pipelines with C functions in them, also under the sanitizers.
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
+add_executable(pipeline_driver ${driver_sources})
+set_target_properties(pipeline_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(pipeline_driver PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(pipeline_driver PRIVATE headrace_static ${dependencies})
