@@ -35,9 +35,9 @@ class Driver:
         self.ask(convert=str(path), shards=shards)
 
     def run(self, bad_rows, **request):
-        """Opens an iterator with `threads`, `rank`, `world`, `memory`, `on_error` and `epochs`. Makes `warm_up`
-        calls of hr_iter_next(), and goes to `state`, or else to `epoch` and `taken`. Counts the epoch if
-        `count` is set. Then makes `calls` calls, or fewer if one fails.
+        """Opens an iterator with `threads`, `rank`, `world`, `memory`, `on_error` and `epochs`. Makes
+        `warm_up` calls of hr_iter_next(), and goes to `state`, or else to `epoch` and `taken`. Counts the
+        epoch if `count` is set. Then makes `calls` calls, or fewer if one fails.
 
         The answer has a "refusal"; or else "results" (a row, None for an epoch's end, or a failure's
         message), the "checksums" of the state after each, the last "state", the "length" of an epoch, and

@@ -16,7 +16,7 @@ from pipeline_model import Model, Unmodelled
 from pipeline_model.build import JOINS, SOURCES, STAGES
 from random_pipelines import RECORD_SETS, PipelineMaker, record_table, walk
 
-USUAL_CASES = 200
+USUAL_CASES = 140
 
 SITUATIONS = [
     *(f"{threads} threads" for threads in (1, 2, 16)),

@@ -44,7 +44,7 @@ def checked(data, batch, row):
 
 
 def replacements(data, batch, index):
-    """The rows that are tried in turn for the batch's bad row: others of the epoch, or of a stream's batch."""
+    """The rows that are tried in turn for a bad one: others of the epoch, or of a stream's batch."""
     samples = data.batching.samples if data.batching else data
     position = batch.position + index
     if batch.other_row is None:

@@ -81,8 +81,8 @@ class Model:
         return None
 
     def share(self, outputs, taken, rank, world):
-        """The slots of the output that the rank has a part in, which of them are its own, and how many outputs
-        the step takes."""
+        """The slots of the output that the rank has a part in, which of them are its own, and how many
+        outputs the step takes."""
         if self.data.batching:
             slots = outputs[taken]
             return slots, range(rank * len(slots) // world, (rank + 1) * len(slots) // world), 1

@@ -1,6 +1,8 @@
 """Sources and joins."""
 
 import itertools
+import math
+from fractions import Fraction
 
 from draws import Rng
 
@@ -10,8 +12,8 @@ MIX_STREAM = 5 << 24
 
 
 def table(context, source):
-    """A callback, arrays or records. "columns" lists {"name", "shape"}. "rows" holds the values of each row, or
-    for a bad one the number in its message. A "sequential" callback does not tell its length."""
+    """A callback, arrays or records. "columns" lists {"name", "shape"}. "rows" holds the values of each
+    row, or for a bad one the number in its message. A "sequential" callback does not tell its length."""
     names = [column["name"] for column in source["columns"]]
     shapes = [None if column["shape"] is None else tuple(column["shape"]) for column in source["columns"]]
     is_stream = source.get("sequential", False)
@@ -93,9 +95,9 @@ def turns(key, weights, first, end):
     (light, lighter), (heavy, heavier) = (left, right) if left[0] <= right[0] else (right, left)
     if light == 0:
         yield from heavier
-    share = int(-(-light / (light + heavy) * 2**40 // 1))  # in units of 2^-40, rounded up
+    share = Fraction(math.ceil(light / (light + heavy) * 2**40), 2**40)
     for stretch in itertools.count():
-        start, stop = (-(-number * 2**40 // share) for number in (stretch, stretch + 1))
+        start, stop = math.ceil(stretch / share), math.ceil((stretch + 1) / share)
         lucky = Rng(key, 0, middle, stretch).below(stop - start)
         for slot in range(stop - start):
             yield next(lighter if slot == lucky else heavier)

@@ -1,4 +1,4 @@
-"""Putting sources, joins and stages together. The model is asked after each stage what there is to go on with."""
+"""Putting sources, joins and stages together. After each stage, the model says what there is."""
 
 import contextlib
 import itertools
@@ -15,6 +15,11 @@ BY_LABEL = ["class_balanced_sampler", "pk_sampler", "weighted_random_sampler"]
 COLUMNS = ["map", "map", "project", "rename"]
 OF_SAMPLES = ["transform"] * 5 + ["cache"] * 3 + ["filter", "predicate", "flat_map"] * 2 + ["pack", "pack"]
 BEFORE_BATCH = [*ORDER, *COLUMNS, *OF_SAMPLES, "prefetch"]
+
+ID_AND_TOKENS = [
+    {"name": "id", "shape": [], "kind": "total"},
+    {"name": "tokens", "shape": [-1], "kind": "run"},
+]
 
 # The engine looks ahead, so an endless input must go on giving rows past those that are taken.
 LEAST_ENDLESS_ROWS = 400
@@ -67,22 +72,22 @@ class PipelineMaker:
             **tables.random_table(self.rng, count, names, bad_share),
         }
 
+    def axes_by_column(self, part):
+        columns = self.inspect(part)[0].columns
+        return {name: None if column.shape is None else len(column.shape) for name, column in columns.items()}
+
+    def give_id_and_tokens(self, part):
+        axes = self.axes_by_column(part)
+        outputs = [output for output in ID_AND_TOKENS if axes.get(output["name"]) != len(output["shape"])]
+        if outputs:
+            function = self.stages.function(numbers(self.inspect(part)[0])[:2])
+            part["stages"].append({"op": "transform", **function, "outputs": outputs, "random": False})
+
     def give_same_columns(self, inputs):
-        """Keeps the columns that all have. Any input that lacks id or tokens gets them from a function."""
-        ranks = []
         for part in inputs:
-            data, _ = self.inspect(part)
-            own = {name: column.shape and len(column.shape) for name, column in data.columns.items()}
-            wanted = [("id", (), (), "total"), ("tokens", 1, (-1,), "run")]
-            lacking = [
-                (name, rank, shape, kind) for name, rank, shape, kind in wanted if own.get(name) != rank
-            ]
-            if lacking:
-                outputs = [{"name": name, "shape": shape, "kind": kind} for name, _, shape, kind in lacking]
-                function = self.stages.function(numbers(data)[:2])
-                part["stages"].append({"op": "transform", **function, "outputs": outputs, "random": False})
-            ranks.append(own | {name: rank for name, rank, _, _ in lacking})
-        common = [name for name in ranks[0] if all((name, ranks[0][name]) in own.items() for own in ranks)]
+            self.give_id_and_tokens(part)
+        first, *others = (self.axes_by_column(part).items() for part in inputs)
+        common = [name for name, axes in first if all((name, axes) in other for other in others)]
         for part in inputs:
             part["stages"].append({"op": "project", "columns": self.rng.sample(common, len(common))})
 
@@ -122,7 +127,7 @@ class PipelineMaker:
         }
 
     def choose_stage(self, data, names):
-        """Stages that few inputs suit are preferred where they do, and now and then tried where they do not."""
+        """Prefers the stages that few inputs suit where they do, and now and then tries any."""
         if self.chance(0.04):
             return self.rng.choice(names + BY_NUMBER + BY_LABEL + OF_SAMPLES)
         if not data.is_stream and not data.is_random and not data.batching and is_label(data):
@@ -183,10 +188,10 @@ class PipelineMaker:
         if size:
             self.add_batch_stage(description, size)
             self.add_stages(description, self.rng.choice([0, 0, 1, 2, 3]), ORDER + COLUMNS)
-        data, count = self.inspect(description)
+        data, _ = self.inspect(description)
         if size and self.chance(0.3):
             description["stages"] += [self.stages.batch_function(data) for _ in range(self.rng.randint(1, 2))]
-        if data.is_endless and self.chance(0.6):
+        if data.is_endless and self.chance(0.3):
             description["stages"].append({"op": "take", "count": self.rng.randint(1, 300 // max(size, 1))})
 
     def make(self):
