@@ -1,29 +1,61 @@
 #include "core/gzip.h"
 
-#include "core/file.h"
+#include "core/bytes.h"
 
 #include <stdlib.h>
 #include <zlib.h>
+#include <zstd.h>
 
-enum { DEFLATE_BEST_RATIO = 1032, GZIP_WINDOW_BITS = 15 + 16 };
+enum {
+    DEFLATE_BEST_RATIO = 1032,
+    ZSTD_BEST_RATIO = 32768,
+    GZIP_WINDOW_BITS = 15 + 16,
+    ZSTD_WINDOW_BITS = 31, /* what `zstd --long=31` writes */
+};
+
+typedef enum { PLAIN, GZIP, ZSTD } compression;
 
 struct hr_stream {
     hr_file *file;
     uint64_t offset;
-    bool is_gzip, within_member;
+    compression kind;
+    bool owns_file, within_member;
     z_stream zlib;
+    ZSTD_DCtx *zstd;
+    hr_cursor unread; /* of `input` */
     uint8_t input[1 << 16];
 };
 
-hr_status hr_stream_open(const char *path, hr_stream **out, hr_error *err) {
+static compression compression_of(hr_span start) {
+    if (hr_span_starts_with(start, "\x1F\x8B\x08")) return GZIP;
+    uint32_t magic = start.size >= 4 ? hr_load_u32le(start.data) : 0;
+    bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+    return magic == ZSTD_MAGICNUMBER || is_skippable ? ZSTD : PLAIN;
+}
+
+bool hr_is_compressed(hr_span start) {
+    return compression_of(start) != PLAIN;
+}
+
+static hr_status start_decoder(hr_stream *stream, hr_error *err) {
+    hr_span start = {stream->input, HR_MIN(4, hr_file_size(stream->file))};
+    HR_TRY(hr_file_read(stream->file, 0, start.size, stream->input, err));
+    stream->kind = compression_of(start);
+    if (stream->kind == GZIP && inflateInit2(&stream->zlib, GZIP_WINDOW_BITS) != Z_OK)
+        return hr_fail_memory(err);
+    if (stream->kind != ZSTD) return HR_OK;
+    stream->zstd = ZSTD_createDCtx();
+    if (!stream->zstd) return hr_fail_memory(err);
+    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS);
+    return HR_OK;
+}
+
+hr_status hr_stream_borrow(hr_file *file, hr_stream **out, hr_error *err) {
     hr_stream *stream = calloc(1, sizeof *stream);
     *out = NULL;
     if (!stream) return hr_fail_memory(err);
-    uint8_t magic[2];
-    stream->is_gzip = hr_peek_file(path, magic, 2) == 2 && magic[0] == 0x1F && magic[1] == 0x8B;
-    hr_status status = hr_file_open(path, &stream->file, err);
-    if (status == HR_OK && stream->is_gzip && inflateInit2(&stream->zlib, GZIP_WINDOW_BITS) != Z_OK)
-        status = hr_fail_memory(err);
+    stream->file = file;
+    hr_status status = start_decoder(stream, err);
     if (status == HR_OK)
         *out = stream;
     else
@@ -31,47 +63,87 @@ hr_status hr_stream_open(const char *path, hr_stream **out, hr_error *err) {
     return status;
 }
 
+hr_status hr_stream_open(const char *path, hr_stream **out, hr_error *err) {
+    hr_file *file;
+    *out = NULL;
+    HR_TRY(hr_file_open(path, &file, err));
+    hr_status status = hr_stream_borrow(file, out, err);
+    if (status == HR_OK)
+        (*out)->owns_file = true;
+    else
+        hr_file_close(file);
+    return status;
+}
+
 void hr_stream_close(hr_stream *stream) {
     if (!stream) return;
     inflateEnd(&stream->zlib);
-    hr_file_close(stream->file);
+    ZSTD_freeDCtx(stream->zstd);
+    if (stream->owns_file) hr_file_close(stream->file);
     free(stream);
 }
 
 uint64_t hr_stream_bound(const hr_stream *stream) {
-    return hr_file_size(stream->file) * (stream->is_gzip ? DEFLATE_BEST_RATIO : 1);
+    static const uint64_t ratios[] = {[PLAIN] = 1, [GZIP] = DEFLATE_BEST_RATIO, [ZSTD] = ZSTD_BEST_RATIO};
+    return hr_file_size(stream->file) * ratios[stream->kind];
 }
 
 static hr_status read_plain(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err) {
-    *got = HR_MIN(size, hr_file_size(stream->file) - stream->offset);
-    HR_TRY(hr_file_read(stream->file, stream->offset, *got, into, err));
-    stream->offset += *got;
+    size = HR_MIN(size, hr_file_size(stream->file) - stream->offset);
+    *got = 0;
+    HR_TRY(hr_file_read(stream->file, stream->offset, size, into, err));
+    stream->offset += size;
+    *got = size;
+    return HR_OK;
+}
+
+static hr_status step_gzip(hr_stream *stream, uint8_t *into, size_t size, size_t *got, hr_error *err) {
+    const char *path = hr_file_path(stream->file);
+    z_stream *zlib = &stream->zlib;
+    zlib->next_in = stream->input + stream->unread.position;
+    zlib->avail_in = (uInt)hr_cursor_left(&stream->unread);
+    if (!stream->within_member && *zlib->next_in == 0) { /* tape archivers pad the file with zeros */
+        stream->unread.position++;
+        return HR_OK;
+    }
+    zlib->next_out = into + *got;
+    zlib->avail_out = (uInt)HR_MIN(size - *got, (size_t)1 << 30);
+    int result = inflate(zlib, Z_NO_FLUSH);
+    *got = (size_t)(zlib->next_out - into);
+    stream->unread.position = (size_t)(zlib->next_in - stream->input);
+    stream->within_member = result != Z_STREAM_END;
+    if (result == Z_STREAM_END) result = inflateReset(zlib); /* another member may follow */
+    if (result == Z_OK) return HR_OK;
+    if (result == Z_MEM_ERROR) return hr_fail_memory(err);
+    if (result == Z_BUF_ERROR) return hr_fail(err, HR_ERR_CORRUPT, "%s: the gzip file is cut off", path);
+    return hr_fail(err, HR_ERR_CORRUPT, "%s: the gzip file is damaged: %s", path, zlib->msg ? zlib->msg : "");
+}
+
+static hr_status step_zstd(hr_stream *stream, uint8_t *into, size_t size, size_t *got, hr_error *err) {
+    const char *path = hr_file_path(stream->file);
+    ZSTD_inBuffer in = {stream->input, stream->unread.size, stream->unread.position};
+    ZSTD_outBuffer out = {into, size, *got};
+    size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+    if (ZSTD_isError(result))
+        return hr_fail(err, HR_ERR_CORRUPT, "%s: the zstd file is damaged: %s", path,
+                       ZSTD_getErrorName(result));
+    stream->within_member = result != 0;
+    if (stream->within_member && in.size == 0 && out.pos == *got)
+        return hr_fail(err, HR_ERR_CORRUPT, "%s: the zstd file is cut off", path);
+    stream->unread.position = in.pos;
+    *got = out.pos;
     return HR_OK;
 }
 
 hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err) {
-    if (!stream->is_gzip) return read_plain(stream, into, size, got, err);
-    const char *path = hr_file_path(stream->file);
-    z_stream *zlib = &stream->zlib;
+    if (stream->kind == PLAIN) return read_plain(stream, into, size, got, err);
     for (*got = 0; *got < size;) {
-        if (zlib->avail_in == 0) {
-            size_t filled;
-            HR_TRY(read_plain(stream, stream->input, sizeof stream->input, &filled, err));
-            if (filled == 0 && !stream->within_member) break;
-            zlib->next_in = stream->input;
-            zlib->avail_in = (uInt)filled;
+        if (hr_cursor_left(&stream->unread) == 0) {
+            stream->unread = (hr_cursor){.data = stream->input};
+            HR_TRY(read_plain(stream, stream->input, sizeof stream->input, &stream->unread.size, err));
+            if (stream->unread.size == 0 && !stream->within_member) break;
         }
-        zlib->next_out = (uint8_t *)into + *got;
-        zlib->avail_out = (uInt)HR_MIN(size - *got, (size_t)1 << 30);
-        int result = inflate(zlib, Z_NO_FLUSH);
-        *got = (size_t)(zlib->next_out - (uint8_t *)into);
-        stream->within_member = result != Z_STREAM_END;
-        if (result == Z_STREAM_END) result = inflateReset(zlib); /* another member may follow */
-        if (result == Z_MEM_ERROR) return hr_fail_memory(err);
-        if (result == Z_BUF_ERROR) return hr_fail(err, HR_ERR_CORRUPT, "%s: the gzip file is cut off", path);
-        if (result != Z_OK)
-            return hr_fail(err, HR_ERR_CORRUPT, "%s: the gzip file is damaged: %s", path,
-                           zlib->msg ? zlib->msg : "");
+        HR_TRY((stream->kind == GZIP ? step_gzip : step_zstd)(stream, into, size, got, err));
     }
     return HR_OK;
 }

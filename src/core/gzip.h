@@ -1,19 +1,27 @@
-/* Reading a file that may be gzipped. */
+/* Reading a file that may be compressed with gzip or zstd. */
 #ifndef HR_CORE_GZIP_H
 #define HR_CORE_GZIP_H
 
-#include "core/error.h"
+#include "core/file.h"
 
-/* Gives the bytes of a file in order, inflated if it begins as gzip does. Messages start with the path. */
+/* Gives the bytes of a file in order, decompressed if it begins as gzip or zstd does. Members or frames may
+ * follow each other. Messages start with the path. */
 typedef struct hr_stream hr_stream;
 
+/* Tells by the first four bytes. */
+bool hr_is_compressed(hr_span start);
+
 HR_MUST_USE hr_status hr_stream_open(const char *path, hr_stream **out, hr_error *err);
+
+/* The same for a file that is open already, and must outlive the stream. */
+HR_MUST_USE hr_status hr_stream_borrow(hr_file *file, hr_stream **out, hr_error *err);
 void hr_stream_close(hr_stream *stream); /* NULL is allowed */
 
 /* The most bytes that the stream could give, for refusing a size before allocating it. */
 uint64_t hr_stream_bound(const hr_stream *stream);
 
-/* *got is less than `size` only at the end, and by then a gzip file's checksum has been checked. */
+/* *got is less than `size` only at the end, and by then the file's checksum has been checked. After a failure
+ * it counts the bytes that came before the fault. */
 HR_MUST_USE hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err);
 
 #endif
