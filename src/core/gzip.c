@@ -27,7 +27,7 @@ struct hr_stream {
 };
 
 static compression compression_of(hr_span start) {
-    if (hr_span_starts_with(start, "\x1F\x8B\x08")) return GZIP;
+    if (hr_span_starts_with(start, "\x1F\x8B")) return GZIP;
     uint32_t magic = start.size >= 4 ? hr_load_u32le(start.data) : 0;
     bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
     return magic == ZSTD_MAGICNUMBER || is_skippable ? ZSTD : PLAIN;
