@@ -70,6 +70,9 @@ target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
 add_executable(scale bench/scale.c)
 target_link_libraries(scale PRIVATE headrace_static)
 
+add_executable(bottlenecks bench/bottlenecks.c)
+target_link_libraries(bottlenecks PRIVATE headrace_static PkgConfig::jansson m)
+
 # Without HEADRACE_FUZZ they are only compiled, so that they cannot rot.
 if(HEADRACE_FUZZ OR HEADRACE_TESTS)
   add_subdirectory(tests/fuzz)
