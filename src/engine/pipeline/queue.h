@@ -32,6 +32,7 @@ HR_MUST_USE hr_status hr_queue_check_cancelled(const hr_queue *queue, hr_error *
 
 typedef struct {
     size_t threads, cores, depth;
+    double sample_seconds; /* of the latest runs */
     bool threads_are_fixed;
     bool more_threads_failed; /* they were tried, and did not help */
     bool lacks_memory;        /* for a deeper queue */

@@ -46,6 +46,7 @@ hr_queue_settings hr_queue_get_settings(hr_queue *queue) {
         .threads = queue->pacing.threads,
         .cores = queue->tuner.cores,
         .depth = queue->pacing.depth,
+        .sample_seconds = queue->pacing.sample_seconds,
         .threads_are_fixed = queue->tuner.threads_are_fixed,
         .more_threads_failed = queue->tuner.pause > 0,
         .lacks_memory = queue->pacing.lacks_memory,

@@ -59,6 +59,9 @@ hr_model hr_model_of(const hr_period *period) {
     };
     model.consumer_cpu = HR_CLAMP(readings->process_cpu - readings->cpu, 0, model.consumer * model.cores);
     for (size_t i = 0; i < period->activities->count; i++) hr_model_save(&model, period, i, -1);
+    /* A slow consumer may live on a deep queue for a whole period, in which the workers then do nothing. */
+    if (model.cpu + model.waiting == 0)
+        model.cpu = readings->made_and_taken * period->settings.sample_seconds;
     calibrate(&model, period);
     return model;
 }

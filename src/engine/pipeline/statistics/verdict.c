@@ -70,8 +70,8 @@ json_t *hr_report_verdict(hr_period *period) {
     hr_model model = hr_model_of(period);
     hr_advice_list advice = {period, .model = &model};
     if (period->readings.outputs == 0 || model.cpu + model.waiting == 0)
-        return describe(
-            (finding){"unknown", "no output was made and taken, so nothing can be judged", NULL, 1}, &advice);
+        return describe((finding){"unknown", "no output was taken, so nothing can be judged", NULL, 1},
+                        &advice);
     size_t limiting = limiting_activity(period, &model);
     hr_advise(&advice, limiting);
     double gain = advice.items[0].gain;
