@@ -4,14 +4,17 @@
 
 #include "transforms/kernels/jpeg_kernels.h"
 #include "transforms/kernels/pixel_kernels.h"
+#include "transforms/kernels/warp_kernels.h"
 
 typedef struct {
     hr_pixel_kernels pixel;
+    hr_warp_kernels warp;
     hr_jpeg_kernels jpeg;
 } hr_dsp;
 
 static inline void hr_dsp_init(hr_dsp *dsp, unsigned cpu_flags) {
     hr_pixel_kernels_init(&dsp->pixel, cpu_flags);
+    hr_warp_kernels_init(&dsp->warp, cpu_flags);
     hr_jpeg_kernels_init(&dsp->jpeg, cpu_flags);
 }
 

@@ -42,8 +42,16 @@ hr_status hr_call_place(hr_call *call, hr_size size, hr_placement *out, hr_error
     return hr_check_picture_size(out->size.width, out->size.height, err);
 }
 
-static size_t channels_of(const hr_tensor *picture) {
-    return picture->shape.rank == 3 ? (size_t)picture->shape.dims[2] : 1;
+hr_status hr_fill_pixel(const hr_tensor *picture, hr_number_list fill, hr_arena *arena, hr_tensor *out,
+                        hr_error *err) {
+    size_t channels = hr_picture_channels(picture);
+    if (fill.count > 1 && fill.count != channels)
+        return hr_fail(err, HR_ERR_TYPE, "the fill has %zu numbers, but the picture has %zu channel%s",
+                       fill.count, channels, channels == 1 ? "" : "s");
+    HR_TRY(hr_tensor_alloc(out, picture->dtype, &(hr_shape){1, {(int64_t)channels}}, arena, err));
+    for (size_t channel = 0; channel < channels; channel++)
+        hr_store_number(out, channel, fill.count ? fill.values[channel % fill.count] : 0);
+    return HR_OK;
 }
 
 /* The pixel that stands at `position` of a padded axis, or -1 for the fill value. */
@@ -66,11 +74,11 @@ static hr_status gather(const hr_tensor *in, const hr_placement *placement, hr_t
                         hr_error *err) {
     hr_box crop = placement->crop;
     hr_size size = placement->size;
-    size_t element_bytes = hr_dtype_size(in->dtype), pixel_bytes = channels_of(in) * element_bytes;
+    size_t element_bytes = hr_dtype_size(in->dtype), pixel_bytes = hr_picture_channels(in) * element_bytes;
     int64_t *columns = hr_arena_array(arena, (size_t)size.width, sizeof *columns);
-    hr_tensor fill = {in->dtype, {1, {(int64_t)channels_of(in)}}, hr_arena_alloc(arena, pixel_bytes)};
+    hr_tensor fill = {in->dtype, {1, {(int64_t)hr_picture_channels(in)}}, hr_arena_alloc(arena, pixel_bytes)};
     if (!columns || !fill.data) return hr_fail_memory(err);
-    for (size_t channel = 0; channel < channels_of(in); channel++)
+    for (size_t channel = 0; channel < hr_picture_channels(in); channel++)
         hr_store_number(&fill, channel, placement->fill);
     for (int x = 0; x < size.width; x++) {
         int64_t position =
@@ -94,7 +102,7 @@ static hr_status gather(const hr_tensor *in, const hr_placement *placement, hr_t
 /* Bilinear resizing of what the 8-bit kernels do not take: floats, and more than four channels. */
 static hr_status resize_slowly(const hr_tensor *in, const hr_view *view, hr_tensor *out, hr_arena *arena,
                                hr_error *err) {
-    size_t channels = channels_of(in), row_length = (size_t)in->shape.dims[1] * channels, written = 0;
+    size_t channels = hr_picture_channels(in), row_length = (size_t)in->shape.dims[1] * channels, written = 0;
     double *line = hr_arena_array(arena, row_length, sizeof *line);
     if (!line) return hr_fail_memory(err);
     double rounding = in->dtype == HR_U8 ? 0.5 : 0;
@@ -137,7 +145,7 @@ hr_status hr_place_tensor(const hr_call *call, const hr_tensor *in, const hr_pla
 
     hr_view view = hr_view_of_whole(size);
     bool is_view = hr_view_compose(&view, placement);
-    size_t channels = channels_of(in);
+    size_t channels = hr_picture_channels(in);
     if (is_view && in->dtype == HR_U8 && channels >= 1 && channels <= HR_MAX_CHANNELS) {
         hr_pixel_format bytes;
         hr_canvas canvas;

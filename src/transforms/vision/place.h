@@ -34,6 +34,14 @@ HR_MUST_USE hr_status hr_require_resizable(const hr_column *column, int interpol
 
 HR_MUST_USE hr_status hr_tensor_picture_size(const hr_tensor *picture, hr_size *out, hr_error *err);
 
+static inline size_t hr_picture_channels(const hr_tensor *picture) {
+    return picture->shape.rank == 3 ? (size_t)picture->shape.dims[2] : 1;
+}
+
+/* One pixel for this picture, from no numbers (0), one for all channels, or one for each. */
+HR_MUST_USE hr_status hr_fill_pixel(const hr_tensor *picture, hr_number_list fill, hr_arena *arena,
+                                    hr_tensor *out, hr_error *err);
+
 /* Calls the transform's `place` and checks that the result is within the limits. */
 HR_MUST_USE hr_status hr_call_place(hr_call *call, hr_size size, hr_placement *out, hr_error *err);
 

@@ -1,0 +1,130 @@
+#include "transforms/vision/warp.h"
+
+#include "transforms/vision/place.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Steps are rounded, so a blended line starts afresh this often. */
+enum { BLENDED_STRETCH = 256 };
+
+static int32_t to_fixed(double value) {
+    return (int32_t)floor(value * (1 << HR_WARP_BITS) + 0.5);
+}
+
+/* With room for what rounded steps add up to. */
+static bool is_in_reach(hr_point point) {
+    return fabs(point.x) < HR_WARP_REACH - 1 && fabs(point.y) < HR_WARP_REACH - 1;
+}
+
+static bool suits_kernels(const hr_tensor *in, hr_size size, const hr_warp *warp) {
+    size_t channels = hr_picture_channels(in);
+    if (in->dtype != HR_U8 || channels > HR_MAX_CHANNELS || hr_shape_count(&in->shape) < 4) return false;
+    if (!hr_matrix_is_affine(&warp->to_source)) return false;
+    if (HR_MAX(size.width, size.height) >= HR_WARP_REACH) return false;
+    if (HR_MAX(warp->size.width, warp->size.height) >= HR_WARP_REACH) return false;
+    for (int corner = 0; corner < 4; corner++) {
+        hr_point point = {corner & 1 ? warp->size.width : 0, corner & 2 ? warp->size.height : 0};
+        if (!is_in_reach(hr_matrix_apply(&warp->to_source, point))) return false;
+    }
+    return true;
+}
+
+/* Rounds as Pillow does, so that the same pixels are picked. */
+static void pick_bytes(const hr_warp_kernels *kernels, const hr_warp *warp, hr_warp_line *line) {
+    const hr_matrix *matrix = &warp->to_source;
+    hr_point start = hr_matrix_apply(matrix, (hr_point){0.5, 0.5});
+    line->count = warp->size.width;
+    for (int y = 0; y < warp->size.height; y++) {
+        line->x = to_fixed(start.x) + y * to_fixed(matrix->at[0][1]);
+        line->y = to_fixed(start.y) + y * to_fixed(matrix->at[1][1]);
+        kernels->nearest(line);
+        line->out += (size_t)line->count * line->channels;
+    }
+}
+
+static void blend_bytes(const hr_warp_kernels *kernels, const hr_warp *warp, hr_warp_line *line) {
+    for (int y = 0; y < warp->size.height; y++) {
+        for (int x = 0; x < warp->size.width; x += BLENDED_STRETCH) {
+            hr_point start = hr_matrix_apply(&warp->to_source, (hr_point){x + 0.5, y + 0.5});
+            line->x = to_fixed(start.x);
+            line->y = to_fixed(start.y);
+            line->count = HR_MIN(BLENDED_STRETCH, warp->size.width - x);
+            kernels->bilinear(line);
+            line->out += (size_t)line->count * line->channels;
+        }
+    }
+}
+
+static void warp_bytes(const hr_warp_kernels *kernels, const hr_tensor *in, hr_size size, const hr_warp *warp,
+                       const uint8_t *fill, uint8_t *out) {
+    hr_warp_line line = {in->data,
+                         size.width,
+                         size.height,
+                         (int)hr_picture_channels(in),
+                         .step_x = to_fixed(warp->to_source.at[0][0]),
+                         .step_y = to_fixed(warp->to_source.at[1][0]),
+                         .out = out};
+    memcpy(line.fill, fill, (size_t)line.channels);
+    (warp->interpolation == HR_NEAREST ? pick_bytes : blend_bytes)(kernels, warp, &line);
+}
+
+static double element(const hr_tensor *picture, size_t index) {
+    if (picture->dtype == HR_U8) return ((const uint8_t *)picture->data)[index];
+    return ((const float *)picture->data)[index];
+}
+
+static void blend_pixel(const hr_tensor *in, hr_size size, hr_point point, void *out) {
+    double x = HR_MAX(point.x - 0.5, 0), y = HR_MAX(point.y - 0.5, 0);
+    int left = (int)x, top = (int)y;
+    double across = x - left, down = y - top;
+    size_t channels = hr_picture_channels(in), at = ((size_t)top * size.width + left) * channels;
+    size_t right = left + 1 < size.width ? channels : 0;
+    size_t below = top + 1 < size.height ? channels * size.width : 0;
+    for (size_t channel = 0; channel < channels; channel++, at++) {
+        double upper = element(in, at) * (1 - across) + element(in, at + right) * across;
+        double lower = element(in, at + below) * (1 - across) + element(in, at + below + right) * across;
+        double value = upper * (1 - down) + lower * down;
+        if (in->dtype == HR_U8)
+            ((uint8_t *)out)[channel] = (uint8_t)(value + 0.5);
+        else
+            ((float *)out)[channel] = (float)value;
+    }
+}
+
+static void warp_any(const hr_tensor *in, hr_size size, const hr_warp *warp, const uint8_t *fill,
+                     uint8_t *out) {
+    size_t pixel_bytes = hr_picture_channels(in) * hr_dtype_size(in->dtype);
+    const uint8_t *pixels = in->data;
+    for (int y = 0; y < warp->size.height; y++) {
+        for (int x = 0; x < warp->size.width; x++, out += pixel_bytes) {
+            hr_point point = hr_matrix_apply(&warp->to_source, (hr_point){x + 0.5, y + 0.5});
+            bool is_inside = point.x >= 0 && point.y >= 0 && point.x < size.width && point.y < size.height;
+            if (!is_inside)
+                memcpy(out, fill, pixel_bytes);
+            else if (warp->interpolation == HR_NEAREST)
+                memcpy(out, pixels + ((size_t)point.y * size.width + (size_t)point.x) * pixel_bytes,
+                       pixel_bytes);
+            else
+                blend_pixel(in, size, point, out);
+        }
+    }
+}
+
+hr_status hr_warp_tensor(const hr_call *call, const hr_tensor *in, const hr_warp *warp, hr_tensor *out,
+                         hr_error *err) {
+    hr_size size;
+    hr_tensor fill;
+    HR_TRY(hr_tensor_picture_size(in, &size, err));
+    HR_TRY(hr_check_picture_size(warp->size.width, warp->size.height, err));
+    HR_TRY(hr_fill_pixel(in, warp->fill, &call->work->scratch, &fill, err));
+    hr_shape shape = in->shape;
+    shape.dims[0] = warp->size.height;
+    shape.dims[1] = warp->size.width;
+    HR_TRY(hr_call_output(call, in->dtype, &shape, out, err));
+    if (suits_kernels(in, size, warp))
+        warp_bytes(&call->work->dsp.warp, in, size, warp, fill.data, out->data);
+    else
+        warp_any(in, size, warp, fill.data, out->data);
+    return HR_OK;
+}
