@@ -1,6 +1,7 @@
 #include "train/loop.h"
 
 #include "core/cpu.h"
+#include "engine/pipeline/muting.h"
 #include "train/parts.h"
 
 #include <math.h>
@@ -13,9 +14,12 @@ static hr_status fail_empty(const hr_feed *feed, hr_error *err) {
 
 hr_status hr_loop_rehearse(hr_loop *loop, hr_feed *feed, hr_error *err) {
     hr_batch batch;
-    HR_TRY(hr_feed_next(feed, &batch, err));
+    hr_iter_mute_bad_rows(feed->iter, true); /* the first epoch meets them again */
+    hr_status status = hr_feed_next(feed, &batch, err);
+    hr_iter_mute_bad_rows(feed->iter, false);
+    HR_TRY(status);
     if (!feed->row) return fail_empty(feed, err);
-    hr_status status = hr_model_prepare(&loop->model, feed->mode, &batch, err);
+    status = hr_model_prepare(&loop->model, feed->mode, &batch, err);
     if (status == HR_ERR_TYPE) hr_error_prefix(err, "%s on %s", loop->model.recipe->path, feed->path);
     if (status == HR_ERR_INVALID) hr_error_prefix(err, "%s", loop->model.recipe->path);
     return status;
