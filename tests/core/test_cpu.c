@@ -54,3 +54,24 @@ TEST(the_environment_can_rule_out_instruction_sets) {
     ck_assert_str_eq(hr_cpu_name(hr_cpu_flags()), "scalar");
     unsetenv("HEADRACE_ISA");
 }
+
+static const struct {
+    const char *membership;
+    const char *files[2][2];
+    size_t bytes;
+} memory_groups[] = {
+    {"0::/\n", {{"memory.max", "max\n"}}, 0},
+    {"0::/job\n", {{"job/memory.max", "8589934592\n"}}, 8589934592},
+    {"0::/job\n", {{"other/memory.max", "1000\n"}}, 0},
+    {"0::/a/b\n", {{"a/memory.max", "4000\n"}, {"a/b/memory.max", "max\n"}}, 4000},
+    {"0::/a/b\n", {{"a/memory.max", "8000\n"}, {"a/b/memory.max", "4000\n"}}, 4000},
+    {"4:cpu:/x\n5:memory:/job\n", {{"memory/job/memory.limit_in_bytes", "3000\n"}}, 3000},
+};
+
+LOOP_TEST(the_tightest_memory_limit_counts, HR_COUNTOF(memory_groups)) {
+    write_text("membership", memory_groups[_i].membership);
+    for (int i = 0; i < 2 && memory_groups[_i].files[i][0]; i++)
+        write_text(memory_groups[_i].files[i][0], memory_groups[_i].files[i][1]);
+    ck_assert_uint_eq(hr_cgroup_memory_limit(test_path("membership"), test_path(".")),
+                      memory_groups[_i].bytes);
+}
