@@ -6,6 +6,7 @@ void hr_sample_begin(hr_sample *sample, const hr_schema *schema, hr_arena *arena
     sample->arena = arena;
     sample->values = values;
     sample->rng = NULL;
+    sample->is_filler = NULL;
     sample->may_end = sample->ended = false;
     sample->misuse = NULL;
     sample->cause.message[0] = '\0';

@@ -13,7 +13,8 @@ struct hr_sample {
     hr_tensor *values; /* by column */
     hr_rng *rng;       /* NULL unless the function is random */
     bool may_end;
-    hr_workspace *work; /* for a transform */
+    hr_workspace *work;    /* for a transform */
+    const bool *is_filler; /* see hr_joint_values */
 
     bool ended;
     const char *misuse;

@@ -29,6 +29,7 @@ typedef struct {
     size_t count; /* of `in` */
     hr_tensor *out;
     hr_arena *arena;
+    const bool *is_filler; /* in a padded batch, by row: its "_valid" is false. Otherwise NULL */
 } hr_joint_values;
 
 struct hr_transform {

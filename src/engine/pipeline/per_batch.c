@@ -1,4 +1,4 @@
-/* Users' functions of whole batches, or of groups of their rows. */
+/* Functions of whole batches, or of groups of their rows. */
 #include "dataset/sample.h"
 #include "engine/pipeline/finish.h"
 
@@ -12,6 +12,7 @@ typedef struct {
     const hr_value *value; /* the function's first output */
     const hr_function *function;
     hr_tensor *inputs, *outputs; /* of one call */
+    bool *is_filler;             /* by row, if the batch is padded */
 } batch_call;
 
 static size_t row_bytes(const hr_tensor *batch) {
@@ -43,6 +44,16 @@ static hr_status store(const batch_call *call, size_t output, hr_slot_range rows
     return HR_OK;
 }
 
+/* A group's numbers are copied to the batch, so one piece of memory serves all groups and stays in the cache.
+ */
+static hr_arena *arena_for(const batch_call *call, hr_slot_range rows) {
+    const hr_schema *outputs = &call->function->outputs;
+    bool must_last = rows.count == call->row->samples;
+    for (size_t i = 0; i < outputs->column_count; i++)
+        must_last |= hr_dtype_is_span(outputs->columns[i].dtype);
+    return must_last ? &call->row->arena : &call->evaluator->work.scratch;
+}
+
 /* `slot` is where the group begins in the global batch. */
 static hr_status call_on_group(const batch_call *call, hr_slot_range rows, size_t slot, hr_error *err) {
     const hr_function *function = call->function;
@@ -54,7 +65,9 @@ static hr_status call_on_group(const batch_call *call, hr_slot_range rows, size_
         input->shape.dims[0] = (int64_t)rows.count;
     }
     hr_sample sample;
-    hr_sample_begin(&sample, &function->outputs, &row->arena, call->outputs);
+    hr_arena_reset(&call->evaluator->work.scratch);
+    hr_sample_begin(&sample, &function->outputs, arena_for(call, rows), call->outputs);
+    if (call->is_filler) sample.is_filler = call->is_filler + rows.first;
     sample.work = &call->evaluator->work;
     hr_position position = {row->item.first.epoch, row->item.first.index + slot};
     hr_rng rng = hr_draws(&call->value->key, call->evaluator->plan->seed, position);
@@ -92,21 +105,28 @@ static hr_status call_on_groups(const batch_call *call, hr_error *err) {
     return HR_OK;
 }
 
+static hr_status call_function(hr_row *row, hr_evaluator *evaluator, const hr_value *value, hr_error *err) {
+    const hr_function *function = value->detail;
+    batch_call call = {.row = row, .evaluator = evaluator, .value = value, .function = function};
+    call.inputs = hr_arena_array(&row->arena, value->inputs.count, sizeof(hr_tensor));
+    call.outputs = hr_arena_array(&row->arena, function->outputs.column_count, sizeof(hr_tensor));
+    if (!call.inputs || !call.outputs) return hr_fail_memory(err);
+    if (hr_keeps_gaps(evaluator->plan)) {
+        call.is_filler = hr_arena_array(&row->arena, row->samples, sizeof(bool));
+        if (!call.is_filler) return hr_fail_memory(err);
+        for (size_t i = 0; i < row->samples; i++)
+            call.is_filler[i] = row->is_gap[i] || row->item.own.first + i >= row->item.rows;
+    }
+    return call_on_groups(&call, err);
+}
+
 hr_status hr_row_call_functions(hr_row *row, hr_evaluator *evaluator, hr_error *err) {
     const hr_row_plan *plan = evaluator->plan;
     for (size_t i = 0; i < plan->batch_functions.count; i++) {
         const hr_value *value = plan->batch_functions.items[i];
         const hr_function *function = value->detail;
-        hr_arena *scratch = &evaluator->work.scratch;
         hr_meter_enter_function(&evaluator->meter, value);
-        hr_arena_reset(scratch);
-        batch_call call = {row,
-                           evaluator,
-                           value,
-                           function,
-                           hr_arena_array(scratch, value->inputs.count, sizeof(hr_tensor)),
-                           hr_arena_array(scratch, function->outputs.column_count, sizeof(hr_tensor))};
-        hr_status status = call.inputs && call.outputs ? call_on_groups(&call, err) : hr_fail_memory(err);
+        hr_status status = call_function(row, evaluator, value, err);
         if (status == HR_OK) continue;
         hr_error_prefix(err, "epoch %" PRIu64 ", batch %" PRIu64 ": %s", row->item.first.epoch,
                         row->item.first.index / plan->batch->most_members, function->params->name);

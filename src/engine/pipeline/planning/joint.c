@@ -13,7 +13,7 @@ static hr_status call_joint(void *context, const hr_tensor *inputs, hr_sample *s
     const joint *self = context;
     hr_call call = {.transform = self->bound.transform, .params = self->bound.params, .work = sample->work};
     if (sample->rng) call.rng = *sample->rng;
-    hr_joint_values values = {inputs, self->input_count, sample->values, sample->arena};
+    hr_joint_values values = {inputs, self->input_count, sample->values, sample->arena, sample->is_filler};
     return call.transform->apply_columns(&call, &values, err);
 }
 
