@@ -16,6 +16,30 @@
     DO(rescale) \
     DO(normalize) \
     DO(hwc_to_chw) \
+    DO(to_tensor) \
+    DO(adjust_brightness) \
+    DO(adjust_contrast) \
+    DO(adjust_saturation) \
+    DO(adjust_hue) \
+    DO(adjust_sharpness) \
+    DO(random_color_adjust) \
+    DO(invert) \
+    DO(posterize) \
+    DO(solarize) \
+    DO(auto_contrast) \
+    DO(equalize) \
+    DO(grayscale) \
+    DO(random_grayscale) \
+    DO(convert_color) \
+    DO(gaussian_blur) \
+    DO(random_gaussian_blur) \
+    DO(cut_out) \
+    DO(random_erasing) \
+    DO(auto_augment) \
+    DO(rand_augment) \
+    DO(trivial_augment_wide) \
+    DO(mix_up_batch) \
+    DO(cut_mix_batch) \
     /* the end of colour */
 
 #define HR_EACH_TEXT_TRANSFORM(DO) \

@@ -2,14 +2,18 @@
 
 #include <string.h>
 
-static hr_shape channels_first(hr_shape shape) {
-    return shape.rank == 2 ? shape : (hr_shape){3, {shape.dims[2], shape.dims[0], shape.dims[1]}};
+typedef struct {
+    bool add_channel;
+} hwc_to_chw_params;
+
+static hr_shape channels_first(const hwc_to_chw_params *params, hr_shape shape) {
+    if (shape.rank == 2) return params->add_channel ? hr_shape_prepend(&shape, 1) : shape;
+    return (hr_shape){3, {shape.dims[2], shape.dims[0], shape.dims[1]}};
 }
 
 static hr_status infer(const void *params, hr_column *column, hr_error *err) {
-    (void)params;
     HR_TRY(hr_require_picture(column, err));
-    column->shape = channels_first(column->shape);
+    column->shape = channels_first(params, column->shape);
     return HR_OK;
 }
 
@@ -21,11 +25,11 @@ HR_ALWAYS_INLINE void transpose(uint8_t *out, const uint8_t *in, size_t pixels, 
 }
 
 static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
+    hr_shape shape = channels_first(call->params, in->shape);
     if (in->shape.rank == 2) {
-        *out = *in;
+        *out = (hr_tensor){in->dtype, shape, in->data};
         return HR_OK;
     }
-    hr_shape shape = channels_first(in->shape);
     HR_TRY(hr_call_output(call, in->dtype, &shape, out, err));
     size_t channels = (size_t)shape.dims[0], pixels = (size_t)(shape.dims[1] * shape.dims[2]);
     switch (hr_dtype_size(in->dtype)) { /* a constant size turns each copy into one move */
@@ -44,9 +48,14 @@ static bool fold(const void *params, hr_pixel_format *format) {
     return true;
 }
 
+static const hr_param params[] = {
+    {HR_PARAM(hwc_to_chw_params, add_channel, BOOL), .fallback = "false",
+     .doc = "Whether a picture of two axes gets a first axis of 1, rather than passing unchanged."},
+};
+
 const hr_transform hr_transform_hwc_to_chw = {
-    .descriptor = {.name = "hwc_to_chw",
-                   .doc = "Moves the channels to the first axis. A picture of two axes passes unchanged."},
+    .descriptor = {"hwc_to_chw", "Moves the channels to the first axis.",
+                   HR_PARAMS(hwc_to_chw_params, params)},
     .infer = infer,
     .apply = apply,
     .fold = fold,
