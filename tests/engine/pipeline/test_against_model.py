@@ -119,3 +119,20 @@ def test_an_endless_epoch_replaces_from_its_stretch(tmp_path):
         seen = collections.Counter()
         Comparison(driver, description, "replace", 1, random.Random(0), tmp_path, seen).check_world(model, 2)
     assert seen["row replaced"] == 3
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        [{"op": "pack", "columns": ["tokens"], "length": 2, "split": True}],
+        [{"op": "flat_map", "columns": ["tokens"]}, {"op": "cache"}],
+    ],
+    ids=["split pack", "cached pieces"],
+)
+def test_sequences_that_become_several_rows(stages, records, tmp_path):
+    """Random pipelines seldom save their buffers within a sequence, or cache its pieces."""
+    description = {"source": records[-1], "stages": stages}
+    with Driver(description) as driver:
+        seen = collections.Counter()
+        assert Comparison(driver, description, "skip", 1, random.Random(0), tmp_path, seen).check()
+    assert seen["resume with buffers"] > 0
