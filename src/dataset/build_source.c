@@ -1,8 +1,8 @@
 /* Giving a pipeline its source: files, or other pipelines. */
 #include "core/json.h"
 #include "core/nearest.h"
-#include "core/path.h"
 #include "dataset/builder.h"
+#include "dataset/source_paths.h"
 
 #include <string.h>
 
@@ -29,24 +29,13 @@ static hr_status with_recognised_op(json_t *object, const char *folder, hr_arena
     json_t *path = json_object_get(object, "path");
     const char *first = json_string_value(json_is_array(path) ? json_array_get(path, 0) : path);
     if (!first) return refuse_pathless(object, err);
-    const char *resolved = hr_path_join(arena, folder, first);
-    if (!resolved) return hr_fail_memory(err);
+    hr_source_files files = {.path = {&first, 1}};
+    HR_TRY(hr_resolve_source_paths(&files, folder, arena, err));
     const hr_source_kind *kind;
-    HR_TRY(hr_source_recognise(resolved, &kind, err));
+    HR_TRY(hr_source_recognise(files.path.values[0], &kind, err));
     *out = json_copy(object);
     return json_object_set_new(*out, "op", json_string(kind->descriptor.name)) == 0 ? HR_OK
                                                                                     : hr_fail_memory(err);
-}
-
-static hr_status resolve_paths(hr_text_list *paths, const char *folder, hr_arena *arena, hr_error *err) {
-    const char **resolved = hr_arena_array(arena, paths->count, sizeof *resolved);
-    if (!resolved) return hr_fail_memory(err);
-    for (size_t i = 0; i < paths->count; i++) {
-        resolved[i] = hr_path_join(arena, folder, paths->values[i]);
-        if (!resolved[i]) return hr_fail_memory(err);
-    }
-    paths->values = resolved;
-    return HR_OK;
 }
 
 static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_error *err) {
@@ -67,7 +56,7 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     if (!path) return HR_OK;
     hr_source_files *files = params;
     files->is_list = json_is_array(path);
-    return resolve_paths(&files->path, pipeline->folder, &pipeline->arena, err);
+    return hr_resolve_source_paths(files, pipeline->folder, &pipeline->arena, err);
 }
 
 /* Leaves the inputs to be added. */

@@ -1,0 +1,140 @@
+#include "core/path_pattern.h"
+
+#include "core/path.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_GROUPS = 32 };
+
+typedef struct {
+    hr_arena *arena;
+    hr_buffer *paths;
+    size_t literal; /* how much of the pattern is a folder that exists, whatever characters it has */
+    int depth;
+} expansion;
+
+typedef struct {
+    const char *open, *close;
+    bool is_range;
+    long first, last;
+    int width; /* to pad with zeros to */
+} brace_group;
+
+static bool read_range(brace_group *group) {
+    char first[19], last[19];
+    int length = 0;
+    if (sscanf(group->open, "{%18[0-9]..%18[0-9]}%n", first, last, &length) != 2 || !length) return false;
+    group->first = strtol(first, NULL, 10);
+    group->last = strtol(last, NULL, 10);
+    bool is_padded = (first[0] == '0' && first[1]) || (last[0] == '0' && last[1]);
+    group->width = is_padded ? (int)HR_MAX(strlen(first), strlen(last)) : 0;
+    return true;
+}
+
+/* The comma or closing brace that ends the member starting at `text`; NULL if there is none. */
+static const char *member_end(const char *text) {
+    for (int depth = 0; *text; text++) {
+        if (depth == 0 && (*text == ',' || *text == '}')) return text;
+        depth += (*text == '{') - (*text == '}');
+    }
+    return NULL;
+}
+
+/* Braces that hold neither a range nor a comma are ordinary characters. */
+static bool find_group(const char *text, brace_group *out) {
+    for (const char *open = strchr(text, '{'); open; open = strchr(open + 1, '{')) {
+        const char *first_end = member_end(open + 1), *close = first_end;
+        while (close && *close == ',') close = member_end(close + 1);
+        if (!close) continue;
+        *out = (brace_group){.open = open, .close = close};
+        out->is_range = read_range(out);
+        if (out->is_range || close != first_end) return true;
+    }
+    return false;
+}
+
+bool hr_path_is_pattern(const char *path) {
+    brace_group group;
+    return (strpbrk(path, "*?[") || find_group(path, &group)) && hr_path_kind_of(path) == HR_PATH_MISSING;
+}
+
+static hr_status add_path(const expansion *work, const char *path, hr_error *err) {
+    const char *copy = hr_arena_text(work->arena, path);
+    hr_buffer_append(work->paths, &copy, sizeof copy);
+    return copy && !work->paths->failed ? HR_OK : hr_fail_memory(err);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static hr_status add_matches(const expansion *work, const char *pattern, hr_error *err) {
+    char *escaped = hr_arena_array(work->arena, 2, strlen(pattern) + 1), *end = escaped;
+    if (!escaped) return hr_fail_memory(err);
+    for (size_t i = 0; pattern[i]; i++) {
+        if (i < work->literal && strchr("*?[\\", pattern[i])) *end++ = '\\';
+        *end++ = pattern[i];
+    }
+    glob_t found = {0};
+    int result = glob(escaped, GLOB_NOSORT | GLOB_ERR, NULL, &found);
+    hr_status status = HR_OK;
+    if (result == GLOB_NOSPACE)
+        status = hr_fail_memory(err);
+    else if (result == GLOB_ABORTED)
+        status = hr_fail_errno(err, "%s: a folder cannot be searched", pattern);
+    else if (result != 0)
+        status = hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
+    else
+        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
+    for (size_t i = 0; status == HR_OK && i < found.gl_pathc; i++)
+        status = add_path(work, found.gl_pathv[i], err);
+    globfree(&found);
+    return status;
+}
+
+static hr_status expand(expansion work, const char *pattern, hr_error *err);
+
+static hr_status expand_member(expansion work, const char *pattern, const brace_group *group,
+                               const char *member, int length, hr_error *err) {
+    const char *filled = hr_arena_printf(work.arena, "%.*s%.*s%s", (int)(group->open - pattern), pattern,
+                                         length, member, group->close + 1);
+    return filled ? expand(work, filled, err) : hr_fail_memory(err);
+}
+
+static hr_status expand(expansion work, const char *pattern, hr_error *err) {
+    brace_group group;
+    if (!find_group(pattern + work.literal, &group)) {
+        if (hr_path_kind_of(pattern) != HR_PATH_MISSING) return add_path(&work, pattern, err);
+        if (strpbrk(pattern + work.literal, "*?[")) return add_matches(&work, pattern, err);
+        return hr_fail_errno(err, "%s, which the pattern names", pattern);
+    }
+    if (++work.depth > MOST_GROUPS) return hr_fail(err, HR_ERR_INVALID, "%s: too many braces", pattern);
+    if (!group.is_range) {
+        for (const char *start = group.open + 1, *end; start <= group.close; start = end + 1) {
+            end = member_end(start);
+            HR_TRY(expand_member(work, pattern, &group, start, (int)(end - start), err));
+        }
+        return HR_OK;
+    }
+    long step = group.first <= group.last ? 1 : -1;
+    for (long number = group.first; number != group.last + step; number += step) {
+        char digits[24];
+        int length = snprintf(digits, sizeof digits, "%0*ld", group.width, number);
+        HR_TRY(expand_member(work, pattern, &group, digits, length, err));
+    }
+    return HR_OK;
+}
+
+hr_status hr_path_expand(const char *pattern, hr_arena *arena, hr_buffer *paths, hr_error *err) {
+    expansion work = {.arena = arena, .paths = paths};
+    for (const char *slash = strchr(pattern, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *folder = hr_arena_printf(arena, "%.*s/", (int)(slash - pattern), pattern);
+        if (!folder) return hr_fail_memory(err);
+        if (hr_path_kind_of(folder) != HR_PATH_FOLDER) break;
+        work.literal = strlen(folder);
+    }
+    return expand(work, pattern, err);
+}
