@@ -351,14 +351,15 @@ static void check_autotune(void) {
                       (workload){.augment_cpu = 200e-6, .consumer_wait = 3e-3, .burst = 16});
 }
 
-/* Many short pairs in alternating order, because the machine drifts by more than what is being measured. */
+/* Many short pairs in alternating order, because the machine drifts by more than what is being measured. The
+ * warm-up holds the first 256 rows, which are all timed, at a cost of some milliseconds for each iterator. */
 static void check_statistics_on(const char *name, workload load) {
     double by_rate[STATISTICS_ROUNDS], by_cpu[STATISTICS_ROUNDS], row_seconds[STATISTICS_ROUNDS];
     for (int round = 0; round < STATISTICS_ROUNDS; round++) {
         measurement with[2];
         for (int turn = 0; turn < 2; turn++) {
             load.statistics = (round + turn) % 2;
-            with[load.statistics] = measure(load, 0.05, 0.05);
+            with[load.statistics] = measure(load, 0.1, 0.05);
         }
         json_decref(with[true].report);
         by_rate[round] = with[false].rate / with[true].rate - 1;

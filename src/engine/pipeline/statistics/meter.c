@@ -4,10 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* All of the first units are timed, so that a short run's counts are exact. */
+/* All of the first rows and outputs are timed, so that a short run's counts are exact. */
 enum { UNITS_ALWAYS_TIMED = 256 };
 
 enum { LONGEST_GAP = 1 << 20, OVERDUE_INTERVALS = 8, GAP_WHEN_OVERDUE = 16 };
+
+static const double seconds_between_reviews = 0.01;
 
 static const struct {
     double share; /* of a core, that timing them may take */
@@ -40,18 +42,24 @@ void hr_meter_close(hr_meter *meter) {
 
 /* It is random, or it could keep step with the batches and always meet the same slot. */
 static uint64_t next_gap(hr_timer *timer, hr_unit_kind kind) {
-    if (atomic_fetch_add(&timer->ledger->units_timed[kind], 1) < UNITS_ALWAYS_TIMED) return 1;
+    bool is_counted = kind != HR_UNIT_DEAL && kind != HR_UNIT_QUEUE;
+    if (is_counted && atomic_fetch_add(&timer->ledger->units_timed[kind], 1) < UNITS_ALWAYS_TIMED) return 1;
     const hr_cadence *cadence = &timer->cadences[kind];
     double mean = fmin(cadence->interval * cadence->units / cadence->seconds, LONGEST_GAP);
     uint64_t half = (uint64_t)(mean / 2);
     return 1 + half + hr_rng_below(&timer->rng, (uint64_t)mean + 1);
 }
 
-static void set_countdown(hr_meter *meter, hr_unit_kind kind, double now) {
+/* Time without a core earns nothing, or timing would cost more on a busy machine. */
+static void set_countdown(hr_meter *meter, hr_unit_kind kind) {
     const double fading = 0.75;
+    double now = meter->timer->accounts_time, queued = meter->timer->accounts.queued;
     hr_cadence *cadence = &meter->timer->cadences[kind];
+    double passed =
+        fmax(now - cadence->last_timed - (queued - cadence->queued), meter->timer->ledger->accounts_seconds);
     cadence->units = fading * cadence->units + (double)cadence->gap;
-    cadence->seconds = fading * cadence->seconds + (now - cadence->last_timed);
+    cadence->seconds = fading * cadence->seconds + passed;
+    cadence->queued = queued;
     cadence->last_timed = now;
     meter->countdowns[kind] = cadence->gap = next_gap(meter->timer, kind);
 }
@@ -67,7 +75,7 @@ void hr_timer_begin(hr_meter *meter, hr_unit_kind kind, const hr_node *node) {
     timer->first_activity = node ? ledger->activities.of_node[node->id] : units[kind].first_activity;
     hr_timer_count(timer, &ledger->tallies[timer->first_activity].calls);
     hr_timer_prepare(timer);
-    set_countdown(meter, kind, timer->accounts_time);
+    set_countdown(meter, kind);
     hr_timer_start_span(timer, timer->first_activity);
 }
 
@@ -82,6 +90,8 @@ void hr_timer_end(hr_meter *meter) {
 }
 
 void hr_meter_review(hr_meter *meter, double now) {
+    if (now < meter->timer->next_review) return;
+    meter->timer->next_review = now + seconds_between_reviews;
     for (size_t kind = 0; kind < HR_UNIT_KINDS; kind++) {
         hr_cadence *cadence = &meter->timer->cadences[kind];
         uint64_t *countdown = &meter->countdowns[kind];

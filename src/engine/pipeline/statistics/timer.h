@@ -11,6 +11,7 @@
 typedef struct {
     uint64_t gap;          /* the units that the next timed one stands for */
     double last_timed;     /* when */
+    double queued;         /* the thread's time without a core, until then */
     double units, seconds; /* fading sums, which give their rate */
     double interval;       /* the seconds between timed ones that keep the cost within its share */
 } hr_cadence;
@@ -21,6 +22,7 @@ struct hr_timer {
     int account; /* the scheduler's; opened by the thread itself */
     bool has_account;
     hr_rng rng;
+    double next_review;
     hr_cadence cadences[HR_UNIT_KINDS];
 
     hr_unit_kind unit; /* the rest is of the unit that is being timed */
