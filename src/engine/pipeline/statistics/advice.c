@@ -56,9 +56,10 @@ static void advise_threads(hr_advice_list *list) {
 
 static void advise_cores(hr_advice_list *list) {
     hr_model changed = *list->model;
-    if (changed.threads < changed.cores - 0.5 ||
-        changed.cpu + changed.consumer_cpu < changed.waiting * changed.cores / changed.threads)
-        return;
+    bool has_unused_cores = list->period->settings.threads < list->period->settings.cores;
+    bool lacks_only_threads =
+        changed.waiting / changed.threads > (changed.cpu + changed.consumer_cpu) / changed.cores;
+    if (has_unused_cores || lacks_only_threads) return;
     size_t cores = 2 * list->period->settings.cores;
     changed.cores *= 2;
     changed.threads *= 2;
