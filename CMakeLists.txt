@@ -20,6 +20,7 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is loaded on first use
+pkg_check_modules(sndfile REQUIRED sndfile)   # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
 set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::lmdb PkgConfig::msgpack PkgConfig::png
