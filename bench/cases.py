@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from bench.duel import Duel
-from bench.duels import small_rows
+from bench.duels import rand_augment, small_rows
 
-DUELS = (small_rows.DUEL,)
+DUELS = (
+    small_rows.DUEL,
+    rand_augment.DUEL,
+)
 
 OURS = ("folder", "records", "convert", *(duel.name for duel in DUELS))
 PEERS = ("dali", "tf.data", "pytorch", "mindspore", "spdl", "ffcv")
@@ -39,7 +42,8 @@ def rival_name(duel: Duel) -> str:
 
 def case_of(duel: Duel) -> Case:
     target = Target(duel.name, rival_name(duel), duel.ratio)
-    return Case(duel.name, duel.title, duel.name, duel.name, (target.ours, target.rival), (1,), (target,))
+    data = duel.data or duel.name
+    return Case(duel.name, duel.title, data, duel.name, (target.ours, target.rival), (1,), (target,))
 
 
 CASES = (

@@ -28,3 +28,4 @@ class Duel:
     ratio: float
     write_data: Callable[[Path, Path], None] | None = None  # from the folder of photos, into an empty one
     needs_photos: bool = False
+    data: str | None = None  # instead of `write_data`: a name that inputs.data_folder() knows

@@ -17,6 +17,8 @@ MNIST_BATCH = 64
 MNIST_MEAN = 0.1307
 MNIST_STD = 0.3081
 
+RAND_AUGMENT = "rand-augment"  # the training recipe, and then RandAugment with its defaults
+
 GEOMETRY: dict[str, list[Op]] = {
     "train": [{"op": "random_resized_crop", "size": SIDE}, {"op": "random_horizontal_flip"}],
     "eval": [{"op": "resize", "size": EVAL_SHORTER_SIDE}, {"op": "center_crop", "size": SIDE}],
@@ -25,11 +27,12 @@ GEOMETRY: dict[str, list[Op]] = {
 
 
 def after_decoding(recipe: str) -> list[Op]:
-    return [*GEOMETRY[recipe], {"op": "normalize", "mean": MEAN, "std": STD}, {"op": "hwc_to_chw"}]
+    changes = [*GEOMETRY["train"], {"op": "rand_augment"}] if recipe == RAND_AUGMENT else GEOMETRY[recipe]
+    return [*changes, {"op": "normalize", "mean": MEAN, "std": STD}, {"op": "hwc_to_chw"}]
 
 
 def photo_stages(recipe: str) -> list[Op]:
-    order: list[Op] = [{"op": "shuffle"}] if recipe == "train" else []
+    order: list[Op] = [{"op": "shuffle"}] if recipe in ("train", RAND_AUGMENT) else []
     return [
         *order,
         {"op": "map", "column": "image", "transforms": [{"op": "decode"}, *after_decoding(recipe)]},

@@ -1,6 +1,7 @@
 """PyTorch's DataLoader, as torchvision's "Performance considerations" advise: v2 transforms on uint8 tensors.
 
 There is a worker process for each core. One core has none, which saves passing batches between processes.
+RandAugment is no faster on Pillow's pictures than on tensors, once converting them is counted.
 """
 
 from collections.abc import Iterator, Sized
@@ -23,6 +24,7 @@ def batches(job: Job) -> Iterator[Sized]:
         [
             v2.RandomResizedCrop(recipes.SIDE, recipes.CROP_AREA, recipes.CROP_RATIO, antialias=True),
             v2.RandomHorizontalFlip(),
+            *([v2.RandAugment()] if job.recipe == recipes.RAND_AUGMENT else []),
             v2.ToDtype(torch.float32),
             v2.Normalize(recipes.MEAN, recipes.STD, inplace=True),
         ]
