@@ -2,9 +2,9 @@
 # shellcheck disable=SC2034 # the lists are used by ./dev, which sources this file
 # Installing what ./dev needs: Debian packages, and Python environments outside the checkout.
 
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libjpeg-dev liblmdb-dev
-    libmsgpack-dev libopenblas-dev libpng-dev libsndfile1-dev libsqlite3-dev libxxhash-dev libzstd-dev
-    zlib1g-dev)
+build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config libicu-dev libjansson-dev libjpeg-dev
+    liblmdb-dev libmsgpack-dev libopenblas-dev libpng-dev libsentencepiece-dev libsndfile1-dev
+    libsqlite3-dev libxxhash-dev libzstd-dev zlib1g-dev)
 test_packages=(check binutils dataset-fashion-mnist python3 python3-venv)
 emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
 lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
