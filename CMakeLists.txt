@@ -21,6 +21,7 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is loaded on first use
 pkg_check_modules(sndfile REQUIRED sndfile)   # likewise
+pkg_check_modules(icu REQUIRED icu-i18n)      # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
 set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::lmdb PkgConfig::msgpack PkgConfig::png
@@ -48,6 +49,8 @@ foreach(library headrace headrace_static)
   target_include_directories(${library} PUBLIC include)
   target_link_libraries(${library} PRIVATE ${dependencies})
 endforeach()
+
+include(cmake/sentencepiece.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(cli_sources)

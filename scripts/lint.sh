@@ -16,14 +16,14 @@ c_files=() compiled=() neon_files=() python_files=() typed=() shell_files=()
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
-    *.c | *.h) c_files+=("$file") ;;&
+    *.c | *.cc | *.h) c_files+=("$file") ;;&
     *.py) python_files+=("$file") ;;&
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     tests/*.py) ;;
     *.py) typed+=("$file") ;;
     *_avx2.c | *_avx512.c) [[ $machine != x86_64 ]] || compiled+=("$file") ;;
     *_neon.c) neon_files+=("$file") ;;
-    *.c) compiled+=("$file") ;;
+    *.c | *.cc) compiled+=("$file") ;;
     esac
 done < <(git ls-files --cached --others --exclude-standard -- "$@")
 

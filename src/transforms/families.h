@@ -43,6 +43,23 @@
     /* the end of colour */
 
 #define HR_EACH_TEXT_TRANSFORM(DO) \
+    DO(case_fold) \
+    DO(normalize_utf8) \
+    DO(regex_replace) \
+    DO(whitespace_tokenizer) \
+    DO(unicode_char_tokenizer) \
+    DO(regex_tokenizer) \
+    DO(basic_tokenizer) \
+    DO(wordpiece_tokenizer) \
+    DO(bert_tokenizer) \
+    DO(bpe_tokenizer) \
+    DO(sentence_piece_tokenizer) \
+    DO(jieba_tokenizer) \
+    DO(lookup) \
+    DO(add_token) \
+    DO(truncate) \
+    DO(truncate_sequence_pair) \
+    DO(to_number) \
     /* the end of text */
 
 #define HR_EACH_AUDIO_TRANSFORM(DO) \
