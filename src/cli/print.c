@@ -68,7 +68,12 @@ static void print_digest(hr_dtype dtype, const hr_shape *shape, const void *data
 static void print_element(const hr_tensor *value, size_t index) {
     const hr_span *spans = value->data;
     switch (value->dtype) {
-    case HR_STRING: print_string(spans[index].data, spans[index].size); break;
+    case HR_STRING:
+        if (spans[index].size == 1 && spans[index].data[0] == 0) /* how a missing string is held */
+            fputs("null", stdout);
+        else
+            print_string(spans[index].data, spans[index].size);
+        break;
     case HR_BYTES:
         print_digest(HR_U8, &(hr_shape){1, {(int64_t)spans[index].size}}, spans[index].data);
         break;

@@ -72,12 +72,14 @@ hr_status hr_pipeline_from_json(json_t *object, const char *folder, const char *
 
 static bool is_pipeline_file(const char *path) {
     if (hr_path_kind_of(path) != HR_PATH_FILE || hr_record_recognise(path)) return false;
-    if (hr_path_has_suffix(path, ".json")) return true;
     const hr_source_kind *kind;
-    char start[65] = "";
+    bool is_data = hr_source_recognise(path, &kind, NULL) == HR_OK;
+    if (hr_path_has_suffix(path, ".json")) return !is_data;
+    char start[4096] = "";
     hr_peek_file(path, start, sizeof start - 1);
-    return start[strspn(start, " \t\r\n\xEF\xBB\xBF")] == '{' &&
-           hr_source_recognise(path, &kind, NULL) != HR_OK;
+    if (start[strspn(start, " \t\r\n\xEF\xBB\xBF")] != '{') return false;
+    /* Some editors add ".txt" to whatever they save. */
+    return !is_data || (strcmp(kind->descriptor.name, "text_file") == 0 && strstr(start, "\"source\""));
 }
 
 static hr_status load_file(const char *path, hr_arena *arena, hr_pipeline **out, hr_error *err) {

@@ -17,6 +17,13 @@
     /* the end of containers */ \
     /* the end of annotated pictures */ \
     /* the end of sound */ \
+    DO(csv) \
+    DO(jsonl) \
+    DO(text_file) \
+    DO(wiki_text) \
+    DO(penn_treebank) \
+    DO(ag_news) \
+    DO(imdb) \
     /* the end of tables and text */ \
     DO(image_folder) \
     DO(range)
@@ -41,9 +48,10 @@ hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_e
     bool is_empty = hr_file_size(file) == 0;
     hr_file_close(file);
     if (is_empty) return hr_fail(err, HR_ERR_CORRUPT, "%s: the file is empty", path);
-    return hr_fail(
-        err, HR_ERR_UNSUPPORTED,
-        "%s: not a pipeline file, and not a MindRecord, MNIST or CIFAR file or a folder of pictures", path);
+    return hr_fail(err, HR_ERR_UNSUPPORTED,
+                   "%s: not a pipeline file, and not data of a kind that its name or start tells; a source's "
+                   "\"op\" can name the kind",
+                   path);
 }
 
 hr_status hr_source_open(const hr_source_kind *kind, const void *params, const hr_observer *observer,

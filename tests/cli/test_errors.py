@@ -56,8 +56,8 @@ def test_a_cut_off_record_file(photos, tmp_path, share):
 
 
 def test_a_file_of_no_known_kind(tmp_path):
-    write_files(tmp_path, {"notes.txt": b"hello"})
-    assert "notes.txt: not a pipeline file" in only_message("cat", tmp_path / "notes.txt", status=1)
+    write_files(tmp_path, {"notes.xyz": b"hello"})
+    assert "notes.xyz: not a pipeline file" in only_message("cat", tmp_path / "notes.xyz", status=1)
 
 
 def mapped(*ops, **keys):
