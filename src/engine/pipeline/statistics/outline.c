@@ -86,10 +86,13 @@ static json_t *describe_node(outline *to, const hr_node *node) {
     json_t *inputs = json_array();
     for (size_t i = 0; i < node->input_count; i++)
         hr_append_or_drop(&inputs, json_integer((json_int_t)node->inputs[i]->id));
-    json_t *object = json_pack("{s:s, s:o, s:o, s:s, s:o}", "op",
-                               node->source && node->source->is_callback ? "callback" : node->name,
-                               "parameters", parameters_of(to, node), "inputs", inputs, "access",
-                               node->stream ? "stream" : "indexed", "count", describe_count(node->count));
+    json_t *object = json_object();
+    hr_set_or_drop(&object, "op",
+                   json_string(node->source && node->source->is_callback ? "callback" : node->name));
+    hr_set_or_drop(&object, "parameters", parameters_of(to, node));
+    hr_set_or_drop(&object, "inputs", inputs);
+    hr_set_or_drop(&object, "access", json_string(node->stream ? "stream" : "indexed"));
+    hr_set_or_drop(&object, "count", describe_count(node->count));
     if (activities->of_node[node->id] != HR_NO_ACTIVITY)
         hr_set_or_drop(&object, "step", hr_json_text(activities->items[activities->of_node[node->id]].name));
     if (node->measure) hr_set_or_drop(&object, "decides_by", steps_behind(to, node->measure));

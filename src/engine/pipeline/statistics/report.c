@@ -21,9 +21,12 @@ void hr_set_or_drop(json_t **object, const char *key, json_t *item) {
 }
 
 static json_t *describe_step(const hr_activity *activity, const hr_tally *tally) {
-    json_t *step = json_pack("{s:o, s:s, s:I, s:f, s:f}", "name", hr_json_text(activity->name), "kind",
-                             hr_activity_kind_name(activity->kind), "calls", (json_int_t)tally->calls,
-                             "seconds", hr_cost_seconds(tally->own), "waiting_seconds", tally->own.waiting);
+    json_t *step = json_object();
+    hr_set_or_drop(&step, "name", hr_json_text(activity->name));
+    hr_set_or_drop(&step, "kind", json_string(hr_activity_kind_name(activity->kind)));
+    hr_set_or_drop(&step, "calls", json_integer((json_int_t)tally->calls));
+    hr_set_or_drop(&step, "seconds", json_real(hr_cost_seconds(tally->own)));
+    hr_set_or_drop(&step, "waiting_seconds", json_real(tally->own.waiting));
     if (activity->kind == HR_ACTIVITY_DECISION || activity->kind == HR_ACTIVITY_PADDING)
         hr_set_or_drop(&step, "inclusive_seconds", json_real(hr_cost_seconds(tally->whole)));
     if (activity->kind == HR_ACTIVITY_CACHE)
@@ -49,11 +52,15 @@ static json_t *describe_steps(const hr_period *period) {
 static json_t *describe_workers(const hr_period *period) {
     const hr_readings *readings = &period->readings;
     double busy = readings->working + readings->dealing;
-    return json_pack("{s:I, s:b, s:I, s:f, s:f, s:f, s:f}", "threads", (json_int_t)period->settings.threads,
-                     "autotuned", !period->settings.threads_are_fixed, "cores",
-                     (json_int_t)period->settings.cores, "busy_seconds", busy, "idle_seconds",
-                     fmax(readings->on_duty - busy, 0), "cpu_seconds", readings->cpu, "preempted_seconds",
-                     readings->queued);
+    json_t *object = json_object();
+    hr_set_or_drop(&object, "threads", json_integer((json_int_t)period->settings.threads));
+    hr_set_or_drop(&object, "autotuned", json_boolean(!period->settings.threads_are_fixed));
+    hr_set_or_drop(&object, "cores", json_integer((json_int_t)period->settings.cores));
+    hr_set_or_drop(&object, "busy_seconds", json_real(busy));
+    hr_set_or_drop(&object, "idle_seconds", json_real(fmax(readings->on_duty - busy, 0)));
+    hr_set_or_drop(&object, "cpu_seconds", json_real(readings->cpu));
+    hr_set_or_drop(&object, "preempted_seconds", json_real(readings->queued));
+    return object;
 }
 
 static json_t *describe_consumer(const hr_readings *readings) {
@@ -62,10 +69,13 @@ static json_t *describe_consumer(const hr_readings *readings) {
 }
 
 static json_t *describe_queue(const hr_period *period) {
-    return json_pack("{s:I, s:b, s:f, s:f}", "depth", (json_int_t)period->settings.depth, "autotuned",
-                     period->plan->prefetch == 0, "mean_ready",
-                     hr_ratio(period->readings.ready, period->readings.outputs), "full_seconds",
-                     period->readings.full);
+    json_t *object = json_object();
+    hr_set_or_drop(&object, "depth", json_integer((json_int_t)period->settings.depth));
+    hr_set_or_drop(&object, "autotuned", json_boolean(period->plan->prefetch == 0));
+    hr_set_or_drop(&object, "mean_ready",
+                   json_real(hr_ratio(period->readings.ready, period->readings.outputs)));
+    hr_set_or_drop(&object, "full_seconds", json_real(period->readings.full));
+    return object;
 }
 
 static json_t *describe_memory(const hr_budget *budget) {

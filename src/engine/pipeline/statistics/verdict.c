@@ -60,29 +60,31 @@ static json_t *describe_advice(const hr_advice_list *list) {
 
 static json_t *describe(finding found, const hr_advice_list *advice) {
     if (!found.text) return NULL;
-    return json_pack("{s:s, s:o, s:o, s:f, s:f, s:o}", "limit", found.limit, "step",
-                     found.step ? hr_json_text(found.step) : json_null(), "text", hr_json_text(found.text),
-                     "gain", advice->count ? advice->items[0].gain : 1, "gain_if_free", found.gain_if_free,
-                     "advice", describe_advice(advice));
+    json_t *object = json_object();
+    hr_set_or_drop(&object, "limit", json_string(found.limit));
+    hr_set_or_drop(&object, "step", found.step ? hr_json_text(found.step) : json_null());
+    hr_set_or_drop(&object, "text", hr_json_text(found.text));
+    hr_set_or_drop(&object, "gain", json_real(advice->count ? advice->items[0].gain : 1));
+    hr_set_or_drop(&object, "gain_if_free", json_real(found.gain_if_free));
+    hr_set_or_drop(&object, "advice", describe_advice(advice));
+    return object;
+}
+
+static finding judge(hr_period *period, const hr_model *model, hr_advice_list *advice) {
+    static const char unknown[] = "no output was taken, so nothing can be judged";
+    static const char consumer[] = "the consumer limits the pipeline: it hardly waits for data";
+    static const char queue[] = "the queue limits the pipeline: workers lack room while the consumer waits";
+    if (period->readings.outputs == 0 || model->cpu + model->waiting == 0)
+        return (finding){"unknown", unknown, NULL, 1};
+    size_t limiting = limiting_activity(period, model);
+    hr_advise(advice, limiting);
+    if (model->consumer_limits) return (finding){"consumer", consumer, NULL, advice->items[0].gain};
+    if (model->queue_limits) return (finding){"queue", queue, NULL, advice->items[0].gain};
+    return blame_activity(period, model, limiting);
 }
 
 json_t *hr_report_verdict(hr_period *period) {
     hr_model model = hr_model_of(period);
     hr_advice_list advice = {period, .model = &model};
-    if (period->readings.outputs == 0 || model.cpu + model.waiting == 0)
-        return describe((finding){"unknown", "no output was taken, so nothing can be judged", NULL, 1},
-                        &advice);
-    size_t limiting = limiting_activity(period, &model);
-    hr_advise(&advice, limiting);
-    double gain = advice.items[0].gain;
-    if (model.consumer_limits)
-        return describe(
-            (finding){"consumer", "the consumer limits the pipeline: it hardly waits for data", NULL, gain},
-            &advice);
-    if (model.queue_limits)
-        return describe((finding){"queue",
-                                  "the queue limits the pipeline: workers lack room while the consumer waits",
-                                  NULL, gain},
-                        &advice);
-    return describe(blame_activity(period, &model, limiting), &advice);
+    return describe(judge(period, &model, &advice), &advice);
 }
