@@ -23,6 +23,8 @@ static hr_status run(const arguments *args, hr_error *err) {
 }
 
 static const flag flags[] = {
+    {"format", FLAG_TEXT, "NAME", "format",
+     "mindrecord, tfrecord, webdataset or lmdb. By default OUT's extension decides."},
     {"shards", FLAG_COUNT, "N", "shards", "Divides the rows among N files, numbered from 0."},
     {"force", FLAG_ON, NULL, "force", "Replaces a set of the same name."},
     {"repack", FLAG_ON, NULL, "repack",
@@ -41,5 +43,11 @@ static const flag flags[] = {
 };
 
 const command convert_command = {
-    "convert", "INPUT OUT.mindrecord", 2,  2, "Writes a data set or a pipeline's output as record files.",
-    flags,     COUNTOF(flags),         run};
+    "convert",
+    "INPUT OUT",
+    2,
+    2,
+    "Writes a data set or a pipeline's output as MindRecord, TFRecord, tar or LMDB.",
+    flags,
+    COUNTOF(flags),
+    run};

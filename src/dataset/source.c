@@ -14,6 +14,9 @@
     DO(cifar100) \
     DO(mindrecord) \
     /* the end of fixed formats */ \
+    DO(tfrecord) \
+    DO(webdataset) \
+    DO(lmdb) \
     /* the end of containers */ \
     /* the end of annotated pictures */ \
     /* the end of sound */ \

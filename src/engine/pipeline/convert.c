@@ -1,6 +1,6 @@
 #include "headrace/records.h"
 
-#include "dataset/record_sink.h"
+#include "dataset/sink.h"
 #include "engine/pipeline/indexing.h"
 #include "engine/pipeline/iter.h"
 #include "transforms/codec/jpeg/rewrite.h"
@@ -9,6 +9,7 @@
 typedef struct {
     hr_run_options run;
     hr_sink_options sink;
+    int format;
     bool repack;
     int64_t max_side, quality;
 } convert_options;
@@ -18,6 +19,9 @@ typedef struct {
 
 static const hr_param params[] = {
     HR_RUN_PARAMS,
+    {HR_PARAM(convert_options, format, CHOICE), .choices = hr_sink_format_names, .fallback = "\"auto\"",
+     .doc = "By default the output's extension decides: .tfrecord, .tar or .lmdb, and MindRecord for any "
+            "other."},
     {SINK_PARAM(shards, INT), .fallback = "1", .min = 1, .max = 1000,
      .doc = "How many files the rows are divided among."},
     {SINK_PARAM(force, BOOL), .fallback = "false", .doc = "Replaces a set of the same name."},
@@ -42,7 +46,7 @@ const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The opt
 typedef struct {
     convert_options options;
     hr_schema schema;
-    hr_record_sink *sink;
+    hr_sink *sink;
     uint64_t rows;
 
     pthread_mutex_t lock; /* guards what follows */
@@ -77,13 +81,13 @@ static hr_status prepare_value(void *context, const hr_finished_value *finished,
         HR_TRY(hr_jpeg_shrink(&jpeg, (int)options->max_side, (int)options->quality, work, err));
     if (options->repack) HR_TRY(hr_jpeg_repack(&jpeg, work, err));
     HR_TRY(hr_tensor_of_span(finished->value, HR_BYTES, jpeg.data, jpeg.size, &work->scratch, err));
-    return options->run.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
+    return options->sink.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
 }
 
 static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
     job->rows++;
-    return hr_record_sink_write(job->sink, row->values, row->notes, err);
+    return job->sink->methods->write(job->sink, row->values, row->notes, err);
 }
 
 /* Batches are stored as they are, each as one row. */
@@ -104,10 +108,11 @@ static hr_status convert(conversion *job, hr_iter *iter, const char *path, hr_ar
     if (most_rows == HR_ENDLESS)
         return hr_fail(err, HR_ERR_INVALID, "an endless pipeline cannot be converted");
     HR_TRY(stored_schema(iter->plan, arena, &job->schema, err));
-    HR_TRY(hr_record_sink_create(path, &job->schema, most_rows, &job->options.sink, &job->sink, err));
+    hr_sink_request request = {path, &job->schema, most_rows, &job->options.sink};
+    HR_TRY(hr_sink_create((hr_sink_format)job->options.format, &request, &job->sink, err));
     HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
-    HR_TRY(hr_record_sink_commit(job->sink, err));
-    hr_notice_unindexed(observer, hr_record_sink_seek_totals(job->sink));
+    HR_TRY(job->sink->methods->commit(job->sink, err));
+    hr_notice_unindexed(observer, job->sink->seek_totals);
     if (job->non_pictures)
         hr_notice(observer, "stored %" PRIu64 " that cannot be decoded; the first is %s", job->non_pictures,
                   job->first_non_picture.message);
@@ -122,14 +127,15 @@ hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg
     hr_status status =
         hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &job.options, err);
     if (status == HR_OK && !path) status = hr_fail(err, HR_ERR_INVALID, "no output path was given");
-    job.options.sink.seek_index = job.options.run.seek_index;
+    if (status == HR_OK && job.options.format == HR_SINK_AUTO) job.options.format = hr_sink_format_of(path);
+    job.options.sink.seek_index = job.options.run.seek_index && job.options.format == HR_SINK_MINDRECORD;
     hr_hooks hooks = {.note = prepare_value, .context = &job};
     if (status == HR_OK)
         status = hr_iter_open_with(pipeline, &job.options.run, HR_PLAN_ALL, hooks, &iter, err);
     if (status == HR_OK) status = convert(&job, iter, path, &arena, err);
     if (rows) *rows = status == HR_OK ? job.rows : 0;
     hr_iter_free(iter);
-    hr_record_sink_free(job.sink);
+    hr_sink_free(job.sink);
     hr_arena_free(&arena);
     return status;
 }

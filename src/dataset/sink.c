@@ -1,0 +1,70 @@
+#include "dataset/sink.h"
+
+#include "dataset/containers/container_sink.h"
+#include "dataset/containers/shard_names.h"
+
+#include <stdlib.h>
+
+const char *const hr_sink_format_names[] = {"auto", "mindrecord", "tfrecord", "webdataset", "lmdb", NULL};
+
+hr_sink_format hr_sink_format_of(const char *path) {
+    if (hr_has_ending(path, hr_tfrecord_endings)) return HR_SINK_TFRECORD;
+    if (hr_has_ending(path, hr_tar_endings)) return HR_SINK_TAR;
+    return hr_has_ending(path, hr_lmdb_endings) ? HR_SINK_LMDB : HR_SINK_MINDRECORD;
+}
+
+typedef struct {
+    hr_sink base;
+    hr_record_sink *records;
+} mindrecord_sink;
+
+static hr_status write_record(hr_sink *base, const hr_tensor *values, const hr_span *seek_entries,
+                              hr_error *err) {
+    return hr_record_sink_write(((mindrecord_sink *)base)->records, values, seek_entries, err);
+}
+
+static hr_status commit_records(hr_sink *base, hr_error *err) {
+    hr_record_sink *records = ((mindrecord_sink *)base)->records;
+    HR_TRY(hr_record_sink_commit(records, err));
+    base->seek_totals = hr_record_sink_seek_totals(records);
+    return HR_OK;
+}
+
+static void free_records(hr_sink *base) {
+    hr_record_sink_free(((mindrecord_sink *)base)->records);
+    free(base);
+}
+
+static hr_status create_records(const hr_sink_request *request, hr_sink **out, hr_error *err) {
+    static const hr_sink_methods methods = {write_record, commit_records, free_records};
+    mindrecord_sink *sink = calloc(1, sizeof *sink);
+    if (!sink) return hr_fail_memory(err);
+    sink->base.methods = &methods;
+    *out = &sink->base;
+    return hr_record_sink_create(request->path, request->schema, request->rows, request->options,
+                                 &sink->records, err);
+}
+
+static const char *mindrecord_option_in(const hr_sink_options *options) {
+    if (options->page_size) return "page_size";
+    if (options->header_size) return "header_size";
+    return options->index_fields.values ? "index_fields" : NULL;
+}
+
+hr_status hr_sink_create(hr_sink_format format, const hr_sink_request *request, hr_sink **out,
+                         hr_error *err) {
+    static const hr_container_format *const containers[] = {[HR_SINK_TFRECORD] = &hr_tfrecord_format,
+                                                            [HR_SINK_TAR] = &hr_tar_format,
+                                                            [HR_SINK_LMDB] = &hr_lmdb_format};
+    *out = NULL;
+    if (format == HR_SINK_MINDRECORD) return create_records(request, out, err);
+    const char *misplaced = mindrecord_option_in(request->options);
+    if (misplaced)
+        return hr_fail(err, HR_ERR_INVALID, "\"%s\" is for MindRecord, not for %s", misplaced,
+                       hr_sink_format_names[format]);
+    return hr_container_sink_create(containers[format], request, out, err);
+}
+
+void hr_sink_free(hr_sink *sink) {
+    if (sink) sink->methods->free(sink);
+}
