@@ -10,6 +10,18 @@
     DO(random_crop) \
     DO(random_resized_crop) \
     DO(random_horizontal_flip) \
+    DO(random_vertical_flip) \
+    DO(horizontal_flip) \
+    DO(vertical_flip) \
+    DO(crop) \
+    DO(pad) \
+    DO(rotate) \
+    DO(random_rotation) \
+    DO(affine) \
+    DO(random_affine) \
+    DO(perspective) \
+    DO(random_perspective) \
+    DO(random_crop_decode_resize) \
     /* the end of geometry */
 
 #define HR_EACH_COLOUR_TRANSFORM(DO) \

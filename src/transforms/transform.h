@@ -35,6 +35,7 @@ typedef struct {
 struct hr_transform {
     hr_descriptor descriptor;
     bool random;
+    bool warps; /* it moves pixels about, without having a `place` */
 
     /* Optional, and then all that it has: the list of transforms that it stands for. NULL if memory is short.
      */

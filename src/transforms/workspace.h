@@ -11,6 +11,7 @@ typedef struct {
     hr_arena scratch;                 /* taken back after each sample */
     struct hr_jpeg_tables *jpeg;      /* made on first use, and kept because pictures often share them */
     const hr_draw_listener *listener; /* or NULL */
+    struct hr_move_log *moves;        /* NULL unless other columns follow the picture */
     struct hr_thread_state *states;
 } hr_workspace;
 

@@ -11,7 +11,20 @@ typedef struct {
     const char *column;
     hr_text_list columns, output_columns;
     json_t *transforms;
+
+    /* The columns that follow the picture. */
+    const char *boxes;
+    hr_text_list per_box, masks, key_points;
+    int box_format;
+    double min_visibility, mask_fill;
+    hr_int_list flipped_key_points;
 } hr_map_params;
+
+static inline bool hr_map_has_followers(const hr_map_params *params) {
+    return params->boxes || params->masks.count || params->key_points.count;
+}
+
+bool hr_lists_name(hr_text_list names, const char *name);
 
 /* Of a user's transform or predicate. */
 typedef struct {

@@ -4,6 +4,7 @@
 #define HR_ENGINE_PIPELINE_CHAIN_H
 
 #include "dataset/builder.h"
+#include "transforms/vision/moves.h"
 
 /* What a sample's random draws are keyed by. */
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     hr_column input, output;
 } hr_step;
 
+bool hr_step_moves_channels_first(const hr_step *step);
+
 /* One step alone; or fused: an optional decode, then crops, resizes and flips, then steps folded into
  * `format`. */
 typedef struct {
@@ -38,6 +41,7 @@ typedef struct {
     size_t step_count;
     hr_run *runs;
     size_t run_count;
+    size_t first_followed; /* if other columns follow it: the step from which they do */
 } hr_chain;
 
 /* What a chain needs to know of the sample that it is working on. */
@@ -46,6 +50,7 @@ typedef struct {
     const hr_position *at; /* by node */
     hr_workspace *work;
     hr_encoded *located; /* if set, the picture that the first run decodes, instead of the value */
+    hr_move_log *moves;  /* if set, it gets the moves of the followed steps */
 } hr_chain_context;
 
 /* Fills `runs`. Without `fuse` each step is a run, which is the reference that fused runs are tested against.

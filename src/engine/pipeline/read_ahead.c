@@ -33,7 +33,7 @@ static void hint_picture(hr_evaluator *evaluator, const hr_value *value, hr_sour
         hr_file_prefetch(picture.extent.file, picture.extent.offset, picture.extent.size);
         return;
     }
-    hr_chain_context context = {evaluator->plan->seed, evaluator->place.at, &evaluator->work, NULL};
+    hr_chain_context context = {evaluator->plan->seed, evaluator->place.at, .work = &evaluator->work};
     hr_jpeg_prefetch(&picture.extent, &entry,
                      hr_chain_reach(&value->chain, &context, entry.picture, entry.orientation));
 }

@@ -13,6 +13,13 @@ static hr_status append(json_t *list, json_t *value, hr_error *err) {
     return json_array_append_new(list, value) == 0 ? HR_OK : hr_fail_memory(err);
 }
 
+/* The stage's own keys, and how many of the transforms before it the columns follow. */
+static hr_status add_followers(json_t *list, const hr_bound_stage *stage, hr_error *err) {
+    json_t *entry = hr_params_describe(&hr_stage_map.descriptor, stage->params);
+    HR_TRY(append(list, entry, err));
+    return set(entry, "transforms", json_integer((json_int_t)stage->transform_count), err);
+}
+
 /* One entry for each transform, because it makes no difference how they are grouped into stages. */
 static hr_status add_transforms(json_t *list, const hr_bound_stage *stage, hr_error *err) {
     for (size_t i = 0; i < stage->transform_count; i++) {
@@ -22,6 +29,7 @@ static hr_status add_transforms(json_t *list, const hr_bound_stage *stage, hr_er
         for (size_t k = 0; k < stage->columns.count; k++)
             HR_TRY(append(json_object_get(entry, "on"), hr_json_text(stage->columns.values[k]), err));
     }
+    if (hr_map_has_followers(stage->params)) HR_TRY(add_followers(list, stage, err));
     hr_text_list renamed = ((const hr_map_params *)stage->params)->output_columns;
     hr_rename_params rename = {stage->columns, renamed};
     return renamed.values ? append(list, hr_params_describe(&hr_stage_rename.descriptor, &rename), err)

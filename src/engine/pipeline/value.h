@@ -8,6 +8,7 @@
 #include "engine/pipeline/chain.h"
 #include "engine/pipeline/node.h"
 #include "transforms/tensor/padding.h"
+#include "transforms/vision/followers.h"
 
 typedef struct hr_evaluator hr_evaluator;
 
@@ -22,6 +23,8 @@ typedef struct {
 /* Beside each: what its `node`, `index` and `detail` are. */
 extern const hr_value_kind hr_value_stored; /* the source; its column */
 extern const hr_value_kind hr_value_transformed;
+extern const hr_value_kind hr_value_moves;     /* of its input, a transformed picture */
+extern const hr_value_kind hr_value_followed;  /* -; -; an hr_following */
 extern const hr_value_kind hr_value_chosen;    /* the concat or mix */
 extern const hr_value_kind hr_value_called;    /* -; the function's output; an hr_function */
 extern const hr_value_kind hr_value_piece;     /* the flat_map */
@@ -43,6 +46,7 @@ struct hr_value {
     size_t index;
     const void *detail;
     hr_chain chain;            /* of a transformed value */
+    const hr_value *moves;     /* made with it, if other columns follow it */
     hr_draw_key key;           /* of a function's draws */
     const hr_padding *padding; /* if the batch stage pads it */
 
@@ -59,6 +63,11 @@ typedef struct {
     hr_cache *cache;
     hr_digest recipe;
 } hr_cached;
+
+typedef struct {
+    const hr_follower *follower;
+    hr_follow_options options;
+} hr_following;
 
 typedef struct {
     int64_t longest;

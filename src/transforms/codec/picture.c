@@ -104,8 +104,11 @@ static hr_status render_to_bitmap(render_fn *render, hr_picture *picture, const 
 }
 
 /* A turned picture is cropped and resized as it is stored, so that only the small result has to be turned. */
-hr_status hr_picture_render(hr_picture *picture, const hr_view *view, const hr_canvas *canvas,
+hr_status hr_picture_render(hr_picture *picture, const hr_view *view, const hr_canvas *given,
                             hr_workspace *work, hr_error *err) {
+    hr_canvas turned = *given;
+    turned.upside_down = view->upside_down;
+    const hr_canvas *canvas = &turned;
     if (picture->orientation == HR_UPRIGHT) return render_as_stored(picture, view, canvas, work, err);
     hr_view stored_view = hr_stored_view(view, picture->size, picture->orientation);
     hr_bitmap stored;

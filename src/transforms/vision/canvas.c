@@ -5,7 +5,7 @@
 hr_status hr_canvas_init(hr_canvas *canvas, void *data, hr_size size, const hr_pixel_format *format,
                          hr_workspace *work, hr_error *err) {
     uint8_t *row = hr_arena_alloc(&work->scratch, (size_t)size.width * format->channels);
-    *canvas = (hr_canvas){&work->dsp.pixel, format, size, data, row};
+    *canvas = (hr_canvas){&work->dsp.pixel, format, size, data, row, false};
     return row ? HR_OK : hr_fail_memory(err);
 }
 
@@ -37,12 +37,13 @@ static void put_rows(const hr_canvas *canvas, int plane, int y, int rows, const 
     const hr_pixel_format *format = canvas->format;
     size_t length = (size_t)canvas->size.width * (format->planar ? 1 : format->channels);
     size_t row_bytes = length * hr_dtype_size(format->dtype);
-    uint8_t *to = canvas->data + ((size_t)plane * canvas->size.height + y) * row_bytes;
-    if (stride == length) {
+    uint8_t *top = canvas->data + (size_t)plane * canvas->size.height * row_bytes;
+    if (stride == length && !canvas->upside_down) {
         length *= rows;
         rows = 1;
     }
-    for (int row = 0; row < rows; row++, to += row_bytes, bytes += stride) {
+    for (int row = y; row < y + rows; row++, bytes += stride) {
+        uint8_t *to = top + (canvas->upside_down ? canvas->size.height - 1 - row : row) * row_bytes;
         if (format->dtype == HR_U8)
             memcpy(to, bytes, length);
         else

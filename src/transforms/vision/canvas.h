@@ -12,6 +12,7 @@ typedef struct {
     hr_size size;
     uint8_t *data;
     uint8_t *row; /* room for one row of bytes, to change its layout in */
+    bool upside_down;
 } hr_canvas;
 
 /* `data` has room for `size` pixels of `format`. */

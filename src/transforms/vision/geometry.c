@@ -17,7 +17,7 @@ hr_placement hr_placement_of(hr_box crop) {
 hr_view hr_view_of_whole(hr_size size) {
     hr_axis x = {.source_length = size.width, .resized = size.width, .window_length = size.width};
     hr_axis y = {.source_length = size.height, .resized = size.height, .window_length = size.height};
-    return (hr_view){x, y, false};
+    return (hr_view){.x = x, .y = y};
 }
 
 hr_size hr_view_size(const hr_view *view) {
@@ -48,12 +48,20 @@ bool hr_view_compose(hr_view *view, const hr_placement *placement) {
     if (resizes && (hr_view_resizes(view) || placement->interpolation != HR_BILINEAR)) return false;
 
     crop_axis(&view->x, view->flip ? size.width - crop.x - crop.width : crop.x, crop.width);
-    crop_axis(&view->y, crop.y, crop.height);
+    crop_axis(&view->y, view->upside_down ? size.height - crop.y - crop.height : crop.y, crop.height);
     if (resizes) {
         resize_axis(&view->x, placement->size.width, placement->antialias);
         resize_axis(&view->y, placement->size.height, placement->antialias);
     }
     view->flip ^= placement->flip;
+    view->upside_down ^= placement->upside_down;
+    return true;
+}
+
+bool hr_view_take_crop(hr_view *view, hr_placement *placement) {
+    hr_placement crop = hr_placement_of(placement->crop);
+    if (!hr_view_compose(view, &crop)) return false;
+    placement->crop.x = placement->crop.y = 0;
     return true;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HR_TRANSFORMS_VISION_GEOMETRY_H
 #define HR_TRANSFORMS_VISION_GEOMETRY_H
 
-#include "core/error.h"
+#include "core/params.h"
 
 enum { HR_MAX_SIDE = 1 << 20, HR_MAX_PIXELS = 1 << 28 };
 
@@ -14,18 +14,19 @@ typedef struct {
     int x, y, width, height;
 } hr_box;
 
-typedef enum { HR_BILINEAR, HR_NEAREST } hr_interpolation;
+typedef enum { HR_BILINEAR, HR_NEAREST, HR_BICUBIC } hr_interpolation;
 typedef enum { HR_PAD_CONSTANT, HR_PAD_EDGE, HR_PAD_REFLECT, HR_PAD_SYMMETRIC } hr_padding_mode;
 
-/* What one transform does: cut out `crop`, resize that to `size`, then mirror it if `flip` is set. */
+/* What one transform does: cut out `crop`, resize that to `size`, then mirror it if asked. */
 typedef struct {
     hr_box crop; /* may reach outside the picture, which is then padded */
     hr_size size;
-    bool flip;
+    bool flip; /* from left to right */
     hr_interpolation interpolation;
     bool antialias;
     hr_padding_mode padding_mode;
-    double fill;
+    hr_number_list fill; /* empty for 0, one number for all channels, or one for each */
+    bool upside_down;
 } hr_placement;
 
 /* One axis of a view: a part of the source is stretched to `resized`, and a window of that is kept. */
@@ -40,7 +41,12 @@ typedef struct {
 typedef struct {
     hr_axis x, y;
     bool flip;
+    bool upside_down; /* left to the canvas */
 } hr_view;
+
+static inline bool hr_size_equal(hr_size a, hr_size b) {
+    return a.width == b.width && a.height == b.height;
+}
 
 /* Refuses a picture that is empty or past the limits. */
 HR_MUST_USE hr_status hr_check_picture_size(int64_t width, int64_t height, hr_error *err);
@@ -54,6 +60,10 @@ bool hr_view_resizes(const hr_view *view);
 
 /* Adds a placement after the view. Returns false, leaving the view alone, if one view cannot say both. */
 bool hr_view_compose(hr_view *view, const hr_placement *placement);
+
+/* For a placement that it cannot add whole: moves the crop into the view, if that lies inside it.
+ * Returns whether it did. */
+bool hr_view_take_crop(hr_view *view, hr_placement *placement);
 
 /* The source pixels that the view depends on. */
 hr_box hr_view_reach(const hr_view *view);

@@ -71,6 +71,19 @@ hr_matrix hr_matrix_inverse(const hr_matrix *matrix) {
     return inverse;
 }
 
+hr_bounds hr_matrix_enclose(const hr_matrix *matrix, hr_bounds bounds) {
+    hr_bounds around = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    double side = hr_matrix_depth(matrix, (hr_point){bounds.left, bounds.top});
+    for (int i = 0; i < 4; i++) {
+        hr_point corner = {i & 1 ? bounds.right : bounds.left, i & 2 ? bounds.bottom : bounds.top};
+        if (hr_matrix_depth(matrix, corner) * side <= 0) return (hr_bounds){0};
+        corner = hr_matrix_apply(matrix, corner);
+        around = (hr_bounds){fmin(around.left, corner.x), fmin(around.top, corner.y),
+                             fmax(around.right, corner.x), fmax(around.bottom, corner.y)};
+    }
+    return around;
+}
+
 /* Twice the signed area. */
 static double triangle(hr_point a, hr_point b, hr_point c) {
     return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);

@@ -8,6 +8,10 @@ typedef struct {
     double x, y;
 } hr_point;
 
+typedef struct {
+    double left, top, right, bottom;
+} hr_bounds;
+
 /* Takes (x, y, 1) to a multiple of (x', y', 1). The last row of an affine map is 0, 0, 1. */
 typedef struct {
     double at[3][3];
@@ -44,6 +48,9 @@ bool hr_matrix_between(const hr_point from[4], const hr_point to[4], hr_matrix *
 /* `second` after `first`. */
 hr_matrix hr_matrix_product(const hr_matrix *second, const hr_matrix *first);
 hr_matrix hr_matrix_inverse(const hr_matrix *matrix);
+
+/* The smallest upright box around where the corners go. Empty if a horizon runs between them. */
+hr_bounds hr_matrix_enclose(const hr_matrix *matrix, hr_bounds bounds);
 
 static inline bool hr_matrix_is_affine(const hr_matrix *matrix) {
     return matrix->at[2][0] == 0 && matrix->at[2][1] == 0 && matrix->at[2][2] == 1;

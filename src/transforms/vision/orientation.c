@@ -49,7 +49,7 @@ static hr_axis reversed(hr_axis axis, int length) {
 hr_view hr_stored_view(const hr_view *view, hr_size upright, int orientation) {
     hr_axis x = turns[orientation].reverse_x ? reversed(view->x, upright.width) : view->x;
     hr_axis y = turns[orientation].reverse_y ? reversed(view->y, upright.height) : view->y;
-    return turns[orientation].transpose ? (hr_view){y, x, false} : (hr_view){x, y, false};
+    return turns[orientation].transpose ? (hr_view){.x = y, .y = x} : (hr_view){.x = x, .y = y};
 }
 
 void hr_turn_upright(uint8_t *out, const hr_bitmap *stored, int orientation, bool flip) {

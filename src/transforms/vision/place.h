@@ -10,14 +10,22 @@
 #define HR_SIZE_PARAM(owner)                                                                                 \
     HR_PARAM(owner, size, INTS), .min = 1, .max = HR_MAX_SIDE, .min_count = 1, .max_count = 2
 
-extern const char *const hr_interpolation_names[];
+extern const char *const hr_interpolation_names[], *const hr_padding_mode_names[];
 
 /* clang-format off */
 #define HR_RESAMPLING_PARAMS(owner) \
     {HR_PARAM(owner, interpolation, CHOICE), .fallback = "\"bilinear\"", .choices = hr_interpolation_names, \
-     .doc = "Bilinear takes uint8 and float32; nearest takes any numbers."}, \
+     .doc = "Nearest takes any numbers; the others take uint8 and float32."}, \
     {HR_PARAM(owner, antialias, BOOL), .fallback = "true", \
-     .doc = "Widens the bilinear filter when shrinking, as Pillow does."}
+     .doc = "Widens the filter when shrinking, as Pillow does."}
+
+#define HR_FILL_PARAM(owner) \
+    {HR_PARAM(owner, fill_value, NUMBERS), .fallback = "0", .min_count = 1, \
+     .doc = "What stands where there is no picture: one number, or one for each channel."}
+
+#define HR_PADDING_MODE_PARAM(owner) \
+    {HR_PARAM(owner, padding_mode, CHOICE), .fallback = "\"constant\"", .choices = hr_padding_mode_names, \
+     .doc = "What the padding holds, as in NumPy's pad."}
 /* clang-format on */
 
 /* For HR_TELL_DRAWS(). */
@@ -27,10 +35,22 @@ extern const char *const hr_interpolation_names[];
 /* One number is a square. */
 hr_size hr_size_from_list(hr_int_list size);
 
+/* A "padding" is left, top, right and bottom; a shorter list repeats. `axis` is 0 for x and 1 for y. */
+HR_MUST_USE hr_status hr_check_padding(hr_int_list padding, hr_error *err);
+
+static inline int hr_padding_before(hr_int_list padding, size_t axis) {
+    return (int)padding.values[axis % padding.count];
+}
+
+static inline int hr_padding_after(hr_int_list padding, size_t axis) {
+    return hr_padding_before(padding, axis + 2);
+}
+
 /* For infer functions: refuses what is not a picture, then sets its size. A side of -1 is unknown. */
 HR_MUST_USE hr_status hr_infer_picture(hr_column *column, hr_size size, hr_error *err);
 HR_MUST_USE hr_status hr_require_picture(const hr_column *column, hr_error *err);
 HR_MUST_USE hr_status hr_require_resizable(const hr_column *column, int interpolation, hr_error *err);
+HR_MUST_USE hr_status hr_require_fill(const hr_column *column, hr_number_list fill, hr_error *err);
 
 HR_MUST_USE hr_status hr_tensor_picture_size(const hr_tensor *picture, hr_size *out, hr_error *err);
 
@@ -45,6 +65,7 @@ HR_MUST_USE hr_status hr_fill_pixel(const hr_tensor *picture, hr_number_list fil
 /* Calls the transform's `place` and checks that the result is within the limits. */
 HR_MUST_USE hr_status hr_call_place(hr_call *call, hr_size size, hr_placement *out, hr_error *err);
 
+/* The columns that follow the picture move with it. */
 HR_MUST_USE hr_status hr_place_tensor(const hr_call *call, const hr_tensor *in, const hr_placement *placement,
                                       hr_tensor *out, hr_error *err);
 

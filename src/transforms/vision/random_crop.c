@@ -3,25 +3,24 @@
 typedef struct {
     hr_int_list size, padding;
     bool pad_if_needed;
-    double fill_value;
+    hr_number_list fill_value;
     int padding_mode;
 } random_crop_params;
 
 static hr_status check(const void *params, hr_error *err) {
-    if (((const random_crop_params *)params)->padding.count != 3) return HR_OK;
-    return hr_fail(err, HR_ERR_INVALID, "\"padding\" must have 1, 2 or 4 numbers, not 3");
+    return hr_check_padding(((const random_crop_params *)params)->padding, err);
 }
 
-static hr_status infer(const void *params, hr_column *column, hr_error *err) {
-    return hr_infer_picture(column, hr_size_from_list(((const random_crop_params *)params)->size), err);
+static hr_status infer(const void *bound, hr_column *column, hr_error *err) {
+    const random_crop_params *params = bound;
+    HR_TRY(hr_require_fill(column, params->fill_value, err));
+    return hr_infer_picture(column, hr_size_from_list(params->size), err);
 }
 
 /* `axis` is 0 for x and 1 for y. Returns false if the padded picture is shorter than the crop. */
 static bool draw_start(hr_call *call, size_t axis, int length, int wanted, int *start) {
     const random_crop_params *params = call->params;
-    hr_int_list padding = params->padding; /* left, top, right, bottom; a shorter list repeats */
-    int before = (int)padding.values[axis % padding.count],
-        after = (int)padding.values[(axis + 2) % padding.count];
+    int before = hr_padding_before(params->padding, axis), after = hr_padding_after(params->padding, axis);
     int spare = before + length + after - wanted;
     if (spare < 0 && !params->pad_if_needed) return false;
     if (spare < 0) { /* the shortfall is added on both sides */
@@ -48,12 +47,6 @@ static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error 
     return HR_OK;
 }
 
-static const char *const padding_modes[] = {[HR_PAD_CONSTANT] = "constant",
-                                            [HR_PAD_EDGE] = "edge",
-                                            [HR_PAD_REFLECT] = "reflect",
-                                            [HR_PAD_SYMMETRIC] = "symmetric",
-                                            NULL};
-
 static const hr_param params[] = {
     {HR_SIZE_PARAM(random_crop_params), .doc = "Height and width; one number is a square."},
     {HR_PARAM(random_crop_params, padding, INTS), .fallback = "0", .max = HR_MAX_SIDE, .min_count = 1,
@@ -61,10 +54,8 @@ static const hr_param params[] = {
      .doc = "Added first: all round; or left and right, top and bottom; or left, top, right, bottom."},
     {HR_PARAM(random_crop_params, pad_if_needed, BOOL), .fallback = "false",
      .doc = "Pads a picture that is still too small, instead of failing."},
-    {HR_PARAM(random_crop_params, fill_value, NUMBER), .fallback = "0",
-     .doc = "The value of constant padding."},
-    {HR_PARAM(random_crop_params, padding_mode, CHOICE), .fallback = "\"constant\"", .choices = padding_modes,
-     .doc = "What the padding holds, as in NumPy's pad."},
+    HR_FILL_PARAM(random_crop_params),
+    HR_PADDING_MODE_PARAM(random_crop_params),
 };
 
 const hr_transform hr_transform_random_crop = {

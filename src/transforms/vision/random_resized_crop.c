@@ -83,3 +83,14 @@ const hr_transform hr_transform_random_resized_crop = {
     .apply = hr_apply_placement,
     .place = place,
 };
+
+static json_t *expand_with_decode(const void *bound) {
+    return json_pack("[{s:s}, o]", "op", "decode",
+                     hr_params_describe(&hr_transform_random_resized_crop.descriptor, bound));
+}
+
+const hr_transform hr_transform_random_crop_decode_resize = {
+    .descriptor = {"random_crop_decode_resize", "Stands for decode and then random_resized_crop.",
+                   HR_PARAMS(random_resized_crop_params, params), check},
+    .expand = expand_with_decode,
+};

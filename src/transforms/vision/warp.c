@@ -1,5 +1,6 @@
 #include "transforms/vision/warp.h"
 
+#include "transforms/vision/moves.h"
 #include "transforms/vision/place.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ static bool is_in_reach(hr_point point) {
 static bool suits_kernels(const hr_tensor *in, hr_size size, const hr_warp *warp) {
     size_t channels = hr_picture_channels(in);
     if (in->dtype != HR_U8 || channels > HR_MAX_CHANNELS || hr_shape_count(&in->shape) < 4) return false;
-    if (!hr_matrix_is_affine(&warp->to_source)) return false;
+    if (!hr_matrix_is_affine(&warp->to_source) || warp->interpolation == HR_BICUBIC) return false;
     if (HR_MAX(size.width, size.height) >= HR_WARP_REACH) return false;
     if (HR_MAX(warp->size.width, warp->size.height) >= HR_WARP_REACH) return false;
     for (int corner = 0; corner < 4; corner++) {
@@ -74,6 +75,13 @@ static double element(const hr_tensor *picture, size_t index) {
     return ((const float *)picture->data)[index];
 }
 
+static void put_element(hr_dtype dtype, void *pixel, size_t channel, double value) {
+    if (dtype == HR_U8)
+        ((uint8_t *)pixel)[channel] = (uint8_t)HR_CLAMP(value + 0.5, 0, 255);
+    else
+        ((float *)pixel)[channel] = (float)value;
+}
+
 static void blend_pixel(const hr_tensor *in, hr_size size, hr_point point, void *out) {
     double x = HR_MAX(point.x - 0.5, 0), y = HR_MAX(point.y - 0.5, 0);
     int left = (int)x, top = (int)y;
@@ -84,11 +92,35 @@ static void blend_pixel(const hr_tensor *in, hr_size size, hr_point point, void 
     for (size_t channel = 0; channel < channels; channel++, at++) {
         double upper = element(in, at) * (1 - across) + element(in, at + right) * across;
         double lower = element(in, at + below) * (1 - across) + element(in, at + below + right) * across;
-        double value = upper * (1 - down) + lower * down;
-        if (in->dtype == HR_U8)
-            ((uint8_t *)out)[channel] = (uint8_t)(value + 0.5);
-        else
-            ((float *)out)[channel] = (float)value;
+        put_element(in->dtype, out, channel, upper * (1 - down) + lower * down);
+    }
+}
+
+/* The four pixels around a position, and their weights. Pillow warps with a sharper cubic than it resizes
+ * with. */
+static void weigh_cubic(double position, int length, size_t pixels[4], double weights[4]) {
+    double before = floor(position - 0.5), t = position - 0.5 - before, u = 1 - t;
+    for (int i = 0; i < 4; i++) pixels[i] = (size_t)HR_CLAMP((int)before - 1 + i, 0, length - 1);
+    weights[0] = -t * u * u;
+    weights[1] = u + t * u * u;
+    weights[2] = t + t * t * u;
+    weights[3] = -t * t * u;
+}
+
+static void blend_cubic(const hr_tensor *in, hr_size size, hr_point point, void *out) {
+    size_t columns[4], rows[4], channels = hr_picture_channels(in);
+    double across[4], down[4];
+    weigh_cubic(point.x, size.width, columns, across);
+    weigh_cubic(point.y, size.height, rows, down);
+    for (size_t channel = 0; channel < channels; channel++) {
+        double sum = 0;
+        for (int y = 0; y < 4; y++) {
+            double row = 0;
+            for (int x = 0; x < 4; x++)
+                row += across[x] * element(in, (rows[y] * size.width + columns[x]) * channels + channel);
+            sum += down[y] * row;
+        }
+        put_element(in->dtype, out, channel, sum);
     }
 }
 
@@ -105,8 +137,10 @@ static void warp_any(const hr_tensor *in, hr_size size, const hr_warp *warp, con
             else if (warp->interpolation == HR_NEAREST)
                 memcpy(out, pixels + ((size_t)point.y * size.width + (size_t)point.x) * pixel_bytes,
                        pixel_bytes);
-            else
+            else if (warp->interpolation == HR_BILINEAR)
                 blend_pixel(in, size, point, out);
+            else
+                blend_cubic(in, size, point, out);
         }
     }
 }
@@ -118,6 +152,8 @@ hr_status hr_warp_tensor(const hr_call *call, const hr_tensor *in, const hr_warp
     HR_TRY(hr_tensor_picture_size(in, &size, err));
     HR_TRY(hr_check_picture_size(warp->size.width, warp->size.height, err));
     HR_TRY(hr_fill_pixel(in, warp->fill, &call->work->scratch, &fill, err));
+    if (call->work->moves)
+        HR_TRY(hr_log_move(call->work, &(hr_move){size, {.size = warp->size}, true, warp->to_source}, err));
     hr_shape shape = in->shape;
     shape.dims[0] = warp->size.height;
     shape.dims[1] = warp->size.width;

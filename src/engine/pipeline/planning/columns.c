@@ -9,11 +9,11 @@ static hr_draw_key next_key(const hr_table *table) {
     return key;
 }
 
-static bool follows(const hr_value *value, const char *name) {
+static bool has_channels_first(const hr_value *value) {
     for (; value->kind == &hr_value_transformed || value->kind == &hr_value_cached;
          value = value->inputs.items[0])
         for (size_t i = 0; i < value->chain.step_count; i++)
-            if (strcmp(value->chain.steps[i].bound.transform->descriptor.name, name) == 0) return true;
+            if (hr_step_moves_channels_first(&value->chain.steps[i])) return true;
     return false;
 }
 
@@ -46,7 +46,7 @@ static hr_status check_step(const hr_value *value, hr_step *step, hr_error *err)
     const hr_transform *transform = step->bound.transform;
     HR_TRY(hr_plan_require_sample_value(value, err));
     HR_TRY(transform->infer(step->bound.params, &step->output, err));
-    if (transform->place && step->input.shape.rank == 3 && follows(value, "hwc_to_chw"))
+    if ((transform->place || transform->warps) && step->input.shape.rank == 3 && has_channels_first(value))
         return hr_fail(err, HR_ERR_INVALID,
                        "it takes the channels last, so it belongs before \"hwc_to_chw\"");
     return HR_OK;
@@ -88,12 +88,30 @@ static hr_status rename_selection(hr_table *table, const hr_selection *selection
     return hr_schema_check(&table->schema, err);
 }
 
+static hr_status check_followed(const hr_bound_stage *stage, const hr_value *picture, hr_error *err) {
+    if (stage->transform_count == 0)
+        return hr_fail(err, HR_ERR_INVALID, "there are no transforms for other columns to follow");
+    if (has_channels_first(picture))
+        return hr_fail(err, HR_ERR_INVALID,
+                       "other columns can follow a picture only from before \"hwc_to_chw\"");
+    for (const hr_bound_transform *step = stage->transforms;
+         step < stage->transforms + stage->transform_count; step++)
+        if (hr_transform_is_joint(step->transform, step->params))
+            return hr_fail(err, HR_ERR_INVALID,
+                           "%s: other columns cannot follow it, so it belongs in a later map stage",
+                           step->transform->descriptor.name);
+    return HR_OK;
+}
+
 hr_status hr_plan_map(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
     if (table->schema.batched) return hr_table_require_samples(table, err);
     hr_selection selection;
     HR_TRY(hr_table_select(table, stage->columns, &selection, err));
+    bool is_followed = hr_map_has_followers(stage->params);
+    if (is_followed) HR_TRY(check_followed(stage, selection.values.items[0], err));
     for (size_t i = 0; i < stage->transform_count; i++)
         HR_TRY(add_transform(table, &stage->transforms[i], &selection, err));
+    if (is_followed) HR_TRY(hr_plan_followers(table, stage, table->values[selection.columns[0]], err));
     hr_text_list names = ((const hr_map_params *)stage->params)->output_columns;
     return names.values ? rename_selection(table, &selection, names, err) : HR_OK;
 }

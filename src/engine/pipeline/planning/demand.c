@@ -64,6 +64,7 @@ static void mark_made(analysis *state, const hr_value *measure) {
     for (size_t id = measure->id + 1; id-- > 0;) {
         const hr_value *value = plan->values[id];
         if (!state->is_made[id]) continue;
+        if (value->moves) state->is_made[value->moves->id] = true;
         for (size_t k = id + 1; k < plan->value_count && are_made_together(value, plan->values[k]); k++)
             state->is_made[k] = true;
         if (id > 0 && are_made_together(value, plan->values[id - 1])) state->is_made[id - 1] = true;

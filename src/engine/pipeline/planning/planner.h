@@ -88,6 +88,10 @@ HR_MUST_USE hr_status hr_plan_function(hr_table *table, const hr_function *funct
 HR_MUST_USE hr_status hr_plan_joint(hr_table *table, const hr_bound_transform *bound, hr_selection *columns,
                                     hr_error *err);
 
+/* followers.c: `picture` ends with the stage's transforms */
+HR_MUST_USE hr_status hr_plan_followers(hr_table *table, const hr_bound_stage *stage, hr_value *picture,
+                                        hr_error *err);
+
 /* decisions.c */
 hr_status hr_plan_filter(hr_table *table, const hr_bound_stage *stage, hr_error *err);
 hr_status hr_plan_flat_map(hr_table *table, const hr_bound_stage *stage, hr_error *err);

@@ -22,11 +22,6 @@ static bool fold_alone(const hr_step *step, int channels, bool planar, hr_pixel_
     return bound->transform->fold && bound->transform->fold(bound->params, out);
 }
 
-static bool moves_channels_first(const hr_step *step) {
-    hr_pixel_format format;
-    return step->input.shape.rank == 3 && fold_alone(step, 1, false, &format) && format.planar;
-}
-
 /* The input of a value that only our own transforms made; otherwise NULL. */
 static const hr_value *known_input(const hr_value *value, const hr_place *place) {
     if (value->kind != &hr_value_transformed && value->kind != &hr_value_cached) return NULL;
@@ -38,7 +33,7 @@ static bool is_planar(const hr_value *value, const hr_place *place, const hr_sha
     for (; value; value = hr_earlier_picture(value)) {
         value = hr_value_origin(value, place);
         for (size_t i = 0; i < value->chain.step_count; i++)
-            if (moves_channels_first(&value->chain.steps[i])) return true;
+            if (hr_step_moves_channels_first(&value->chain.steps[i])) return true;
     }
     return shape->dims[2] > HR_MAX_CHANNELS;
 }
@@ -64,7 +59,7 @@ static bool undo_steps(reading *read, const hr_value *value, const hr_place *pla
         for (size_t i = value->chain.step_count; i-- > 0;) {
             const hr_step *step = &value->chain.steps[i];
             hr_pixel_format format;
-            if (moves_channels_first(step))
+            if (hr_step_moves_channels_first(step))
                 planar = false;
             else if (fold_alone(step, read->channels, planar, &format))
                 undo_format(read, &format);

@@ -2,9 +2,16 @@
 
 static hr_status apply_chain(hr_evaluator *evaluator, const hr_value *value, hr_encoded *located, void *into,
                              hr_error *err) {
-    hr_chain_context context = {evaluator->plan->seed, evaluator->place.at, &evaluator->work, located};
+    hr_move_log log = {0};
+    hr_chain_context context = {evaluator->plan->seed, evaluator->place.at, &evaluator->work, located,
+                                value->moves ? &log : NULL};
     hr_status status = hr_chain_apply(&value->chain, &context, &evaluator->values[value->id], into, err);
-    return status == HR_OK ? HR_OK : hr_blame(evaluator, value, status, err);
+    if (status != HR_OK) return hr_blame(evaluator, value, status, err);
+    if (value->moves) {
+        evaluator->values[value->moves->id] = hr_tensor_of_moves(log);
+        evaluator->known[value->moves->id] = true;
+    }
+    return HR_OK;
 }
 
 static hr_status decode_in_place(hr_evaluator *evaluator, const hr_value *value, const hr_value *stored,
