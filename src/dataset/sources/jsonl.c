@@ -109,6 +109,7 @@ typedef struct {
     hr_tensor *values;
     bool *is_set; /* by column */
     size_t next_key;
+    bool has_unknown_key;
 } row_visit;
 
 static bool keeps_whole(void *context, hr_span name) {
@@ -180,22 +181,23 @@ static hr_status read_column(row_visit *row, size_t column, const hr_json_value 
     return status;
 }
 
-/* A key is unknown only in a row whose syntax is about to fail. */
 static hr_status read_member(void *context, hr_span name, const hr_json_value *value, hr_error *err) {
     row_visit *row = context;
     size_t key = find_key(&row->jsonl->keys, name, row->next_key);
     row->next_key = key + 1;
-    if (key == key_count(&row->jsonl->keys) || row->jsonl->column_of[key] < 0) return HR_OK;
+    row->has_unknown_key |= key == key_count(&row->jsonl->keys); /* bad syntax may yet explain it */
+    if (row->has_unknown_key || row->jsonl->column_of[key] < 0) return HR_OK;
     return read_column(row, (size_t)row->jsonl->column_of[key], value, err);
 }
 
 static hr_status parse(hr_sequential *source, hr_sequential_record record, const hr_row_request *request,
                        hr_tensor *values, hr_error *err) {
     jsonl_source *jsonl = (jsonl_source *)source;
-    row_visit row = {jsonl, request, values,
-                     hr_arena_array(request->arena, jsonl->column_count, sizeof(bool)), 0};
+    row_visit row = {.jsonl = jsonl, .request = request, .values = values};
+    row.is_set = hr_arena_array(request->arena, jsonl->column_count, sizeof *row.is_set);
     if (!row.is_set) return hr_fail_memory(err);
     HR_TRY(visit(&row, record, &(hr_json_visitor){keeps_whole, read_member, &row}, request->arena, err));
+    if (row.has_unknown_key) return hr_fail(err, HR_ERR_CORRUPT, "a key cannot be the name of a column");
     for (size_t i = 0; i < jsonl->column_count; i++)
         if (!row.is_set[i]) HR_TRY(read_column(&row, i, NULL, err));
     return HR_OK;

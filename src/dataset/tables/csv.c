@@ -101,10 +101,8 @@ static hr_status survey(hr_sequential *source, hr_sequential_record record, hr_e
     for (size_t i = 0; i < csv->width; i++) {
         hr_span text = hr_cell_trim(fields[i].text);
         file->summary.bare_fields += !fields[i].is_quoted;
-        hr_cell_kind kind = HR_CELL_MISSING;
-        if (!hr_csv_is_missing(params_of(csv), text))
-            kind =
-                csv->evidence[i].kinds & HR_CELL_PADDED ? HR_CELL_TEXT : hr_cell_classify(text, file->style);
+        bool is_missing = hr_csv_is_missing(params_of(csv), text);
+        hr_cell_kind kind = is_missing ? HR_CELL_MISSING : hr_cell_classify(text, file->style);
         hr_evidence_add(&csv->evidence[i], kind, text, row);
     }
     return HR_OK;

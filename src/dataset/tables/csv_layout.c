@@ -125,7 +125,8 @@ static bool could_be_name(hr_span text, size_t numbers_before) {
     return value == (int64_t)numbers_before || (value >= 1900 && value <= 2100);
 }
 
-typedef enum { NAMES, VALUES, EITHER } row_role;
+/* Text above numbers is surely names; text above text is taken to be. */
+typedef enum { SURELY_NAMES, NAMES, VALUES, EITHER } row_role;
 
 static row_role role_of(const reading *table, size_t index) {
     const unsigned numeric = HR_CELLS_NUMBER | HR_CELL_PADDED | HR_CELL_FOREIGN | HR_CELL_BOOL;
@@ -135,7 +136,7 @@ static row_role role_of(const reading *table, size_t index) {
         unsigned below = 0, own = kind_at(table, row, column);
         for (size_t i = index + 1; i < table->row_count; i++)
             if (table->rows[i].count == table->width) below |= kind_at(table, &table->rows[i], column);
-        if (own == HR_CELL_TEXT && below & numeric && !(below & HR_CELL_TEXT)) return NAMES;
+        if (own == HR_CELL_TEXT && below & numeric && !(below & HR_CELL_TEXT)) return SURELY_NAMES;
         if (!(own & numeric)) continue;
         possible_names += could_be_name(row->fields[column].text, numbers++);
     }
@@ -143,24 +144,28 @@ static row_role role_of(const reading *table, size_t index) {
     return numbers > 1 && possible_names == numbers ? EITHER : VALUES;
 }
 
-static bool could_be_title(const reading *table, size_t index) {
-    const sampled_row *row = &table->rows[index];
-    if (table->width < 2) return false;
-    if (!row->fields) return true;
+static bool looks_like_title(const reading *table, const sampled_row *row) {
     if (kind_at(table, row, 0) != HR_CELL_TEXT) return false;
-    if (row->used == 1) return true;
     bool stands_apart = row->fields[0].text.data[0] == '#' || row[1].line > row->line + 1;
-    if (row->count == table->width) return stands_apart && row->used < table->width;
-    return stands_apart || (row->used == 2 && table->width >= 4);
+    return row->used == 1 || (stands_apart && (row->count != table->width || row->used < table->width));
 }
 
-/* Nothing counts as a title unless a full row of names follows it. */
+/* Rows that look like a title need names after them. Rows that are merely short need more proof. */
 static size_t count_titles(const reading *table) {
     size_t count = 0;
-    while (count < MOST_TITLES && count + 1 < table->row_count && could_be_title(table, count)) count++;
+    bool is_plain = true;
+    for (; table->width > 1 && count < MOST_TITLES && count + 1 < table->row_count; count++) {
+        const sampled_row *row = &table->rows[count];
+        if (looks_like_title(table, row)) continue;
+        bool is_short =
+            2 * row->used <= row[1].used || (row->count != table->width && row->used < table->width);
+        if (!is_short) break;
+        is_plain = false;
+    }
     const sampled_row *header = &table->rows[count];
-    bool is_full = header->filled > 1 && 2 * header->filled > header->used;
-    return count && is_full && role_of(table, count) == NAMES ? count : 0;
+    if (count == 0 || header->filled < 2 || 2 * header->filled <= header->used) return 0;
+    row_role role = role_of(table, count);
+    return role == SURELY_NAMES || (role == NAMES && is_plain) ? count : 0;
 }
 
 static hr_status check_header(const reading *table, size_t index, hr_error *err) {
