@@ -40,12 +40,12 @@ typedef enum {
 typedef struct {
     const char *name;
     hr_param_type type;
+    bool is_path; /* of a file that may move, so that states and caches leave it out */
     size_t offset;
     const char *fallback;        /* the default as JSON; "null" leaves the field zero; NULL: required */
     double min, max;             /* of each number, inclusive; unbounded if both are 0 */
     size_t min_count, max_count; /* of a list; a `max_count` of 0 is unbounded */
     const char *const *choices;  /* ends with NULL */
-    bool is_path;                /* of a file that may move, so that states and caches leave it out */
     const char *doc;
 } hr_param;
 
