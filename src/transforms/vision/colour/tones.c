@@ -58,8 +58,7 @@ static void count_levels(const hr_edit *edit, histogram out[]) {
     }
 }
 
-static void find_extremes(const hr_edit *edit, hr_level_range ranges[]) {
-    ranges[0] = ranges[1] = ranges[2] = (hr_level_range){255, 0};
+static void widen_to_extremes(const hr_edit *edit, hr_level_range ranges[]) {
     for (hr_stretch stretch = {0}; hr_stretch_next(edit, &stretch);)
         for (int channel = 0; channel < edit->channels; channel++)
             ranges[channel] =
@@ -89,9 +88,9 @@ static level_table stretching(hr_level_range range) {
 }
 
 void hr_auto_contrast(const hr_edit *edit, double cutoff, hr_int_list ignored) {
-    hr_level_range ranges[3];
+    hr_level_range ranges[3] = {{255, 0}, {255, 0}, {255, 0}};
     if (cutoff == 0 && ignored.count == 0) {
-        find_extremes(edit, ranges);
+        widen_to_extremes(edit, ranges);
     } else {
         histogram histograms[3];
         count_levels(edit, histograms);

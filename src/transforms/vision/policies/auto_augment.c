@@ -125,6 +125,7 @@ const hr_transform hr_transform_auto_augment = {
          "AutoAugment: draws one of a policy's 25 pairs of operations, and runs each by its chance.",
          HR_PARAMS(auto_augment_params, params)},
     .random = true,
+    .warps = true,
     .infer = hr_infer_augmentation,
     .apply = apply,
 };

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-const char *const hr_policy_interpolations[] = {[HR_BILINEAR] = "bilinear", [HR_NEAREST] = "nearest", NULL};
-
 /* The magnitudes of the first bin and the last. Those that start at 0 take either sign. */
 static const struct {
     const char *name;
@@ -102,24 +100,19 @@ static hr_status operate(const hr_call *call, hr_operation operation, double mag
     return HR_OK;
 }
 
-static hr_status check_fill(const hr_policy_params *params, const hr_shape *shape, hr_error *err) {
-    int64_t channels = shape->rank == 3 ? shape->dims[2] : 1;
-    size_t count = params->fill_value.count;
-    if (count == 1 || channels < 0 || count == (size_t)channels) return HR_OK;
-    return hr_fail(err, HR_ERR_TYPE, "\"fill_value\" has %zu numbers, but the picture is %s", count,
-                   hr_shape_format(shape).text);
-}
-
 hr_status hr_infer_augmentation(const void *params, hr_column *column, hr_error *err) {
     HR_TRY(hr_infer_edit(params, column, err));
-    return check_fill(params, &column->shape, err);
+    return hr_require_fill(column, ((const hr_policy_params *)params)->fill_value, err);
 }
 
 hr_status hr_augment(const hr_call *call, const hr_augmentation *augmentation, const hr_tensor *in,
                      hr_tensor *out, hr_error *err) {
-    hr_edit source; /* checked here, so that chance does not decide which rows are bad */
+    /* Both are checked here, so that chance does not decide which rows are bad. */
+    hr_edit source;
+    hr_tensor fill;
     HR_TRY(hr_edit_read(call, in, &source, err));
-    HR_TRY(check_fill(call->params, &in->shape, err));
+    HR_TRY(hr_fill_pixel(in, ((const hr_policy_params *)call->params)->fill_value, &call->work->scratch,
+                         &fill, err));
     size_t count = augmentation->count;
     const char *names[HR_MOST_OPERATIONS];
     double magnitudes[HR_MOST_OPERATIONS];

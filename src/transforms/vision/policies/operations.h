@@ -33,12 +33,10 @@ typedef struct {
 /* clang-format off */
 #define HR_POLICY_PARAMS \
     {HR_PARAM(hr_policy_params, interpolation, CHOICE), .fallback = "\"nearest\"", \
-     .choices = hr_policy_interpolations, .doc = "For shearing and rotating."}, \
+     .choices = hr_interpolation_names, .doc = "For shearing and rotating."}, \
     {HR_PARAM(hr_policy_params, fill_value, NUMBERS), .fallback = "0", .max = 255, .min_count = 1, \
      .max_count = 3, .doc = "For what comes from outside the picture: one for each channel, or one for all."}
 /* clang-format on */
-
-extern const char *const hr_policy_interpolations[];
 
 /* The operations that one sample drew. The caller fills the first two fields. */
 typedef struct {

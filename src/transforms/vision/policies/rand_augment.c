@@ -54,6 +54,7 @@ const hr_transform hr_transform_rand_augment = {
                    "torchvision on Pillow's pictures.",
                    HR_PARAMS(uniform_params, rand_list), check},
     .random = true,
+    .warps = true,
     .infer = hr_infer_augmentation,
     .apply = apply_rand,
 };
@@ -66,6 +67,7 @@ const hr_transform hr_transform_trivial_augment_wide = {
                    "ranges.",
                    HR_PARAMS(uniform_params, trivial_list)},
     .random = true,
+    .warps = true,
     .infer = hr_infer_augmentation,
     .apply = apply_trivial,
 };

@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from annotated import read_rows, write_rows
 from augmenting import draws, refusal, results
 from command import transforms
 from PIL import Image, ImageEnhance, ImageOps
@@ -76,7 +77,20 @@ def test_rand_augment_draws_evenly_at_its_magnitude(tmp_path):
     assert all(65 < count < 135 for count in Counter(name for name, _ in drawn).values())
 
 
+def test_a_mask_follows_the_moves_and_keeps_its_values(tmp_path):
+    mask = noise(37, 46)
+    source = write_rows(tmp_path / "set.mindrecord", [{"image": PICTURES[0], "mask": mask}] * 30)
+    got = read_rows(source, {**transforms("trivial_augment_wide"), "masks": "mask"})
+    drawn = [steps(row)[0] for row in draws(source, "trivial_augment_wide", rows=30)]
+    moves = {"shear_x", "shear_y", "translate_x", "translate_y", "rotate"}
+    assert moves < {name for name, _ in drawn}
+    for row, (name, magnitude) in zip(got, drawn, strict=True):
+        as_red = Image.fromarray(np.dstack([mask, mask * 0, mask * 0]))
+        want = np.asarray(OPERATIONS[name if name in moves else "identity"](as_red, magnitude))
+        assert_same([row["mask"]], [np.where(want[..., 1] == FILL[1], 0, want[..., 0])])
+
+
 def test_refusals(folder):
     assert "must be below" in refusal(folder, transforms("decode", {"op": "rand_augment", "magnitude": 31}))
     two = transforms("decode", {"op": "auto_augment", "fill_value": [1, 2]})
-    assert '"fill_value" has 2 numbers' in refusal(folder, two)
+    assert "has 2 numbers" in refusal(folder, two)
