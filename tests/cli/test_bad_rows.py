@@ -51,7 +51,7 @@ def test_skip_leaves_gaps_and_names_each_row_once_over_the_ranks(data, tmp_path)
     for number, warning, entry in zip(sorted(BAD), warnings, entries[:3], strict=True):
         assert warning == f"headrace: warning: skipped {entry['message']}"
         assert f"000{number}.png" in warning if data.is_dir() else "set.mindrecord" in warning
-        assert "row" in warning and "not a JPEG or PNG" in warning
+        assert "row" in warning and "not a JPEG, PNG" in warning
 
 
 def test_with_pad_a_skipped_row_stays_as_zeros_and_so_do_its_copies(data, tmp_path):

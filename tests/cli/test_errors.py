@@ -36,10 +36,10 @@ def test_a_missing_path_in_a_pipeline_file(tmp_path, op):
 def test_a_text_file_named_jpg(tmp_path):
     folder = write_files(tmp_path / "set", {"cat/notes.jpg": b"hello"})
     file = pipeline(tmp_path / "p.json", folder, transforms("decode"))
-    want = 'cat/notes.jpg: row 0: column "image": decode: not a JPEG or PNG picture'
+    want = 'cat/notes.jpg: row 0: column "image": decode: not a JPEG, PNG, BMP, GIF or WebP picture'
     assert want in only_message("cat", file, status=1)
     assert want in only_message("bench", file, status=1)
-    assert "notes.jpg: row 0: not a JPEG or PNG" in run("convert", folder, tmp_path / "a.mindrecord").stderr
+    assert "notes.jpg: row 0: not a JPEG, PNG" in run("convert", folder, tmp_path / "a.mindrecord").stderr
     assert "a.mindrecord: row 0" in failure("verify", tmp_path / "a.mindrecord")
 
 

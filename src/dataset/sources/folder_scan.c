@@ -35,7 +35,7 @@ static bool has_picture_name(const hr_folder_scan *scan, const char *name) {
 }
 
 static bool has_picture_content(const char *path) {
-    uint8_t start[8];
+    uint8_t start[HR_PICTURE_MARK_SIZE];
     return hr_picture_recognise((hr_span){start, hr_peek_file(path, start, sizeof start)});
 }
 

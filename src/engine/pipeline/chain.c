@@ -35,7 +35,8 @@ static bool is_resize_alone(const hr_step *steps, size_t count, const hr_pixel_f
 /* Extends `run`, which has one step, over as many of the `available` as fuse with it. */
 static hr_status fuse_run(hr_run *run, size_t available, hr_arena *arena, hr_error *err) {
     const hr_step *steps = run->steps;
-    bool decodes = steps[0].bound.transform == &hr_transform_decode;
+    bool decodes = steps[0].bound.transform == &hr_transform_decode &&
+                   ((const hr_decode_options *)steps[0].bound.params)->mode == HR_DECODE_RGB;
     const hr_column *picture = decodes ? &steps[0].output : &steps[0].input;
     if (!is_byte_picture(picture)) return HR_OK;
     size_t count = decodes;

@@ -62,7 +62,7 @@ static void count_non_picture(conversion *job, const hr_finished_value *finished
     pthread_mutex_lock(&job->lock);
     if (job->non_pictures++ == 0 || position < job->first_position) {
         job->first_position = position;
-        hr_error_set(&job->first_non_picture, "not a JPEG or PNG picture");
+        hr_error_set(&job->first_non_picture, HR_NOT_A_PICTURE);
         hr_name_origin(place, finished->slot->value, &job->first_non_picture);
     }
     pthread_mutex_unlock(&job->lock);

@@ -1,25 +1,24 @@
 #include "transforms/codec/picture.h"
 
 #include "core/bytes.h"
+#include "transforms/codec/bmp.h"
+#include "transforms/codec/gif.h"
 #include "transforms/codec/jpeg/turbo.h"
 #include "transforms/codec/png.h"
+#include "transforms/codec/webp.h"
 #include "transforms/vision/orientation.h"
 #include "transforms/vision/render.h"
 
 bool hr_picture_recognise(hr_span bytes) {
-    return hr_jpeg_recognise(bytes) || hr_png_recognise(bytes);
+    return hr_jpeg_recognise(bytes) || hr_png_recognise(bytes) || hr_bmp_recognise(bytes) ||
+           hr_gif_recognise(bytes) || hr_webp_recognise(bytes);
 }
 
 static hr_status refuse_format(hr_span bytes, hr_error *err) {
-    static const struct {
-        const char *mark, *name;
-    } others[] = {{"GIF8", "GIF"}, {"RIFF", "WebP or another RIFF"}, {"BM", "BMP"}, {"II*", "TIFF"}};
-    if (bytes.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "not a JPEG or PNG picture: the file is empty");
-    for (size_t i = 0; i < HR_COUNTOF(others); i++)
-        if (hr_span_starts_with(bytes, others[i].mark))
-            return hr_fail(err, HR_ERR_UNSUPPORTED, "not a JPEG or PNG picture: it is a %s file",
-                           others[i].name);
-    hr_error_set(err, "not a JPEG or PNG picture: it begins with the bytes");
+    if (bytes.size == 0) return hr_fail(err, HR_ERR_CORRUPT, HR_NOT_A_PICTURE ": the file is empty");
+    if (hr_span_starts_with(bytes, "II*") || (bytes.size >= 4 && memcmp(bytes.data, "MM\0*", 4) == 0))
+        return hr_fail(err, HR_ERR_UNSUPPORTED, HR_NOT_A_PICTURE ": it is a TIFF file");
+    hr_error_set(err, HR_NOT_A_PICTURE ": it begins with the bytes");
     for (size_t i = 0; i < HR_MIN(bytes.size, 8); i++) hr_error_append(err, " %02x", bytes.data[i]);
     return HR_ERR_CORRUPT;
 }
@@ -33,7 +32,13 @@ static hr_status decode_with_library(hr_span bytes, const hr_decode_options *opt
     if (hr_jpeg_recognise(bytes))
         return hr_turbo_decode(bytes, options->accept_damaged, arena, out, orientation, err);
     if (hr_png_recognise(bytes)) return hr_png_decode(bytes, arena, out, orientation, err);
-    return refuse_format(bytes, err);
+    if (hr_webp_recognise(bytes)) return hr_webp_decode(bytes, arena, out, orientation, err);
+    *orientation = HR_UPRIGHT;
+    if (hr_bmp_recognise(bytes)) return hr_bmp_decode(bytes, arena, out, err);
+    if (!hr_gif_recognise(bytes)) return refuse_format(bytes, err);
+    hr_palette_picture frame;
+    HR_TRY(hr_gif_decode(bytes, arena, &frame, err));
+    return hr_palette_to_rgb(&frame, arena, out, err);
 }
 
 hr_status hr_picture_open(hr_picture *out, hr_encoded *encoded, const hr_decode_options *options,

@@ -6,11 +6,18 @@
 #include "transforms/vision/canvas.h"
 #include "transforms/vision/pixels.h"
 
+#define HR_NOT_A_PICTURE "not a JPEG, PNG, BMP, GIF or WebP picture"
+
+enum { HR_PICTURE_MARK_SIZE = 18 }; /* this many first bytes tell the format */
+
+typedef enum { HR_DECODE_RGB, HR_DECODE_GRAY, HR_DECODE_MASK } hr_decode_mode;
+
 /* The parameters of the "decode" transform. */
 typedef struct {
     bool apply_exif;
     bool accept_damaged;
     bool reduced_idct;
+    int mode; /* an hr_decode_mode. The functions here give RGB whatever it is */
 } hr_decode_options;
 
 typedef struct {
@@ -21,7 +28,7 @@ typedef struct {
     const hr_decode_options *options;
 } hr_picture;
 
-/* Whether the bytes begin as those of a format that can be decoded. Eight are enough. */
+/* Whether the bytes begin as those of a format that can be decoded. */
 bool hr_picture_recognise(hr_span bytes);
 
 hr_picture hr_picture_of_bitmap(hr_bitmap bitmap);

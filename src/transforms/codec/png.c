@@ -25,21 +25,28 @@ static void on_read(png_structp png, png_bytep out, size_t size) {
     memcpy(out, bytes, size);
 }
 
-static hr_status read_pixels(png_structp png, png_infop info, hr_arena *arena, hr_bitmap *out,
-                             int *orientation, hr_error *err) {
+typedef enum { AS_RGB, AS_STORED } pixel_form;
+
+static hr_status read_pixels(png_structp png, png_infop info, pixel_form form, hr_arena *arena,
+                             hr_bitmap *out, int *orientation, hr_error *err) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours apply, with a better message */
     png_read_info(png, info);
     HR_TRY(hr_check_picture_size(png_get_image_width(png, info), png_get_image_height(png, info), err));
     hr_size size = {(int)png_get_image_width(png, info), (int)png_get_image_height(png, info)};
-    png_set_expand(png);
-    png_set_strip_16(png);
+    if (form == AS_RGB) {
+        png_set_expand(png);
+        png_set_strip_16(png);
+        png_set_gray_to_rgb(png);
+    } else {
+        *out = (hr_bitmap){0};
+        if (png_get_channels(png, info) >= 3) return HR_OK;
+        png_set_packing(png);
+    }
     png_set_strip_alpha(png);
-    png_set_gray_to_rgb(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
 
-    size_t stride = (size_t)size.width * 3;
-    assert(png_get_rowbytes(png, info) == stride);
+    size_t stride = png_get_rowbytes(png, info);
     uint8_t *pixels = hr_arena_alloc(arena, stride * size.height);
     if (!pixels) return hr_fail_memory(err);
     for (int pass = 0; pass < passes; pass++)
@@ -50,22 +57,33 @@ static hr_status read_pixels(png_structp png, png_infop info, hr_arena *arena, h
     png_uint_32 exif_size = 0;
     png_get_eXIf_1(png, info, &exif_size, &exif);
     *orientation = hr_exif_orientation((hr_span){exif, exif_size});
-    *out = (hr_bitmap){pixels, size, 3};
+    *out = (hr_bitmap){pixels, size, (int)(stride / size.width)};
     return HR_OK;
 }
 
-static hr_status read_guarded(png_structp png, png_infop info, hr_arena *arena, hr_bitmap *out,
-                              int *orientation, hr_error *err) {
+static hr_status read_guarded(png_structp png, png_infop info, pixel_form form, hr_arena *arena,
+                              hr_bitmap *out, int *orientation, hr_error *err) {
     if (setjmp(png_jmpbuf(png))) return HR_ERR_CORRUPT;
-    return read_pixels(png, info, arena, out, orientation, err);
+    return read_pixels(png, info, form, arena, out, orientation, err);
 }
 
-hr_status hr_png_decode(hr_span bytes, hr_arena *arena, hr_bitmap *out, int *orientation, hr_error *err) {
+static hr_status decode(hr_span bytes, pixel_form form, hr_arena *arena, hr_bitmap *out, int *orientation,
+                        hr_error *err) {
     hr_cursor cursor = {.data = bytes.data, .size = bytes.size};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, err, on_error, on_warning);
     png_infop info = png ? png_create_info_struct(png) : NULL;
     if (info) png_set_read_fn(png, &cursor, on_read);
-    hr_status status = info ? read_guarded(png, info, arena, out, orientation, err) : hr_fail_memory(err);
+    hr_status status =
+        info ? read_guarded(png, info, form, arena, out, orientation, err) : hr_fail_memory(err);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
+}
+
+hr_status hr_png_decode(hr_span bytes, hr_arena *arena, hr_bitmap *out, int *orientation, hr_error *err) {
+    return decode(bytes, AS_RGB, arena, out, orientation, err);
+}
+
+hr_status hr_png_decode_samples(hr_span bytes, hr_arena *arena, hr_bitmap *out, int *orientation,
+                                hr_error *err) {
+    return decode(bytes, AS_STORED, arena, out, orientation, err);
 }

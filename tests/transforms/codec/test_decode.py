@@ -3,9 +3,9 @@ import io
 
 import numpy as np
 import pytest
-from command import DATA, failure, lines, needs, pipeline, transforms
+from command import DATA, failure, needs, pipeline, transforms
 from PIL import Image, ImageOps
-from samples import assert_same, encode, largest_difference, noise, outputs, picture_folder, scene
+from samples import assert_same, digest, encode, largest_difference, noise, outputs, picture_folder, scene
 
 DECODE = transforms("decode")
 SHAPES = [(1, 1), (1, 19), (19, 1), (2, 3), (3, 4), (5, 5), (8, 8), (16, 16), (17, 33), (47, 31), (90, 130)]
@@ -40,7 +40,14 @@ def test_jpeg(tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    ("format", "modes"), [("JPEG", ["L", "CMYK"]), ("PNG", ["1", "L", "LA", "P", "RGB", "RGBA"])]
+    ("format", "modes"),
+    [
+        ("JPEG", ["L", "CMYK"]),
+        ("PNG", ["1", "L", "LA", "P", "RGB", "RGBA"]),
+        ("BMP", ["1", "L", "P", "RGB", "RGBA"]),
+        ("GIF", ["1", "L", "P"]),
+        ("WEBP", ["RGB", "RGBA"]),
+    ],
 )
 def test_every_colour_mode_gives_rgb(tmp_path, format, modes):
     pictures = [Image.fromarray(noise(*shape, 3)) for shape in SHAPES]
@@ -76,7 +83,7 @@ def test_resizing_while_decoding_stays_close(tmp_path, kind):
     assert np.abs(np.stack(got).astype(int) - want).mean((1, 2, 3)).max() <= 2
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
 def test_crops_and_flips_of_turned_pictures_are_exact(tmp_path, format):
     files = [turned(scene(50, 71), format, orientation) for orientation in range(10)]
     assert_decodes_as_pillow(tmp_path, files)
@@ -104,7 +111,9 @@ def test_a_turned_picture_resizes_as_the_upright_one_does(tmp_path):
 WHOLE_JPEG, WHOLE_PNG = encode(scene(64, 64), "JPEG"), encode(scene(64, 64))
 UNDECODABLE = {
     "empty": (b"", "the file is empty"),
-    "gif": (encode(scene(8, 8), "GIF"), "it is a GIF file"),
+    "tiff": (encode(scene(8, 8), "TIFF"), "it is a TIFF file"),
+    "sound": (b"RIFF\x24\0\0\0WAVEfmt " + bytes(28), "not a JPEG, PNG, BMP, GIF or WebP picture"),
+    "text": (b"BMW and Audi are makes of car", "it begins with the bytes 42 4d"),
     "jpeg header": (WHOLE_JPEG[:100], "JPEG"),
     "cut jpeg": (WHOLE_JPEG[:-200], "JPEG"),
     "cut png": (WHOLE_PNG[:-200], "damaged PNG: the file is cut off"),
@@ -133,12 +142,17 @@ def odd_pictures(format):
     return rows, [(DATA / "images-odd" / row["file"]).read_bytes() for row in rows]
 
 
-def test_unusual_png_files(tmp_path):
-    rows, files = odd_pictures("PNG")
-    got = lines("cat", pipeline(tmp_path / "p.json", picture_folder(tmp_path / "set", files), DECODE))
-    for row, line in zip(rows, got, strict=True):
-        shape = [int(row["height"]), int(row["width"]), 3]
-        assert line["image"] == {"dtype": "uint8", "shape": shape, "crc32": row["crc32_rgb8"]}, row["file"]
+@pytest.mark.parametrize("format", ["PNG", "BMP", "GIF", "WEBP"])
+def test_unusual_files(tmp_path, format):
+    rows, files = odd_pictures(format)
+    # Pillow 9.4, which made the table, misreads 4-bit runs. The file holds the picture of its plain twin.
+    by_name = {row["file"]: row for row in rows}
+    rows = [by_name[row["file"].replace("pal4rle", "pal4")] for row in rows]
+    for row, got in zip(rows, outputs(picture_folder(tmp_path, files), DECODE), strict=True):
+        assert got.shape == (int(row["height"]), int(row["width"]), 3), row["file"]
+        means = [float(row[f"mean_{channel}"]) for channel in "rgb"]
+        assert got.mean((0, 1)) == pytest.approx(means, abs=1), row["file"]
+        assert row["crc32_rgb8"] in ("-", digest(got)["crc32"]), row["file"]
 
 
 def test_unusual_jpeg_files(tmp_path):
