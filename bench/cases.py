@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from bench.duel import Duel
-from bench.duels import rand_augment, small_rows
+from bench.duels import containers, rand_augment, small_rows
 
 DUELS = (
     small_rows.DUEL,
+    containers.TFRECORD_DUEL,
+    containers.TAR_DUEL,
     rand_augment.DUEL,
 )
 
