@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +72,16 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* A folder that is not there has no matches, but one that cannot be read may. */
+static int hides_matches(const char *folder, int error) {
+    (void)folder;
+    return error != ENOENT && error != ENOTDIR;
+}
+
 static hr_status add_matches(const expansion *work, const char *pattern, hr_error *err) {
+    if (strstr(pattern + work->literal, "**"))
+        return hr_fail(err, HR_ERR_INVALID, "%s: ** is not supported; write a * for each level of folders",
+                       pattern);
     char *escaped = hr_arena_array(work->arena, 2, strlen(pattern) + 1), *end = escaped;
     if (!escaped) return hr_fail_memory(err);
     for (size_t i = 0; pattern[i]; i++) {
@@ -79,7 +89,7 @@ static hr_status add_matches(const expansion *work, const char *pattern, hr_erro
         *end++ = pattern[i];
     }
     glob_t found = {0};
-    int result = glob(escaped, GLOB_NOSORT | GLOB_ERR, NULL, &found);
+    int result = glob(escaped, GLOB_NOSORT, hides_matches, &found);
     hr_status status = HR_OK;
     if (result == GLOB_NOSPACE)
         status = hr_fail_memory(err);

@@ -16,7 +16,9 @@ def zstd(data):
     """A frame of raw blocks, as RFC 8878 lays them out."""
     blocks = [data[at : at + 65536] for at in range(0, len(data), 65536)]
     heads = [struct.pack("<I", len(block) << 3 | (block is blocks[-1]))[:3] for block in blocks]
-    return b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(head + block for head, block in zip(heads, blocks))
+    return b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(
+        head + block for head, block in zip(heads, blocks, strict=True)
+    )
 
 
 def texts(*args, **options):

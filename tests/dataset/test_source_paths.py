@@ -1,7 +1,6 @@
 """Wildcards, ranges and lists in a source's path."""
 
 import pytest
-
 from command import failure, lines, pipeline, run
 
 
@@ -48,3 +47,11 @@ def test_no_match_or_a_missing_member_is_an_error(folder):
     assert "train-*: nothing matches" in failure("cat", folder / "train-*")
     message = failure("cat", folder / "part-{008..012}.mindrecord")
     assert "part-012.mindrecord, which the pattern names: No such file" in message
+    assert "** is not supported" in failure("cat", folder / "**" / "part-*", status=2)
+
+
+def test_wildcards_pass_over_folders_without_a_match(tmp_path):
+    for name in ("a/other/1.txt", "b/text/1.txt", "b/text/.2.txt", "c"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    assert lines("cat", tmp_path / "*/text/*") == [{"text": "b/text/1.txt"}]

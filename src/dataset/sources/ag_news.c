@@ -1,8 +1,11 @@
 #include "core/bytes.h"
+#include "core/path.h"
 #include "dataset/tables/csv.h"
 #include "dataset/tables/split_files.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const hr_split_files split_files = {{"%s.csv"}, {"train", "test"}};
 
@@ -33,15 +36,20 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
 }
 
 static bool member_starts_with(const char *folder, const char *name, const char *text) {
-    char path[4096];
+    char path[PATH_MAX];
     return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path && starts_with(path, text);
+}
+
+static bool is_named_after_it(const char *folder) {
+    char absolute[PATH_MAX];
+    return realpath(folder, absolute) && strcasestr(hr_path_name(absolute), "ag_news");
 }
 
 /* Many sets are a train.csv and a test.csv, so those alone say nothing. */
 static bool recognise(const char *path) {
     if (!hr_split_files_exist(&split_files, path, NULL)) return false;
     return member_starts_with(path, "classes.txt", "World\nSports\nBusiness") ||
-           member_starts_with(path, "train.csv", header) || strcasestr(path, "ag_news");
+           member_starts_with(path, "train.csv", header) || is_named_after_it(path);
 }
 
 static bool has_split(const char *path, const char *usage) {

@@ -270,7 +270,7 @@ static void digest_options(const hr_csv_params *params, hr_digest *digest) {
 }
 
 hr_status hr_csv_open(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_sequential_format format = {.name = "csv 1",
+    static const hr_sequential_format format = {.name = "csv 2",
                                                 .find = find,
                                                 .parse = parse,
                                                 .prepare = prepare,

@@ -154,7 +154,7 @@ static bool looks_like_title(const reading *table, const sampled_row *row) {
 static size_t count_titles(const reading *table) {
     size_t count = 0;
     bool is_plain = true;
-    for (; table->width > 1 && count < MOST_TITLES && count + 1 < table->row_count; count++) {
+    for (; table->width > 1 && count < MOST_TITLES && count + 2 < table->row_count; count++) {
         const sampled_row *row = &table->rows[count];
         if (looks_like_title(table, row)) continue;
         bool is_short =

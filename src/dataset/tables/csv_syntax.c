@@ -13,21 +13,18 @@ HR_ALWAYS_INLINE size_t measure_quoted(const hr_csv_dialect *dialect, hr_encodin
                                        bool is_last) {
     size_t unit = hr_encoding_unit(encoding), first_line_end = 0; /* within the present quotes */
     unsigned newline = (unsigned)dialect->form.newline, delimiter = (unsigned)dialect->delimiter;
-    bool is_suspect = false;
     scan_state state = FIELD_START;
     for (size_t at = 0; at + unit <= bytes.size; at += unit) {
         unsigned code = hr_encoding_unit_at(encoding, bytes.data + at);
         if (state == QUOTED) {
             if (code == '"') state = AFTER_QUOTE;
             if (code == newline && !first_line_end) first_line_end = at + unit;
-            is_suspect |= code == delimiter && dialect->doubts_quotes;
-            if (first_line_end && (is_suspect || at > first_line_end + LONGEST_QUOTED)) return first_line_end;
+            if (first_line_end && at > first_line_end + LONGEST_QUOTED) return first_line_end;
         } else if (code == newline) {
             return at + unit;
         } else if (code == delimiter) {
             state = FIELD_START;
             first_line_end = 0;
-            is_suspect = false;
         } else if (code == '"' && (state == FIELD_START || state == AFTER_QUOTE)) {
             state = QUOTED;
         } else if (code == ' ' || code == '\r') {
@@ -42,12 +39,34 @@ HR_ALWAYS_INLINE size_t measure_quoted(const hr_csv_dialect *dialect, hr_encodin
     return state == QUOTED && first_line_end ? first_line_end : bytes.size;
 }
 
+/* Whether each line has as many delimiters as the whole has outside its quotes, as rows of their own would.
+ */
+static bool is_several_rows(const hr_csv_dialect *dialect, hr_span record) {
+    size_t unit = hr_encoding_unit(dialect->form.encoding), outside = 0, in_line = 0, in_first = SIZE_MAX;
+    bool is_quoted = false;
+    for (size_t at = 0; at + unit <= record.size; at += unit) {
+        unsigned code = hr_encoding_unit_at(dialect->form.encoding, record.data + at);
+        is_quoted ^= code == '"';
+        in_line += code == (unsigned)dialect->delimiter;
+        outside += code == (unsigned)dialect->delimiter && !is_quoted;
+        if (code != (unsigned)dialect->form.newline && at + unit < record.size) continue;
+        if (in_first == SIZE_MAX) in_first = in_line;
+        if (in_line != in_first) return false;
+        in_line = 0;
+    }
+    return outside > 0 && outside == in_first;
+}
+
 size_t hr_csv_measure(const hr_text_form *form, hr_span bytes, bool is_last) {
     const hr_csv_dialect *dialect = (const hr_csv_dialect *)form;
     size_t line = hr_measure_line(form, bytes, is_last);
     if (!dialect->has_quotes || !memchr(bytes.data, '"', line)) return line;
-    if (hr_encoding_unit(form->encoding) == 2) return measure_quoted(dialect, form->encoding, bytes, is_last);
-    return measure_quoted(dialect, HR_ENCODING_UTF8, bytes, is_last);
+    size_t size = hr_encoding_unit(form->encoding) == 2
+                      ? measure_quoted(dialect, form->encoding, bytes, is_last)
+                      : measure_quoted(dialect, HR_ENCODING_UTF8, bytes, is_last);
+    bool is_stray =
+        dialect->doubts_quotes && size > line && is_several_rows(dialect, (hr_span){bytes.data, size});
+    return is_stray ? line : size;
 }
 
 static const uint8_t *skip_spaces(const hr_csv_dialect *dialect, const uint8_t *at, const uint8_t *end) {

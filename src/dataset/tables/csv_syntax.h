@@ -8,7 +8,7 @@ typedef struct {
     hr_text_form form;
     char delimiter;
     bool has_quotes;
-    bool doubts_quotes; /* quotes around both a delimiter and a line end are taken for stray ones */
+    bool doubts_quotes; /* quotes that join lines which are each a whole row are taken for stray ones */
     bool is_spaced;     /* spaces around fields are layout */
 } hr_csv_dialect;
 

@@ -139,6 +139,13 @@ def test_a_bad_row_takes_no_other_with_it(tmp_path):
         assert cause in result.stdout + result.stderr
 
 
+def test_quotes_between_tabs_join_lines_unless_each_is_a_row(tmp_path):
+    code = table(tmp_path, 'n\tcode\n1\t"if x:\n\t\tpass"\n', "t.tsv")
+    assert lines("cat", code) == [{"n": 1, "code": "if x:\n\t\tpass"}]
+    speech = table(tmp_path, 'n\ttext\n1\t"So\n2\tit goes"\n', "t.tsv")
+    assert lines("cat", speech) == [{"n": 1, "text": '"So'}, {"n": 2, "text": 'it goes"'}]
+
+
 def test_what_is_missing_can_be_chosen(tmp_path):
     content = 'country,n\nNA,?\n,2\n"NA",3\n'
     rows = lines("cat", table(tmp_path, content, missing=["", "?"], missing_text="none"))

@@ -53,7 +53,7 @@ def test_corpora_of_lines(tmp_path, name):
 
 
 @pytest.mark.parametrize("header", ["", "Class Index,Title,Description\n"])
-def test_ag_news(tmp_path, header):
+def test_the_news_corpus(tmp_path, header):
     (tmp_path / "classes.txt").write_text("World\nSports\nBusiness\nSci/Tech\n")
     (tmp_path / "train.csv").write_text(header + '"3","Oil, ""up""","NA"\n')
     (tmp_path / "test.csv").write_text(header + '"1","2004","b"\n')
