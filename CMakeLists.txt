@@ -23,6 +23,7 @@ pkg_check_modules(openblas REQUIRED openblas) # for its header: the library is l
 pkg_check_modules(sndfile REQUIRED sndfile)   # likewise
 pkg_check_modules(icu REQUIRED icu-i18n)      # likewise
 pkg_check_modules(webp REQUIRED libwebpdemux) # likewise, as is giflib, which pkg-config may not know
+pkg_check_modules(expat REQUIRED expat)       # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
 set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::lmdb PkgConfig::msgpack PkgConfig::png

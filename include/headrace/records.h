@@ -24,9 +24,10 @@ HR_API HR_MUST_USE hr_status hr_index(const hr_pipeline *pipeline, const hr_arg 
 /* `message` names the file, the row and the cause. */
 typedef void (*hr_bad_row_fn)(void *context, const char *message);
 
-/* Reads every row of the source once, runs the transforms, and decodes the pictures that they leave encoded.
- * Options: those of hr_iter_open(). `on_bad_row`, unless NULL, is called in order, on the caller's thread.
- * Errors:  HR_ERR_CORRUPT if any row is bad. `rows`, unless NULL, receives the number read. */
+/* Takes every row of the sources once, through the transforms and filters but no stage that orders or
+ * batches, and decodes the pictures that come out encoded. Options: those of hr_iter_open(). `on_bad_row`,
+ * unless NULL, is called in order, on the caller's thread. Errors:  HR_ERR_CORRUPT if any row is bad. `rows`,
+ * unless NULL, receives the number read. */
 HR_API HR_MUST_USE hr_status hr_verify(const hr_pipeline *pipeline, const hr_arg *options,
                                        hr_bad_row_fn on_bad_row, void *context, uint64_t *rows,
                                        hr_error *err);

@@ -5,6 +5,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,6 +21,13 @@ static hr_path_kind kind_within(int folder, const char *path) {
 
 hr_path_kind hr_path_kind_of(const char *path) {
     return kind_within(AT_FDCWD, path);
+}
+
+hr_path_kind hr_path_kind_within(const char *folder, const char *name) {
+    if (name[0] == '/') return hr_path_kind_of(name);
+    char path[PATH_MAX];
+    bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
+    return fits ? hr_path_kind_of(path) : HR_PATH_MISSING;
 }
 
 const char *hr_path_name(const char *path) {

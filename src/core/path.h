@@ -10,6 +10,9 @@ typedef enum { HR_PATH_MISSING, HR_PATH_FILE, HR_PATH_FOLDER, HR_PATH_OTHER } hr
 /* Follows symbolic links. After HR_PATH_MISSING, errno says why. */
 hr_path_kind hr_path_kind_of(const char *path);
 
+/* The same for `name` in `folder`. */
+hr_path_kind hr_path_kind_within(const char *folder, const char *name);
+
 /* What follows the last slash. */
 const char *hr_path_name(const char *path);
 

@@ -17,6 +17,14 @@ void hr_stamp_version(hr_digest *stamp, const struct stat *info) {
     hr_digest_add(stamp, fields, sizeof fields);
 }
 
+hr_status hr_stamp_row_file(hr_digest *stamp, const char *path, hr_error *err) {
+    if (!path) return hr_fail_memory(err);
+    struct stat info;
+    if (stat(path, &info) != 0) info = (struct stat){0};
+    hr_stamp_version(stamp, &info);
+    return HR_OK;
+}
+
 hr_status hr_stamp_file(hr_digest *stamp, const hr_file *file, hr_error *err) {
     hr_stamp_version(stamp, hr_file_info(file));
     return hr_stamp_path(stamp, hr_file_path(file), err);

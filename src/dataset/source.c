@@ -13,11 +13,17 @@
     DO(cifar10) \
     DO(cifar100) \
     DO(mindrecord) \
+    DO(npy) \
+    DO(token_file) \
     /* the end of fixed formats */ \
     DO(tfrecord) \
     DO(webdataset) \
     DO(lmdb) \
     /* the end of containers */ \
+    DO(coco) \
+    DO(voc) \
+    DO(celeba) \
+    DO(manifest) \
     /* the end of annotated pictures */ \
     /* the end of sound */ \
     DO(csv) \
@@ -29,6 +35,8 @@
     DO(imdb) \
     /* the end of tables and text */ \
     DO(image_folder) \
+    DO(fake_image) \
+    DO(random) \
     DO(range)
 /* clang-format on */
 

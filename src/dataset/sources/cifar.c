@@ -11,6 +11,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, LONGEST_NAMES_FILE = 1 << 16, MOST_DIGESTED_LABELS = 64 };
 
@@ -224,7 +225,10 @@ static bool recognise(const cifar_layout *layout, const char *path) {
     if (hr_path_kind_of(path) != HR_PATH_FILE)
         return has_split(layout, path, "train") || has_split(layout, path, "test");
     const char *name = hr_path_name(path);
-    return fnmatch(layout->train_pattern, name, 0) == 0 || fnmatch(layout->test_pattern, name, 0) == 0;
+    if (fnmatch(layout->train_pattern, name, 0) != 0 && fnmatch(layout->test_pattern, name, 0) != 0)
+        return false;
+    struct stat info; /* token files are often named train.bin too */
+    return layout == &cifar10 || (stat(path, &info) == 0 && (size_t)info.st_size % record_bytes(layout) == 0);
 }
 
 static const hr_param params[] = {

@@ -62,12 +62,7 @@ static hr_status stamp_row(const hr_source *base, uint64_t row, hr_arena *scratc
                            hr_error *err) {
     const hr_scanned_file *file = file_of_row(base, row);
     if (row == 0 || file->root != file[-1].root) HR_TRY(hr_stamp_path(stamp, file->root, err));
-    const char *path = hr_path_join(scratch, file->root, file->name);
-    if (!path) return hr_fail_memory(err);
-    struct stat info;
-    if (stat(path, &info) != 0) info = (struct stat){0}; /* whoever reads the row will report it */
-    hr_stamp_version(stamp, &info);
-    return HR_OK;
+    return hr_stamp_row_file(stamp, hr_path_join(scratch, file->root, file->name), err);
 }
 
 static hr_status stamp_files(hr_source *base, hr_digest *stamp, hr_error *err) {

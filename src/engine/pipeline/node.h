@@ -33,6 +33,7 @@ struct hr_node {
 
     const hr_stream_kind *stream; /* NULL if it is indexed */
     const hr_node *issuer;        /* whose tickets come out of it: itself, unless it passes its input's on */
+    bool is_zipped;               /* a zip pairs its rows with others by position */
     size_t most_members;          /* of one of its own tickets */
 
     hr_value *measure;  /* the number that the stream's decision for a row depends on; or NULL */

@@ -91,6 +91,9 @@ hr_status hr_stream_drop(hr_stream *stream, hr_status status, const char *messag
     context->met_bad_row = true;
     if (!hr_is_bad_row(status) || context->plan->policy.on_error == HR_ON_ERROR_FAIL)
         return hr_fail(err, status, "%s", message);
+    if (stream->node->is_zipped)
+        return hr_fail(err, status, "%s; it cannot be left out, or \"zip\" would pair the later rows wrongly",
+                       message);
     hr_bad_row *row;
     HR_TRY(hr_bad_row_create(status, message, &row, err));
     uint64_t expected = stream->input_count ? stream->node->inputs[0]->count : HR_UNKNOWN;

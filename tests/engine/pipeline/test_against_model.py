@@ -101,7 +101,7 @@ def test_random_pipelines_match_the_model(records, tmp_path):
         shutil.rmtree(folder)
     print(dict(sorted(seen.items())))
     if len(seeds()) >= USUAL_CASES:
-        assert seen["with rows"] > 0.7 * len(seeds())
+        assert seen["with rows"] > 0.6 * len(seeds())
         assert [name for name in [*SOURCES, *JOINS, *STAGES, *SITUATIONS] if seen[name] < 2] == []
 
 

@@ -115,3 +115,25 @@ TEST(a_bad_row_after_the_last_good_one_is_reported_once_across_a_resume) {
     hr_iter_free(first);
     hr_iter_free(second);
 }
+
+static hr_status fail_at_two(void *context, uint64_t row, hr_sample *sample, hr_error *err) {
+    (void)context;
+    if (row == 5) hr_sample_end(sample);
+    return row == 2 ? hr_fail(err, HR_ERR_CORRUPT, "torn") : set_number(sample, (int64_t)row, err);
+}
+
+TEST(a_zip_never_pairs_the_wrong_rows_after_a_bad_one) {
+    hr_pipeline *inputs[] = {hr_pipeline_new(), test_numbers(5)}, *pipeline = hr_pipeline_new();
+    hr_pipeline_callback(inputs[0], &number_column, 1, HR_UNKNOWN, fail_at_two, NULL);
+    test_add_stages(inputs[1], "{'op': 'rename', 'input_columns': 'row', 'output_columns': 'other'}");
+    hr_pipeline_join(pipeline, "zip", inputs, 2, NULL);
+    hr_pipeline_on_error(pipeline, HR_ARGS(hr_text("on_error", "skip")));
+    hr_pipeline_free(inputs[0]);
+    hr_pipeline_free(inputs[1]);
+    hr_iter *iter = test_open(pipeline, NULL);
+    ck_assert_uint_eq(count_rows(iter, 2), 2);
+    hr_error err;
+    hr_row *row;
+    ASSERT_FAILS(hr_iter_next(iter, &row, &err), HR_ERR_CORRUPT, "row 2: torn; it cannot be left out");
+    hr_iter_free(iter);
+}

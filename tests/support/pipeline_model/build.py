@@ -46,6 +46,6 @@ def build_part(context, description, is_input):
     return data
 
 
-def build(description, on_error="skip", most_work=60_000):
-    """`most_work` bounds the rows that pass from one stage to another."""
+def build(description, on_error=None, most_work=60_000):
+    """Without `on_error`, no bad row ends anything. `most_work` bounds the rows that pass from one stage to another."""
     return build_part(Context(description.get("seed", 0), on_error, most_work), description, is_input=False)

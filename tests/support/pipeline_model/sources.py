@@ -73,11 +73,26 @@ def concat(inputs, source):
     return joined(inputs, common_columns(inputs), read, inputs[-1].is_endless)
 
 
+def without_drops(data, epoch):
+    """Leaving a bad row out would move the later ones, so it ends the run under any policy."""
+    context, rows = data.context, data.rows(epoch)
+    while True:
+        policy = context.on_error
+        context.on_error = "fail" if policy else None
+        try:
+            row = next(rows, None)
+        finally:
+            context.on_error = policy
+        if row is None:
+            return
+        yield row
+
+
 def zip_(inputs, source):
     inputs[0].context.leaves_rows_unread = True
 
     def read(epoch):
-        for rows in zip(*(data.rows(epoch) for data in inputs), strict=False):
+        for rows in zip(*(without_drops(data, epoch) for data in inputs), strict=False):
             yield rows[0]._replace(values={name: value for row in rows for name, value in row.values.items()})
 
     columns = {name: column for data in inputs for name, column in data.columns.items()}

@@ -164,6 +164,8 @@ static hr_status join_inputs(hr_table *table, const hr_pipeline *pipeline, hr_er
     if (plan->scope != HR_PLAN_ALL && join == &hr_join_zip) HR_TRY(repeat_shorter_inputs(inputs, count, err));
     HR_TRY(add_join_node(table, join, pipeline->source_params, inputs, count, err));
     choose_classes(table, inputs, count);
+    for (size_t id = table->first_node; !join->pick && id < table->node->id; id++)
+        plan->nodes[id]->is_zipped = plan->scope == HR_PLAN_ALL;
     if (!join->pick) return place_side_by_side(table, inputs, count, err);
     HR_TRY(make_columns(table, inputs->schema.column_count, err));
     for (size_t i = 0; i < table->schema.column_count; i++)

@@ -1,0 +1,171 @@
+#include "dataset/sources/annotated/listing.h"
+
+#include "core/path.h"
+#include "core/text_file.h"
+#include "dataset/file_stamp.h"
+
+#include <string.h>
+
+static const size_t largest_list = (size_t)8 << 30, largest_picture = (size_t)1 << 30;
+static const char spaces[] = " \t\r";
+
+void hr_listing_name_row(const hr_source *source, uint64_t row, hr_error *err) {
+    const hr_listing *listing = (const hr_listing *)source;
+    const char *name = hr_listing_entry(listing, row)->name;
+    if (name[0] == '\0')
+        hr_error_prefix(err, "%s: row %" PRIu64, listing->list, row);
+    else if (name[0] == '/' || strcmp(listing->folder, ".") == 0)
+        hr_error_prefix(err, "%s: row %" PRIu64, name, row);
+    else
+        hr_error_prefix(err, "%s/%s: row %" PRIu64, listing->folder, name, row);
+}
+
+/* The names too, because one file may hold several splits. */
+bool hr_listing_digest(hr_source *source, hr_digest *digest) {
+    const hr_listing *listing = (const hr_listing *)source;
+    hr_digest_add(digest, &listing->contents, sizeof listing->contents);
+    for (uint64_t row = 0; row < source->rows; row++)
+        hr_digest_add_text(digest, hr_listing_entry(listing, row)->name);
+    return true;
+}
+
+hr_status hr_listing_stamp(hr_source *source, hr_digest *stamp, hr_error *err) {
+    const hr_listing *listing = (const hr_listing *)source;
+    hr_listing_digest(source, stamp);
+    hr_status status = hr_stamp_path(stamp, listing->folder, err);
+    hr_arena scratch = {0};
+    for (uint64_t row = 0; row < source->rows && status == HR_OK; row++) {
+        hr_arena_reset(&scratch);
+        status = hr_stamp_row_file(
+            stamp, hr_path_join(&scratch, listing->folder, hr_listing_entry(listing, row)->name), err);
+    }
+    hr_arena_free(&scratch);
+    return status;
+}
+
+void hr_listing_close(hr_source *source) {
+    hr_buffer_free(&((hr_listing *)source)->entries);
+}
+
+hr_status hr_listing_path(const hr_source_files *files, const char **out, hr_error *err) {
+    *out = files->path.values[0];
+    if (files->path.count == 1) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "this source takes one \"path\"; join several with \"concat\"");
+}
+
+hr_status hr_listing_read(hr_listing *listing, const char *path, hr_arena *arena, char **text,
+                          hr_error *err) {
+    hr_arena scratch = {0};
+    hr_span bytes;
+    hr_status status = hr_read_text_file(path, largest_list, &scratch, &bytes, err);
+    if (status == HR_OK && memchr(bytes.data, '\0', bytes.size))
+        status = hr_fail(err, HR_ERR_CORRUPT, "%s: not a text file", path);
+    *text = status == HR_OK ? hr_arena_alloc(arena, bytes.size + 1) : NULL;
+    if (*text) {
+        memcpy(*text, bytes.data, bytes.size);
+        (*text)[bytes.size] = '\0';
+        hr_digest_add(&listing->contents, bytes.data, bytes.size);
+    } else if (status == HR_OK) {
+        status = hr_fail_memory(err);
+    }
+    hr_arena_free(&scratch);
+    return status;
+}
+
+char *hr_next_line(char **text, size_t *line_number) {
+    while (**text) {
+        char *line = *text + strspn(*text, spaces), *end = line + strcspn(line, "\r\n");
+        *text = end + (*end == '\r');
+        *text += **text == '\n';
+        ++*line_number;
+        while (end > line && strchr(spaces, end[-1])) end--;
+        if (end == line) continue;
+        *end = '\0';
+        return line;
+    }
+    return NULL;
+}
+
+hr_status hr_listing_add(hr_listing *listing, hr_listed entry, hr_error *err) {
+    hr_buffer_append(&listing->entries, &entry, sizeof entry);
+    if (!entry.name || listing->entries.failed) return hr_fail_memory(err);
+    listing->base.rows++;
+    return HR_OK;
+}
+
+void hr_listing_set_columns(hr_listing *listing, const hr_column *columns, size_t count) {
+    hr_schema *schema = &listing->base.schema;
+    schema->columns = columns;
+    schema->column_count = count;
+    schema->picture_column = columns[HR_LISTED_IMAGE].name;
+}
+
+hr_status hr_listing_read_file(const char *path, const hr_row_request *request, hr_tensor *value,
+                               hr_error *err) {
+    if (!path) return hr_fail_memory(err);
+    hr_span bytes;
+    hr_status status = hr_read_whole_file(path, largest_picture, request->arena, &bytes, err);
+    if (status == HR_OK)
+        return hr_tensor_of_span(value, HR_BYTES, bytes.data, bytes.size, request->arena, err);
+    hr_error_append(err, " (row %" PRIu64 ")", request->row);
+    return status;
+}
+
+hr_status hr_listing_read_row(hr_listing *listing, const hr_row_request *request, hr_tensor *values,
+                              hr_error *err) {
+    const hr_listed *entry = hr_listing_entry(listing, request->row);
+    if (entry->problem) {
+        hr_error_set(err, "%s", entry->problem);
+        hr_listing_name_row(&listing->base, request->row, err);
+        return HR_ERR_CORRUPT;
+    }
+    if (request->wanted[HR_LISTED_IMAGE])
+        HR_TRY(hr_listing_read_file(hr_path_join(request->arena, listing->folder, entry->name), request,
+                                    &values[HR_LISTED_IMAGE], err));
+    return hr_tensor_of_span(&values[HR_LISTED_FILE_NAME], HR_STRING, entry->name, strlen(entry->name),
+                             request->arena, err);
+}
+
+hr_status hr_listing_array(const hr_column *column, size_t length, hr_arena *arena, hr_tensor *out,
+                           hr_error *err) {
+    hr_shape shape = column->shape;
+    shape.dims[0] = (int64_t)length;
+    return hr_tensor_alloc(out, column->dtype, &shape, arena, err);
+}
+
+void hr_class_set_add(hr_class_set *set, const char *name, hr_arena *arena) {
+    const char **names = (const char **)set->names.data;
+    size_t count = set->names.size / sizeof *names, low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = strcmp(name, names[middle]);
+        if (order == 0) return;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    const char *copy = hr_arena_text(arena, name);
+    set->names.failed |= !copy;
+    if (!hr_buffer_extend(&set->names, sizeof *names)) return;
+    names = (const char **)set->names.data;
+    memmove(names + low + 1, names + low, (count - low) * sizeof *names);
+    names[low] = copy;
+}
+
+hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_class_set *set, hr_error *err) {
+    if (!given.values && !set->names.failed)
+        given = (hr_text_list){hr_arena_copy(&listing->base.arena, set->names.data, set->names.size),
+                               set->names.size / sizeof(char *)};
+    hr_buffer_free(&set->names);
+    if (!given.values) return hr_fail_memory(err);
+    listing->base.schema.classes = given.values;
+    listing->base.schema.class_count = given.count;
+    return HR_OK;
+}
+
+int32_t hr_listing_label(const hr_listing *listing, const char *name) {
+    for (size_t i = 0; i < listing->base.schema.class_count; i++)
+        if (strcmp(listing->base.schema.classes[i], name) == 0) return (int32_t)i;
+    return -1;
+}

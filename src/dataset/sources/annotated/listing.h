@@ -1,0 +1,87 @@
+/* What the annotated data sets share: a list of picture files, each with notes of its kind's own. */
+#ifndef HR_DATASET_SOURCES_ANNOTATED_LISTING_H
+#define HR_DATASET_SOURCES_ANNOTATED_LISTING_H
+
+#include "core/buffer.h"
+#include "dataset/source.h"
+
+typedef struct {
+    const char *name;    /* as the list gives it */
+    const char *problem; /* why the row is bad, or NULL */
+    void *notes;
+} hr_listed;
+
+/* The first member of each kind's own struct. Its columns begin with these two. */
+typedef struct {
+    hr_source base;
+    const char *folder; /* of the pictures */
+    const char *list;   /* the file that names them */
+    hr_buffer entries;  /* of hr_listed */
+    hr_digest contents; /* of every file that was read through hr_listing_read() */
+} hr_listing;
+
+enum { HR_LISTED_IMAGE, HR_LISTED_FILE_NAME, HR_LISTED_COLUMNS };
+
+#define HR_LISTING_COLUMNS                                                                                   \
+    {"image", HR_BYTES, {0}}, {                                                                              \
+        "file_name", HR_STRING, {                                                                            \
+            0                                                                                                \
+        }                                                                                                    \
+    }
+
+/* clang-format off */
+#define HR_LISTING_METHODS \
+    .name_row = hr_listing_name_row, .digest = hr_listing_digest, .digest_of = "annotations", \
+    .close = hr_listing_close
+/* clang-format on */
+
+void hr_listing_name_row(const hr_source *source, uint64_t row, hr_error *err);
+bool hr_listing_digest(hr_source *source, hr_digest *digest);
+hr_status hr_listing_stamp(hr_source *source, hr_digest *stamp, hr_error *err);
+void hr_listing_close(hr_source *source);
+
+static inline hr_listed *hr_listing_entry(const hr_listing *listing, uint64_t row) {
+    return (hr_listed *)listing->entries.data + row;
+}
+
+/* The one path of the parameters. */
+HR_MUST_USE hr_status hr_listing_path(const hr_source_files *files, const char **out, hr_error *err);
+
+/* The file's text, with a NUL after it, in `arena`. */
+HR_MUST_USE hr_status hr_listing_read(hr_listing *listing, const char *path, hr_arena *arena, char **text,
+                                      hr_error *err);
+
+/* Cuts the next line that is not blank off the text, without the space around it; NULL at the end. */
+char *hr_next_line(char **text, size_t *line_number);
+
+HR_MUST_USE hr_status hr_listing_add(hr_listing *listing, hr_listed entry, hr_error *err);
+void hr_listing_set_columns(hr_listing *listing, const hr_column *columns, size_t count);
+
+/* Sets the first two values, or fails with the row's problem. */
+HR_MUST_USE hr_status hr_listing_read_row(hr_listing *listing, const hr_row_request *request,
+                                          hr_tensor *values, hr_error *err);
+
+/* Makes a file's bytes the value. The message names the row. */
+HR_MUST_USE hr_status hr_listing_read_file(const char *path, const hr_row_request *request, hr_tensor *value,
+                                           hr_error *err);
+
+/* Room for a value of `column` whose unknown first axis is `length`. */
+HR_MUST_USE hr_status hr_listing_array(const hr_column *column, size_t length, hr_arena *arena,
+                                       hr_tensor *out, hr_error *err);
+
+/* Class names that are being gathered. Starts as {0}. */
+typedef struct {
+    hr_buffer names; /* sorted bytewise */
+} hr_class_set;
+
+/* Copies the name into `arena` if it is new. */
+void hr_class_set_add(hr_class_set *set, const char *name, hr_arena *arena);
+
+/* Gives the source these classes, or the set's if there are none, and frees the set. */
+HR_MUST_USE hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_class_set *set,
+                                             hr_error *err);
+
+/* The label of a name, or -1. */
+int32_t hr_listing_label(const hr_listing *listing, const char *name);
+
+#endif

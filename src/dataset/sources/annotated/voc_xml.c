@@ -1,0 +1,138 @@
+#include "dataset/sources/annotated/voc_xml.h"
+
+#include "core/buffer.h"
+#include "core/file.h"
+#include "core/library.h"
+
+#include <expat.h>
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+enum { LARGEST_FILE = 64 << 20, OBJECT_DEPTH = 2 };
+
+static const char spaces[] = " \t\r\n";
+
+static struct {
+    __typeof__(XML_ParserCreate) *XML_ParserCreate;
+    __typeof__(XML_ParserFree) *XML_ParserFree;
+    __typeof__(XML_SetUserData) *XML_SetUserData;
+    __typeof__(XML_SetElementHandler) *XML_SetElementHandler;
+    __typeof__(XML_SetCharacterDataHandler) *XML_SetCharacterDataHandler;
+    __typeof__(XML_Parse) *XML_Parse;
+    __typeof__(XML_GetErrorCode) *XML_GetErrorCode;
+    __typeof__(XML_ErrorString) *XML_ErrorString;
+    __typeof__(XML_GetCurrentLineNumber) *XML_GetCurrentLineNumber;
+} expat;
+
+hr_status hr_voc_xml_load_library(hr_error *err) {
+    static const hr_symbol symbols[] = {
+        HR_SYMBOL(expat, XML_ParserCreate),
+        HR_SYMBOL(expat, XML_ParserFree),
+        HR_SYMBOL(expat, XML_SetUserData),
+        HR_SYMBOL(expat, XML_SetElementHandler),
+        HR_SYMBOL(expat, XML_SetCharacterDataHandler),
+        HR_SYMBOL(expat, XML_Parse),
+        HR_SYMBOL(expat, XML_GetErrorCode),
+        HR_SYMBOL(expat, XML_ErrorString),
+        HR_SYMBOL(expat, XML_GetCurrentLineNumber),
+    };
+    static hr_library library = {"libexpat.so.1", "libexpat1", symbols, HR_COUNTOF(symbols), false};
+    return hr_library_load(&library, err);
+}
+
+/* Depth tells an object's own name and box from those of its parts. */
+typedef struct {
+    hr_arena *arena;
+    int depth;
+    bool is_in_object, is_in_box;
+    hr_voc_object object;
+    hr_buffer text, objects;
+} parser_state;
+
+static void on_start(void *data, const char *name, const char **attributes) {
+    (void)attributes;
+    parser_state *state = data;
+    state->depth++;
+    state->text.size = 0;
+    if (state->depth == OBJECT_DEPTH) {
+        state->is_in_object = strcmp(name, "object") == 0;
+        state->object = (hr_voc_object){NULL, {NAN, NAN, NAN, NAN, 0, 0}};
+    }
+    if (state->depth == OBJECT_DEPTH + 1) state->is_in_box = strcmp(name, "bndbox") == 0;
+}
+
+static void on_text(void *data, const char *text, int size) {
+    hr_buffer_append(&((parser_state *)data)->text, text, (size_t)size);
+}
+
+static const char *trimmed_text(parser_state *state) {
+    hr_buffer_append(&state->text, "", 1);
+    if (state->text.failed) return "";
+    char *start = (char *)state->text.data, *end = start + strlen(start);
+    while (end > start && strchr(spaces, end[-1])) *--end = '\0';
+    return start + strspn(start, spaces);
+}
+
+/* Not strtod(), which would follow the program's locale. */
+static double parse_number(const char *text) {
+    while (text[0] == '0' && text[1] >= '0' && text[1] <= '9') text++;
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    double number = json_is_number(value) ? json_number_value(value) : NAN;
+    json_decref(value);
+    return number;
+}
+
+static void end_field(parser_state *state, const char *name) {
+    static const char *const fields[HR_VOC_NUMBERS] = {"xmin", "ymin",      "xmax",
+                                                       "ymax", "difficult", "truncated"};
+    bool is_own = state->depth == OBJECT_DEPTH + 1,
+         is_corner = state->depth == OBJECT_DEPTH + 2 && state->is_in_box;
+    if (is_own && strcmp(name, "name") == 0) {
+        state->object.name = hr_arena_text(state->arena, trimmed_text(state));
+        state->objects.failed |= !state->object.name;
+    }
+    for (int i = 0; i < HR_VOC_NUMBERS; i++)
+        if ((i <= HR_VOC_YMAX ? is_corner : is_own) && strcmp(name, fields[i]) == 0)
+            state->object.numbers[i] = parse_number(trimmed_text(state));
+}
+
+static void on_end(void *data, const char *name) {
+    parser_state *state = data;
+    if (state->is_in_object && state->depth == OBJECT_DEPTH) {
+        hr_buffer_append(&state->objects, &state->object, sizeof state->object);
+        state->is_in_object = false;
+    }
+    if (state->is_in_object) end_field(state, name);
+    state->depth--;
+}
+
+static hr_status parse(const char *path, hr_span xml, parser_state *state, hr_error *err) {
+    XML_Parser parser = expat.XML_ParserCreate(NULL);
+    if (!parser) return hr_fail_memory(err);
+    expat.XML_SetUserData(parser, state);
+    expat.XML_SetElementHandler(parser, on_start, on_end);
+    expat.XML_SetCharacterDataHandler(parser, on_text);
+    hr_status status = HR_OK;
+    if (expat.XML_Parse(parser, (const char *)xml.data, (int)xml.size, true) != XML_STATUS_OK)
+        status = hr_fail(err, HR_ERR_CORRUPT, "%s: line %lu: not valid XML: %s", path,
+                         (unsigned long)expat.XML_GetCurrentLineNumber(parser),
+                         expat.XML_ErrorString(expat.XML_GetErrorCode(parser)));
+    expat.XML_ParserFree(parser);
+    return status;
+}
+
+hr_status hr_voc_xml_read(const char *path, hr_arena *arena, hr_voc_objects *out, hr_error *err) {
+    if (!path) return hr_fail_memory(err);
+    hr_span xml;
+    HR_TRY(hr_read_whole_file(path, LARGEST_FILE, arena, &xml, err));
+    parser_state state = {.arena = arena};
+    hr_status status = parse(path, xml, &state, err);
+    *out = (hr_voc_objects){hr_arena_copy(arena, state.objects.data, state.objects.size),
+                            state.objects.size / sizeof *out->items};
+    if (status == HR_OK && (!out->items || state.objects.failed || state.text.failed))
+        status = hr_fail_memory(err);
+    hr_buffer_free(&state.text);
+    hr_buffer_free(&state.objects);
+    return status;
+}
