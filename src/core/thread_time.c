@@ -33,10 +33,24 @@ int hr_thread_number(void) {
     return (int)syscall(SYS_gettid);
 }
 
-int hr_thread_account_open(int thread_number) {
+static int open_thread_file(int thread_number, const char *name) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread_number);
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", thread_number, name);
     return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool hr_thread_is_runnable(int thread_number) {
+    int descriptor = open_thread_file(thread_number, "stat");
+    if (descriptor < 0) return false;
+    char line[128] = ""; /* "NUMBER (NAME) STATE ...", where the name may hold brackets */
+    ssize_t length = read(descriptor, line, sizeof line - 1);
+    close(descriptor);
+    const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
+    return name_end && strncmp(name_end, ") R", strlen(") R")) == 0;
+}
+
+int hr_thread_account_open(int thread_number) {
+    return open_thread_file(thread_number, "schedstat");
 }
 
 void hr_thread_account_close(int account) {

@@ -63,11 +63,25 @@ static void set_threads(hr_queue *queue, size_t threads) {
     pthread_cond_broadcast(&queue->work_available);
 }
 
+static bool has_blocked_worker(const hr_queue *queue) {
+    for (size_t i = 0; i < queue->thread_count; i++) {
+        const hr_thread *thread = queue->threads[i];
+        if (hr_stopwatch_is_running(&thread->working) && !hr_thread_is_runnable(thread->number) &&
+            hr_stopwatch_is_running(&thread->working))
+            return true;
+    }
+    return false;
+}
+
+/* A thread that is queuing for a core right now looks blocked in the readings, and on a busy machine that can
+ * be most of a window. So no thread is added unless one is also found blocked. */
 static void review(hr_queue *queue) {
     pthread_mutex_unlock(&queue->lock);
     hr_readings readings = hr_queue_read(queue);
+    bool may_grow = !queue->tuner.threads_are_fixed && has_blocked_worker(queue);
     pthread_mutex_lock(&queue->lock);
     size_t most_threads = HR_MIN(hr_pacing_affordable_threads(&queue->pacing), queue->most_threads);
+    if (!may_grow) most_threads = queue->pacing.threads;
     if (hr_autotune_review(&queue->tuner, &readings, most_threads)) hr_pacing_deepen(&queue->pacing);
     if (queue->tuner.threads == queue->pacing.threads) return;
 

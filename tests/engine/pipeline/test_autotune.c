@@ -3,6 +3,9 @@
 #include "support/pipelines.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 typedef struct {
@@ -166,5 +169,32 @@ LOOP_TEST(no_thread_is_added_if_given_or_for_a_stream_or_beyond_the_budget, 3) {
     int threads = hr_iter_threads(iter);
     int64_t next = 0;
     ck_assert_int_eq(take_in_order(iter, &next, 30, threads), threads);
+    hr_iter_free(iter);
+}
+
+static void *hog(void *stop) {
+    while (!*(atomic_bool *)stop) continue;
+    return NULL;
+}
+
+TEST(no_thread_is_added_because_other_work_takes_the_core) {
+    cpu_set_t one_core;
+    CPU_ZERO(&one_core);
+    CPU_SET(sched_getcpu(), &one_core);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one_core, &one_core), 0);
+    atomic_bool stop = false;
+    pthread_t hogs[6];
+    for (size_t i = 0; i < HR_COUNTOF(hogs); i++)
+        ck_assert_int_eq(pthread_create(&hogs[i], NULL, hog, &stop), 0);
+    hr_pipeline *pipeline = hr_pipeline_new();
+    hr_pipeline_source(pipeline, "range", HR_ARGS(hr_int("count", INT32_MAX)));
+    test_add_stages(pipeline, "{'op': 'shuffle'}, {'op': 'batch', 'size': 50000}");
+    hr_iter *iter = test_open(pipeline, NULL);
+    for (int i = 0; i < 10; i++) {
+        hr_row_free(test_next(iter));
+        ck_assert_int_eq(hr_iter_threads(iter), 1);
+    }
+    stop = true;
+    for (size_t i = 0; i < HR_COUNTOF(hogs); i++) pthread_join(hogs[i], NULL);
     hr_iter_free(iter);
 }
