@@ -88,6 +88,7 @@ static level_table stretching(hr_level_range range) {
 }
 
 void hr_auto_contrast(const hr_edit *edit, double cutoff, hr_int_list ignored) {
+    assert(edit->channels == 1 || edit->channels == 3);
     hr_level_range ranges[3] = {{255, 0}, {255, 0}, {255, 0}};
     if (cutoff == 0 && ignored.count == 0) {
         widen_to_extremes(edit, ranges);
