@@ -81,7 +81,7 @@ typedef struct {
     const char *usage;
 } hr_source_files;
 
-#define HR_PATH_PARAM HR_PARAM(hr_source_files, path, TEXTS), .min_count = 1
+#define HR_PATH_PARAM HR_PARAM(hr_source_files, path, TEXTS), .min_count = 1, .is_path = true
 #define HR_USAGE_PARAM HR_PARAM(hr_source_files, usage, TEXT), .fallback = "null"
 
 typedef struct {

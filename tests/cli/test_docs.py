@@ -1,8 +1,11 @@
 """The manual shows what the program does."""
 
 import re
+import subprocess
+import sys
 
-from command import ROOT, lines, run
+
+from command import BUILD, ROOT, lines, run
 from samples import photo_folder
 
 
@@ -16,6 +19,11 @@ def test_the_readme_shows_the_quick_start_that_is_built():
 
 def test_the_reference_is_current():
     assert (ROOT / "docs/reference.md").read_text() == run("help", "--markdown").stdout
+
+
+def test_the_coverage_page_is_current():
+    command = [sys.executable, ROOT / "scripts/mindspore_coverage.py", BUILD / "headrace"]
+    assert (ROOT / "docs/coverage.md").read_text() == subprocess.check_output(command, text=True)
 
 
 def test_the_pipeline_file_of_the_manual_runs(tmp_path):

@@ -92,3 +92,11 @@ def test_random_columns_survive_convert(tmp_path):
     assert "must be like" in failure(
         "cat", pipeline(tmp_path / "p.json", source | {"columns": "x:int32:"}), status=2
     )
+
+
+def test_a_disk_cache_knows_how_the_files_were_read(tmp_path):
+    np.arange(8, dtype=np.uint16).tofile(tmp_path / "t.u16")
+    cache = {"op": "cache", "path": "cache"}
+    for stride, second_row in ((4, [4, 5, 6]), (5, [5, 6, 7])):
+        source = {"path": "t.u16", "length": 3, "stride": stride, "drop_remainder": True}
+        assert arrays_of(tmp_path, source, "tokens", cache)[1].tolist() == second_row

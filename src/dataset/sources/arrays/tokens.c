@@ -67,17 +67,10 @@ static hr_status choose_type(const token_params *params, hr_dtype *out, hr_error
                    path);
 }
 
-static hr_status stamp_files(hr_source *base, hr_digest *stamp, hr_error *err) {
-    const token_params *params = ((token_source *)base)->params;
-    const int64_t layout[] = {params->length, params->stride, params->header_bytes};
-    hr_digest_add(stamp, layout, sizeof layout);
-    return hr_array_files_stamp(base, stamp, err);
-}
-
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
     static const hr_source_methods methods = {.read = read_row,
                                               .name_row = hr_array_files_name_row,
-                                              .stamp = stamp_files,
+                                              .stamp = hr_array_files_stamp,
                                               .close = hr_array_files_close};
     token_source *source = (token_source *)base;
     base->methods = &methods;

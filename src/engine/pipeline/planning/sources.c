@@ -21,8 +21,15 @@ static hr_status open_source(hr_table *table, const hr_pipeline *pipeline, hr_er
     hr_plan_settle(table, node->count == HR_UNKNOWN ? &hr_stream_source : NULL);
     table->schema = *schema;
     HR_TRY(make_columns(table, schema->column_count, err));
+    hr_digest reading = {0}; /* the same files give other values under other parameters */
+    HR_TRY(hr_digest_take_json(
+        &reading, hr_params_describe(&pipeline->source->descriptor, pipeline->source_params), err));
     for (size_t i = 0; i < schema->column_count; i++) {
-        hr_value model = {.kind = &hr_value_stored, .column = schema->columns[i], .node = node, .index = i};
+        hr_value model = {.kind = &hr_value_stored,
+                          .column = schema->columns[i],
+                          .node = node,
+                          .index = i,
+                          .definition = reading};
         model.is_picture = schema->picture_column && strcmp(schema->picture_column, model.column.name) == 0;
         hr_digest_add_text(&model.definition, model.column.name);
         table->columns[i] = model.column;
