@@ -25,6 +25,9 @@
     DO(celeba) \
     DO(manifest) \
     /* the end of annotated pictures */ \
+    DO(speech_commands) \
+    DO(lj_speech) \
+    DO(audio_folder) \
     /* the end of sound */ \
     DO(csv) \
     DO(jsonl) \

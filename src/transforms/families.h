@@ -75,6 +75,22 @@
     /* the end of text */
 
 #define HR_EACH_AUDIO_TRANSFORM(DO) \
+    DO(decode_audio) \
+    DO(resample) \
+    DO(spectrogram) \
+    DO(mel_spectrogram) \
+    DO(mel_scale) \
+    DO(amplitude_to_db) \
+    DO(mfcc) \
+    DO(compute_deltas) \
+    DO(frequency_masking) \
+    DO(time_masking) \
+    DO(time_stretch) \
+    DO(gain) \
+    DO(vol) \
+    DO(fade) \
+    DO(mu_law_encoding) \
+    DO(mu_law_decoding) \
     /* the end of audio */
 
 #define HR_EACH_GENERAL_TRANSFORM(DO) \

@@ -2,6 +2,7 @@
 #ifndef HR_TRANSFORMS_KERNELS_DSP_H
 #define HR_TRANSFORMS_KERNELS_DSP_H
 
+#include "transforms/kernels/audio_kernels.h"
 #include "transforms/kernels/colour_kernels.h"
 #include "transforms/kernels/jpeg_kernels.h"
 #include "transforms/kernels/pixel_kernels.h"
@@ -12,6 +13,7 @@ typedef struct {
     hr_pixel_kernels pixel;
     hr_warp_kernels warp;
     hr_jpeg_kernels jpeg;
+    hr_audio_kernels audio;
 } hr_dsp;
 
 static inline void hr_dsp_init(hr_dsp *dsp, unsigned cpu_flags) {
@@ -19,6 +21,7 @@ static inline void hr_dsp_init(hr_dsp *dsp, unsigned cpu_flags) {
     hr_pixel_kernels_init(&dsp->pixel, cpu_flags);
     hr_warp_kernels_init(&dsp->warp, cpu_flags);
     hr_jpeg_kernels_init(&dsp->jpeg, cpu_flags);
+    hr_audio_kernels_init(&dsp->audio, cpu_flags);
 }
 
 #endif

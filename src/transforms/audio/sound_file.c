@@ -1,0 +1,146 @@
+#include "transforms/audio/sound_file.h"
+
+#include "core/library.h"
+#include "transforms/audio/signal.h"
+#include "transforms/audio/sound_container.h"
+
+#include <pthread.h>
+#include <sndfile.h>
+#include <string.h>
+
+static struct {
+    __typeof__(sf_open_virtual) *sf_open_virtual;
+    __typeof__(sf_readf_float) *sf_readf_float;
+    __typeof__(sf_error) *sf_error;
+    __typeof__(sf_strerror) *sf_strerror;
+    __typeof__(sf_close) *sf_close;
+} api;
+
+hr_status hr_sound_load_library(hr_error *err) {
+    static const hr_symbol symbols[] = {HR_SYMBOL(api, sf_open_virtual), HR_SYMBOL(api, sf_readf_float),
+                                        HR_SYMBOL(api, sf_error), HR_SYMBOL(api, sf_strerror),
+                                        HR_SYMBOL(api, sf_close)};
+    static hr_library library = {
+        .file = "libsndfile.so.1", .package = "libsndfile1", .symbols = symbols, HR_COUNTOF(symbols)};
+    return hr_library_load(&library, err);
+}
+
+typedef struct {
+    const uint8_t *data;
+    sf_count_t size, position;
+} memory_file;
+
+static sf_count_t memory_size(void *file) {
+    return ((memory_file *)file)->size;
+}
+
+static sf_count_t memory_tell(void *file) {
+    return ((memory_file *)file)->position;
+}
+
+static sf_count_t memory_seek(sf_count_t offset, int whence, void *context) {
+    memory_file *file = context;
+    sf_count_t from = whence == SEEK_END ? file->size : 0, position;
+    if (whence == SEEK_CUR) from = file->position;
+    if (__builtin_add_overflow(from, offset, &position) || position < 0) return -1;
+    file->position = position;
+    return position;
+}
+
+static sf_count_t memory_read(void *into, sf_count_t count, void *context) {
+    memory_file *file = context;
+    count = HR_MIN(count, file->size - file->position);
+    if (count <= 0) return 0;
+    memcpy(into, file->data + file->position, (size_t)count);
+    file->position += count;
+    return count;
+}
+
+static SNDFILE *try_to_open(memory_file *file, SF_INFO *info) {
+    SF_VIRTUAL_IO io = {memory_size, memory_seek, memory_read, NULL, memory_tell};
+    file->position = 0;
+    *info = (SF_INFO){0};
+    return api.sf_open_virtual(&io, SFM_READ, info, file);
+}
+
+/* libsndfile keeps the cause of a failure to open in one place for all threads. So a file that fails is tried
+ * again while no other is being opened. */
+static hr_status open_sound(memory_file *file, SF_INFO *info, SNDFILE **out, hr_error *err) {
+    static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+    pthread_rwlock_rdlock(&lock);
+    *out = try_to_open(file, info);
+    pthread_rwlock_unlock(&lock);
+    if (*out) return HR_OK;
+    pthread_rwlock_wrlock(&lock);
+    *out = try_to_open(file, info);
+    if (!*out) hr_error_set(err, "cannot be read as sound: %s", api.sf_strerror(NULL));
+    pthread_rwlock_unlock(&lock);
+    return *out ? HR_OK : HR_ERR_CORRUPT;
+}
+
+static void mix_channels(float *values, size_t frames, size_t channels) {
+    for (size_t t = 0; t < frames; t++) {
+        float sum = 0;
+        for (size_t channel = 0; channel < channels; channel++) sum += values[t * channels + channel];
+        values[t] = sum / (float)channels;
+    }
+}
+
+static hr_status arrange(float *interleaved, size_t frames, size_t channels, bool to_mono, hr_arena *arena,
+                         hr_tensor *out, hr_error *err) {
+    if (channels == 1 || to_mono) {
+        if (channels > 1) mix_channels(interleaved, frames, channels);
+        *out = (hr_tensor){HR_F32, {2, {1, (int64_t)frames}}, interleaved};
+        return HR_OK;
+    }
+    HR_TRY(hr_tensor_alloc(out, HR_F32, &(hr_shape){2, {(int64_t)channels, (int64_t)frames}}, arena, err));
+    float *planar = out->data;
+    for (size_t channel = 0; channel < channels; channel++)
+        for (size_t t = 0; t < frames; t++)
+            planar[channel * frames + t] = interleaved[t * channels + channel];
+    return HR_OK;
+}
+
+static hr_status check_header(const SF_INFO *info, hr_error *err) {
+    if (info->frames == SF_COUNT_MAX)
+        return hr_fail(err, HR_ERR_UNSUPPORTED, "the file does not say how long it is");
+    if (info->frames <= 0 || info->channels <= 0)
+        return hr_fail(err, HR_ERR_CORRUPT, "the file holds no samples");
+    if (info->samplerate <= 0 || info->samplerate > HR_HIGHEST_SAMPLE_RATE)
+        return hr_fail(err, HR_ERR_CORRUPT, "the sample rate is %d Hz", info->samplerate);
+    if (info->frames > HR_MOST_SOUND_VALUES / info->channels)
+        return hr_fail(err, HR_ERR_UNSUPPORTED, "the file holds more than %d samples", HR_MOST_SOUND_VALUES);
+    return HR_OK;
+}
+
+static hr_status read_samples(SNDFILE *sound, hr_span file, SF_INFO *info, hr_arena *arena, float **out,
+                              hr_error *err) {
+    HR_TRY(check_header(info, err));
+    *out = hr_arena_alloc(arena, (size_t)(info->frames * info->channels) * sizeof **out);
+    if (!*out) return hr_fail_memory(err);
+    sf_count_t frames = api.sf_readf_float(sound, *out, info->frames);
+    bool is_guess = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG && !hr_mp3_states_length(file);
+    if (frames <= 0 || (frames < info->frames && !is_guess))
+        return hr_fail(err, HR_ERR_CORRUPT,
+                       "the file is cut off or damaged: it gave %" PRId64 " of %" PRId64 " frames", frames,
+                       info->frames);
+    if (api.sf_error(sound) != SF_ERR_NO_ERROR)
+        return hr_fail(err, HR_ERR_CORRUPT, "the file is damaged: %s", api.sf_strerror(sound));
+    info->frames = frames;
+    return HR_OK;
+}
+
+hr_status hr_sound_decode(hr_span file, bool to_mono, hr_arena *arena, hr_sound *out, hr_error *err) {
+    HR_TRY(hr_sound_check_whole(file, err));
+    memory_file memory = {file.data, (sf_count_t)file.size, 0};
+    SF_INFO info;
+    SNDFILE *sound;
+    float *interleaved = NULL;
+    HR_TRY(open_sound(&memory, &info, &sound, err));
+    hr_status status = read_samples(sound, file, &info, arena, &interleaved, err);
+    api.sf_close(sound);
+    HR_TRY(status);
+    out->sample_rate = info.samplerate;
+    return arrange(interleaved, (size_t)info.frames, (size_t)info.channels, to_mono, arena, &out->waveform,
+                   err);
+}

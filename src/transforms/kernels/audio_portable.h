@@ -1,0 +1,107 @@
+/* The definition of the kernels for sound. Each instruction set's file compiles it anew. */
+#ifndef HR_TRANSFORMS_KERNELS_AUDIO_PORTABLE_H
+#define HR_TRANSFORMS_KERNELS_AUDIO_PORTABLE_H
+
+#include "transforms/kernels/fft_portable.h"
+
+#include <math.h>
+#include <string.h>
+
+HR_ALWAYS_INLINE void gather_from(size_t first, hr_frame_lanes *out,
+                                  const float *const frames[HR_FRAME_LANES], const float *window,
+                                  size_t length) {
+    for (size_t i = first; i < length; i++)
+        for (int lane = 0; lane < HR_FRAME_LANES; lane++) out[i][lane] = frames[lane][i] * window[i];
+}
+
+HR_ALWAYS_INLINE const hr_frame_lanes *lanes_at(const float *values) {
+    return (const hr_frame_lanes *)values;
+}
+
+static void filter_columns(const hr_filter_bank *bank, const float *in, size_t in_stride, float *out,
+                           size_t out_stride) {
+    for (const hr_band *band = bank->bands, *end = band + bank->count; band < end; band++) {
+        const float *rows = in + band->first * in_stride, *weights = band->weights;
+        hr_frame_lanes sum = {0};
+        size_t i = 0;
+        for (; i + 1 < band->count; i += 2) /* in pairs, to halve the chain of dependent additions */
+            sum += *lanes_at(rows + i * in_stride) * weights[i] +
+                   *lanes_at(rows + (i + 1) * in_stride) * weights[i + 1];
+        if (i < band->count) sum += *lanes_at(rows + i * in_stride) * weights[i];
+        *(hr_frame_lanes *)(out + (size_t)(band - bank->bands) * out_stride) = sum;
+    }
+}
+
+HR_ALWAYS_INLINE float dot_product(const float *a, const float *b, size_t count) {
+    hr_frame_lanes sums = {0};
+    for (size_t i = 0; i < count; i += HR_FRAME_LANES) sums += *lanes_at(a + i) * *lanes_at(b + i);
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+static void resample(const hr_polyphase_filter *filter, const float *in, float *out, size_t count) {
+    size_t phase = 0, start = 0, taps = filter->taps;
+    for (size_t i = 0; i < count; i++) {
+        out[i] = dot_product(in + start + filter->starts[phase], filter->weights + phase * taps, taps);
+        if (++phase < filter->up) continue;
+        phase = 0;
+        start += filter->down;
+    }
+}
+
+HR_ALWAYS_INLINE int32_t bits_of(float value) {
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+HR_ALWAYS_INLINE float float_of(int32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* With x = m * 2^e and m within a factor of sqrt(2) of 1, ln m is 2 atanh((m - 1) / (m + 1)), whose series
+ * is exact to a float after five terms. The C library's logf does not vectorise. */
+HR_ALWAYS_INLINE float natural_log(float x) {
+    enum { FRACTION_BITS = 23 };
+    uint32_t above = (uint32_t)bits_of(x) - (uint32_t)bits_of((float)M_SQRT1_2);
+    float exponent = (float)((int32_t)above >> FRACTION_BITS);
+    float m = float_of((int32_t)(above & ((1U << FRACTION_BITS) - 1)) + bits_of((float)M_SQRT1_2));
+    float s = (m - 1) / (m + 1), square = s * s;
+    float series = 2 + square * (2.0f / 3 + square * (2.0f / 5 + square * (2.0f / 7 + square * (2.0f / 9))));
+    return exponent * (float)M_LN2 + s * series;
+}
+
+static void take_logs(hr_log_curve curve, const float *in, float *out, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        float x = in[i] + curve.add;
+        int32_t is_small = -(int32_t)(x < curve.least), is_finite = -(int32_t)(x < INFINITY);
+        float raised = float_of((bits_of(curve.least) & is_small) | (bits_of(x) & ~is_small));
+        float level = curve.scale * natural_log(raised) + curve.shift;
+        out[i] = float_of((bits_of(level) & is_finite) | (bits_of(x) & ~is_finite));
+    }
+}
+
+/* Whole numbers that sort as the floats do, because only their maximum vectorises. It is its own inverse. */
+HR_ALWAYS_INLINE int32_t sortable(int32_t bits) {
+    return bits ^ ((bits >> 31) & INT32_MAX);
+}
+
+static void limit_range(float *values, size_t count, float range) {
+    int32_t largest = sortable(bits_of(-INFINITY));
+    for (size_t i = 0; i < count; i++) largest = HR_MAX(largest, sortable(bits_of(values[i])));
+    float least = float_of(sortable(largest)) - range;
+    for (size_t i = 0; i < count; i++) values[i] = values[i] < least ? least : values[i];
+}
+
+/* All but `gather`. */
+static const hr_audio_kernels portable_kernels = {
+    .power_spectrum = power_spectrum,
+    .complex_spectrum = complex_spectrum,
+    .filter = filter_columns,
+    .resample = resample,
+    .log = take_logs,
+    .limit_range = limit_range,
+};
+
+#endif

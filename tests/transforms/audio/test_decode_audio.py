@@ -1,0 +1,132 @@
+import csv
+import struct
+
+import numpy as np
+import pytest
+from command import DATA, failure, lines, needs, pipeline, run, transforms
+from sounds import chunk, clip_folder, good_clips, on_audio, processed, signal, wav
+
+PCM = np.int16([[0, 16384, -32768, 5], [8192, 0, 32767, -5]])
+BIG_ENDIAN = PCM.T.astype(">i2").tobytes()
+FORM = struct.pack("<HHIIHH", 1, 2, 8000, 32000, 4, 16)
+
+
+def rifx():
+    form = struct.pack(">HHIIHH", *struct.unpack("<HHIIHH", FORM))
+    return chunk(b"RIFX", b"WAVE" + chunk(b"fmt ", form, ">") + chunk(b"data", BIG_ENDIAN, ">"), ">")
+
+
+def rf64():
+    sizes = chunk(b"ds64", struct.pack("<QQQI", 88, 16, 4, 0))
+    return (
+        b"RF64\xff\xff\xff\xffWAVE" + sizes + chunk(b"fmt ", FORM) + b"data\xff\xff\xff\xff" + PCM.T.tobytes()
+    )
+
+
+def aiff():
+    common = chunk(b"COMM", struct.pack(">HIHHQ", 2, 4, 16, 0x400B, 0xFA << 56), ">")
+    return chunk(b"FORM", b"AIFF" + common + chunk(b"SSND", bytes(8) + BIG_ENDIAN, ">"), ">")
+
+
+def sphere():
+    fields = "channel_count -i 2\nsample_rate -i 8000\nsample_n_bytes -i 2\nsample_byte_format -s2 10\n"
+    return f"NIST_1A\n   1024\n{fields}sample_count -i 4\nend_head\n".encode().ljust(1024) + BIG_ENDIAN
+
+
+FILES = {
+    "wav": wav(PCM),
+    "odd chunk": wav(PCM, before=chunk(b"bext", b"x" * 603) + chunk(b"JUNK", b"data\xff")),
+    "rifx": rifx(),
+    "rf64": rf64(),
+    "aiff": aiff(),
+    "au": b".snd" + struct.pack(">5I", 24, 16, 3, 8000, 2) + BIG_ENDIAN,
+    "sphere": sphere(),
+}
+
+
+@pytest.mark.parametrize("folder", ["fsdd", "odd"])
+def test_real_files_have_their_expected_values(tmp_path, folder):
+    with needs(DATA / "audio" / "expected.tsv").open() as table:
+        expected = {row["file"]: row for row in csv.DictReader(table, delimiter="\t")}
+    stage = on_audio(decode={"op": "decode_audio", "with_sample_rate": True})
+    rows = lines("cat", pipeline(tmp_path / "p.json", DATA / "audio" / folder, stage), "--npy", tmp_path)
+    assert len(rows) == sum(name.startswith(folder) for name in expected)
+    for line, row in enumerate(rows):
+        want, got = expected[f"{folder}/{row['file_name']}"], np.load(tmp_path / f"{line}.audio.npy")
+        assert [row["audio_sample_rate"], *got.shape] == [
+            int(want[key]) for key in ("rate", "channels", "frames")
+        ]
+        figures = [got.min(), got.max(), np.sqrt(np.mean(got.astype(float) ** 2))]
+        assert figures == pytest.approx([float(want[key]) for key in ("min", "max", "rms")], abs=1e-6)
+
+
+def test_containers_give_the_same_samples():
+    streamed = wav(PCM).replace(b"data\x10\0\0\0", b"data\xff\xff\xff\xff")
+    tagged = wav(PCM, after=chunk(b"LIST", b"INFO" + chunk(b"INAM", b"name\0")))
+    files = [*FILES.values(), streamed, tagged]
+    np.testing.assert_array_equal(processed(files), [np.float32(PCM / 32768)] * len(files), strict=True)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_cut_anywhere_is_a_bad_row(tmp_path, name):
+    whole = FILES[name]
+    cuts = [whole[:size] for size in range(len(whole)) if size < 50 or size > len(whole) - 30]
+    good = good_clips(tmp_path, [*cuts, whole])
+    assert good == [len(cuts)]
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        (wav(PCM)[:-4], "the file is cut off: it has 12 of 16 bytes of samples"),
+        (b"", "the file is empty"),
+        (wav(PCM[:, :0]), "the file holds no samples"),
+        (b"<html>Not found, sorry</html>", "cannot be read as sound: Format not recognised"),
+        (b"OggS" + bytes(40), "the file is cut off: its last Ogg page is missing"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, file, words):
+    folder = clip_folder(tmp_path / "clips", [wav(PCM), file])
+    message = failure("cat", pipeline(tmp_path / "p.json", folder, on_audio()))
+    assert "0001.wav: row 1: " in message
+    assert words in message
+
+
+def test_garbled_headers_do_not_end_the_run(tmp_path):
+    rng = np.random.default_rng(0)
+    files = []
+    for whole in FILES.values():
+        for _ in range(30):
+            file = bytearray(whole)
+            file[rng.integers(min(len(file), 120))] = rng.choice([0, 1, 127, 255])
+            files.append(bytes(file))
+    good = good_clips(tmp_path, [*files, wav(PCM)])
+    assert good[-1] == len(files)
+    assert len(good) < len(files)
+
+
+def test_mono_is_the_mean():
+    got = processed([PCM], decode={"op": "decode_audio", "mono": True})[0]
+    np.testing.assert_array_equal(got, PCM.mean(axis=0, keepdims=True) / 32768)
+
+
+def test_files_of_many_rates_come_out_at_one():
+    rates = [16000, *range(8000, 48000, 1000), 8000]
+    clips = [wav(np.sin(np.arange(rate // 50) * 2000 / rate).astype(np.float32), rate) for rate in rates]
+    for got in processed(clips, decode={"op": "decode_audio", "sample_rate": 16000}):
+        assert got.shape == (1, 320)
+        assert np.abs(got - np.sin(np.arange(320) / 8))[:, 20:-20].max() < 2e-3
+
+
+def test_resampling_while_decoding_equals_resample():
+    clips = [wav(signal(500, channels=2), 44100)]
+    at_once = processed(clips, decode={"op": "decode_audio", "sample_rate": 16000})
+    np.testing.assert_array_equal(at_once, processed(clips, {"op": "resample", "orig_freq": 44100}))
+
+
+def test_bytes_are_told_to_be_decoded(tmp_path):
+    file = pipeline(
+        tmp_path / "p.json", clip_folder(tmp_path / "clips", [PCM]), transforms("mfcc", column="audio")
+    )
+    assert 'a file needs "decode_audio" first' in run("cat", file, status=2).stderr
