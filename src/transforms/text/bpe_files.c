@@ -51,15 +51,35 @@ static hr_status require_unset(const json_t *object, const char *const *keys, hr
     return HR_OK;
 }
 
+/* Version 1 of the file has a ByteLevel step. Version 2 spells out its pattern, and marks the model. */
+static hr_status check_splitter(const json_t *splitter, const json_t *model, hr_error *err) {
+    if (strcmp(type_of(splitter), "ByteLevel") == 0) {
+        if (!json_is_false(json_object_get(splitter, "use_regex"))) return HR_OK;
+        return hr_fail(err, HR_ERR_INVALID, "\"use_regex\" is false, which is not supported");
+    }
+    const json_t *regex = json_object_get(json_object_get(splitter, "pattern"), "Regex");
+    const char *pattern = json_string_value(json_object_get(regex, "pattern"));
+    if (strcmp(type_of(splitter), "Split") == 0 && json_object_size(splitter) == 2 && pattern &&
+        strcmp(pattern, HR_GPT2_PATTERN) == 0 && json_is_true(json_object_get(model, "byte_level")))
+        return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID,
+                   "the pre_tokenizer is %s, and only GPT-2's byte-level one is supported",
+                   type_of(splitter));
+}
+
+static bool adds_prefix_space(const json_t *root) {
+    const json_t *step = json_object_get(root, "piece_normalizer");
+    if (!is_unset(step)) return strcmp(type_of(step), "PrefixSpace") == 0;
+    return json_is_true(json_object_get(json_object_get(root, "pre_tokenizer"), "add_prefix_space"));
+}
+
 static hr_status check_settings(const json_t *root, hr_error *err) {
     const json_t *model = json_object_get(root, "model"), *splitter = json_object_get(root, "pre_tokenizer");
     if (!json_is_array(json_object_get(model, "merges")))
         return hr_fail(err, HR_ERR_INVALID, "the model has no list of \"merges\", so it is not BPE");
-    if (strcmp(type_of(splitter), "ByteLevel") != 0)
-        return hr_fail(err, HR_ERR_INVALID, "the pre_tokenizer is %s, and only ByteLevel is supported",
-                       type_of(splitter));
-    if (json_is_false(json_object_get(splitter, "use_regex")))
-        return hr_fail(err, HR_ERR_INVALID, "\"use_regex\" is false, which is not supported");
+    HR_TRY(check_splitter(splitter, model, err));
+    if (!adds_prefix_space(root))
+        HR_TRY(require_unset(root, (const char *[]){"piece_normalizer", NULL}, err));
     HR_TRY(require_unset(root, (const char *[]){"normalizer", "truncation", "padding", NULL}, err));
     return require_unset(
         model,
@@ -78,11 +98,29 @@ static hr_status read_token(const json_t *text, const json_t *id, hr_arena *aren
     return HR_OK;
 }
 
+/* Takes {"ids": [ID]}, the form of version 2. */
+static bool read_template_id(const json_t *item, hr_token *out) {
+    const json_t *ids = json_object_get(item, "ids"), *id = json_array_get(ids, 0);
+    json_int_t number = json_integer_value(id);
+    if (json_array_size(ids) != 1 || !json_is_integer(id) || number < 0 || number > INT32_MAX) return false;
+    out->id = (int32_t)number;
+    return true;
+}
+
+static bool read_template(const json_t *items, hr_bpe_model *out) {
+    size_t at = read_template_id(json_array_get(items, 0), &out->first);
+    if (!json_object_get(json_array_get(items, at++), "seq")) return false;
+    at += read_template_id(json_array_get(items, at), &out->last);
+    return at == json_array_size(items);
+}
+
 static hr_status read_post_processor(const json_t *part, hr_arena *arena, hr_bpe_model *out, hr_error *err) {
     const char *type = type_of(part);
     if (is_unset(part) || strcmp(type, "ByteLevel") == 0) return HR_OK;
+    if (strcmp(type, "TemplateProcessing") == 0 && read_template(json_object_get(part, "single"), out))
+        return HR_OK;
     if (strcmp(type, "RobertaProcessing") != 0 && strcmp(type, "BertProcessing") != 0)
-        return hr_fail(err, HR_ERR_INVALID, "the post_processor %s is not supported", type);
+        return hr_fail(err, HR_ERR_INVALID, "this post_processor of type %s is not supported", type);
     const json_t *first = json_object_get(part, "cls"), *last = json_object_get(part, "sep");
     HR_TRY(read_token(json_array_get(first, 0), json_array_get(first, 1), arena, &out->first, err));
     return read_token(json_array_get(last, 0), json_array_get(last, 1), arena, &out->last, err);
@@ -94,7 +132,7 @@ static hr_status read_added_tokens(const json_t *list, hr_arena *arena, hr_bpe_m
     if (!out->added) return hr_fail_memory(err);
     for (size_t i = 0; i < out->added_count; i++) {
         const json_t *entry = json_array_get(list, i);
-        HR_TRY(require_unset(entry, (const char *[]){"single_word", NULL}, err));
+        HR_TRY(require_unset(entry, (const char *[]){"single_word", "control", NULL}, err));
         HR_TRY(read_token(json_object_get(entry, "content"), json_object_get(entry, "id"), arena,
                           &out->added[i].token, err));
         out->added[i].strips_left = json_is_true(json_object_get(entry, "lstrip"));
@@ -115,8 +153,7 @@ static hr_status add_rule_value(hr_bpe *bpe, const json_t *rule, hr_arena *arena
 
 static hr_status read_root(const json_t *root, hr_arena *arena, hr_bpe_model *out, hr_error *err) {
     HR_TRY(check_settings(root, err));
-    out->add_prefix_space =
-        !json_is_false(json_object_get(json_object_get(root, "pre_tokenizer"), "add_prefix_space"));
+    out->add_prefix_space = adds_prefix_space(root);
     HR_TRY(read_post_processor(json_object_get(root, "post_processor"), arena, out, err));
     HR_TRY(read_added_tokens(json_object_get(root, "added_tokens"), arena, out, err));
 

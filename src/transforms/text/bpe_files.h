@@ -4,6 +4,9 @@
 
 #include "transforms/text/bpe.h"
 
+/* What a word is. No other pattern is supported. */
+#define HR_GPT2_PATTERN "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|\\s+(?!\\S)|\\s+"
+
 /* A token that is found in the text before that is split into words. */
 typedef struct {
     hr_token token;
@@ -15,7 +18,7 @@ typedef struct {
     hr_added_token *added;
     size_t added_count;
     bool add_prefix_space;
-    hr_token first, last; /* their text is empty if there is none */
+    hr_token first, last; /* HR_NO_TOKEN unless a file names them */
 } hr_bpe_model;
 
 /* Fills `bpe` alone. */

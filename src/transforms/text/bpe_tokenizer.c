@@ -24,8 +24,7 @@ static character_kind next_kind(hr_span text, size_t *at) {
     return category & U_GC_N_MASK ? NUMBER : OTHER;
 }
 
-/* The size of the first match of GPT-2's pattern:
- *     's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+ */
+/* The size of the first match of HR_GPT2_PATTERN. */
 static size_t word_size(hr_span text) {
     static const char *const contractions[] = {"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"};
     for (size_t i = 0; text.data[0] == '\'' && i < HR_COUNTOF(contractions); i++)
@@ -130,6 +129,7 @@ static hr_status find_end_token(const hr_bpe_model *model, const char *text, hr_
 static hr_status prepare(void *bound, hr_binder *binder, hr_error *err) {
     bpe_params *params = bound;
     hr_bpe_model *model = &params->model;
+    model->first.id = model->last.id = HR_NO_TOKEN;
     if (params->tokenizer) {
         HR_TRY(hr_bpe_read_tokenizer(params->tokenizer, binder, model, err));
     } else {
@@ -142,8 +142,8 @@ static hr_status prepare(void *bound, hr_binder *binder, hr_error *err) {
     for (size_t i = 0; i < model->added_count; i++)
         params->starts_added[model->added[i].token.text.data[0]] = true;
     params->common.split = split;
-    if (params->add_special_tokens && model->first.text.size) params->common.first = &model->first;
-    if (params->add_special_tokens && model->last.text.size) params->common.last = &model->last;
+    if (params->add_special_tokens && model->first.id != HR_NO_TOKEN) params->common.first = &model->first;
+    if (params->add_special_tokens && model->last.id != HR_NO_TOKEN) params->common.last = &model->last;
     return hr_icu_load(err);
 }
 
