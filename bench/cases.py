@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from bench.duel import Duel
-from bench.duels import containers, rand_augment, small_rows
+from bench.duels import bert_ids, containers, rand_augment, small_rows
 
 DUELS = (
     small_rows.DUEL,
     containers.TFRECORD_DUEL,
     containers.TAR_DUEL,
     rand_augment.DUEL,
+    bert_ids.DUEL,
 )
 
 OURS = ("folder", "records", "convert", *(duel.name for duel in DUELS))
