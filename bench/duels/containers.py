@@ -1,4 +1,4 @@
-"""Reading the photos from TFRecord and from tar: every byte and label arrives in a batch, and nothing is decoded."""
+"""Reading the photos from TFRecord and from tar: every byte and label reaches a batch, undecoded."""
 
 import io
 import itertools

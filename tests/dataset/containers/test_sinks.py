@@ -8,7 +8,8 @@ from command import failure, lines, pipeline, run, transforms
 from samples import photo_folder
 
 FORMATS = ["x.tfrecord", "x.tar", "x.lmdb"]
-TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 float64".split()
+TYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+TYPES += ["bool", "float16", "bfloat16", "float32", "float64"]
 
 
 def assert_round_trip(source, out, *flags):

@@ -50,6 +50,18 @@ def test_long_names(tmp_path, format):
     assert lines("cat", path) == [{"label": i, "txt": "t", "key": f"{folder}{i}"} for i in range(3)]
 
 
+@pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_the_sizes_that_large_members_have(tmp_path, format):
+    info = tarfile.TarInfo("a.txt")
+    info.pax_headers = {"size": "3"}
+    header = bytearray(info.tobuf(format))
+    if format == tarfile.GNU_FORMAT:
+        header[124:136], header[148:156] = b"\x80" + (3).to_bytes(11, "big"), b" " * 8
+        header[148:155] = b"%06o\0" % sum(header)
+    (tmp_path / "x.tar").write_bytes(header + b"abc".ljust(3 * 512, b"\0"))
+    assert lines("cat", tmp_path / "x.tar") == [{"txt": "abc", "key": "a"}]
+
+
 def test_what_is_no_member_does_not_divide_a_sample(tmp_path):
     members = labelled(2)
     members[1:1] = [entry("folder.d", tarfile.DIRTYPE), ("._0.cls", b"macOS"), ("README", b"hello")]
