@@ -11,7 +11,7 @@ from samples import digest, encode, scene
 
 def with_schema(folder, columns):
     (folder / "schema.json").write_text(json.dumps({"columns": columns}))
-    return {"schema": str(folder / "schema.json")}
+    return {"schema": "schema.json"}
 
 
 @pytest.mark.parametrize("packed", [True, False])
@@ -85,6 +85,14 @@ def test_a_schema_gives_types_and_shapes(tmp_path):
         ({"type": "float32", "rank": 1}, "it holds integers, not floats"),
     ]:
         assert words in skipping(tmp_path, path, **with_schema(tmp_path, {"grid": column}))[1]
+
+
+def test_a_disk_cache_follows_a_changed_schema(tmp_path):
+    path = tfrecord(tmp_path / "x.tfrecord", [{"a": [1, 2]}])
+    cache = {"op": "cache", "path": str(tmp_path / "cache")}
+    for want in (np.int32([1, 2]), np.int16([1, 2]), np.int16([[1], [2]])):
+        options = with_schema(tmp_path, {"a": {"type": want.dtype.name, "shape": want.shape}})
+        assert rows_of(tmp_path, path, cache, **options) == [{"a": digest(want)}]
 
 
 def test_every_changed_byte_is_found(tmp_path):
