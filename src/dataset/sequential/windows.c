@@ -63,6 +63,7 @@ static hr_status read_through(window *view, uint64_t record, hr_arena *arena, hr
 
 hr_status hr_window_read(hr_window_rack *rack, const hr_sequential_file *file, uint64_t record,
                          hr_arena *arena, hr_span *out, hr_error *err) {
+    assert(file);
     slot *home = &rack->slots[(unsigned)sched_getcpu() % SLOT_COUNT];
     window *view = atomic_exchange(&home->idle, NULL);
     if (!view) view = calloc(1, sizeof *view);

@@ -55,13 +55,13 @@ HR_ALWAYS_INLINE bool scan_number(hr_span text, hr_number_style style, written_n
     const uint8_t *start = at;
     number->whole_digits = take_digits(&at, end, number);
     number->is_padded = number->whole_digits > 1 && *start == '0';
-    while (style.thousands && at < end && *at == style.thousands) {
+    while (style.thousands && at < end && *at == (uint8_t)style.thousands) {
         at++;
         if (number->whole_digits < 1 || number->whole_digits > 3 || *start == '0') return false;
         if (take_digits(&at, end, number) != 3) return false;
         number->is_grouped = true;
     }
-    if (at < end && (style.decimal ? *at == style.decimal : *at == '.' || *at == ',')) {
+    if (at < end && (style.decimal ? *at == (uint8_t)style.decimal : *at == '.' || *at == ',')) {
         number->mark = (char)*at++;
         number->fraction_digits = take_digits(&at, end, number);
         if (number->mark == ',' && (!number->whole_digits || !number->fraction_digits)) return false;

@@ -30,7 +30,8 @@ static hr_span next_record(const hr_csv_dialect *dialect, hr_text_sample sample,
 
 static hr_status split_row(const hr_csv_dialect *dialect, sampled_row *row, hr_arena *arena, hr_error *err) {
     size_t capacity = 1;
-    for (size_t i = 0; i < row->record.size; i++) capacity += row->record.data[i] == dialect->delimiter;
+    for (size_t i = 0; i < row->record.size; i++)
+        capacity += row->record.data[i] == (uint8_t)dialect->delimiter;
     hr_csv_field *fields = hr_arena_array(arena, capacity, sizeof *fields);
     if (!fields) return hr_fail_memory(err);
     hr_status status = hr_csv_split(dialect, row->record, arena, fields, capacity, &row->count, err);
@@ -76,7 +77,7 @@ static hr_status doubt_quotes(hr_csv_dialect *dialect, hr_text_sample sample, hr
         sampled_row row = {.record = record};
         HR_TRY(split_row(dialect, &row, arena, err));
         malformed += !row.fields;
-        for (size_t i = 0; i < row.count; i++) quoted += row.fields[i].is_quoted;
+        for (size_t i = 0; row.fields && i < row.count; i++) quoted += row.fields[i].is_quoted;
     }
     dialect->has_quotes = malformed * QUOTED_ROWS_PER_FAULT <= quoted;
     return HR_OK;

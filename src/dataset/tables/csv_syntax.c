@@ -102,7 +102,7 @@ static hr_status take_quoted(const hr_csv_dialect *dialect, const uint8_t **at, 
     bool has_doubled = *at != start;
     *out = (hr_span){start, (size_t)(quote - start)};
     *at = skip_spaces(dialect, quote + 1, end);
-    if (*at < end && **at != dialect->delimiter)
+    if (*at < end && **at != (uint8_t)dialect->delimiter)
         return refuse_quote("closes before its field ends", rest, err);
     return has_doubled ? undouble_quotes(out, arena, err) : HR_OK;
 }

@@ -18,7 +18,7 @@ typedef struct {
 } hr_csv_field;
 
 /* An hr_measure_fn. A quote that is not properly closed takes no further lines with it. */
-size_t hr_csv_measure(const hr_text_form *dialect, hr_span bytes, bool is_last);
+size_t hr_csv_measure(const hr_text_form *form, hr_span bytes, bool is_last);
 
 /* Decodes a record, and stores up to `capacity` of its fields. *count is how many it has, without empty ones
  * at the end that are beyond `capacity`. */

@@ -61,8 +61,10 @@ static size_t element_size(hr_span text) {
 }
 
 static hr_span take_element(hr_cursor *cursor) {
-    size_t size = element_size(rest_of(cursor));
-    return (hr_span){hr_read_bytes(cursor, size), size};
+    hr_span element = rest_of(cursor);
+    element.size = element_size(element);
+    cursor->position += element.size;
+    return element;
 }
 
 hr_span hr_json_next_element(hr_span *rest) {
