@@ -11,6 +11,7 @@
 static struct {
     __typeof__(sf_open_virtual) *sf_open_virtual;
     __typeof__(sf_readf_float) *sf_readf_float;
+    __typeof__(sf_read_short) *sf_read_short;
     __typeof__(sf_error) *sf_error;
     __typeof__(sf_strerror) *sf_strerror;
     __typeof__(sf_close) *sf_close;
@@ -18,8 +19,8 @@ static struct {
 
 hr_status hr_sound_load_library(hr_error *err) {
     static const hr_symbol symbols[] = {HR_SYMBOL(api, sf_open_virtual), HR_SYMBOL(api, sf_readf_float),
-                                        HR_SYMBOL(api, sf_error), HR_SYMBOL(api, sf_strerror),
-                                        HR_SYMBOL(api, sf_close)};
+                                        HR_SYMBOL(api, sf_read_short),   HR_SYMBOL(api, sf_error),
+                                        HR_SYMBOL(api, sf_strerror),     HR_SYMBOL(api, sf_close)};
     static hr_library library = {
         .file = "libsndfile.so.1", .package = "libsndfile1", .symbols = symbols, HR_COUNTOF(symbols)};
     return hr_library_load(&library, err);
@@ -113,12 +114,29 @@ static hr_status check_header(const SF_INFO *info, hr_error *err) {
     return HR_OK;
 }
 
+/* The same values as libsndfile's own conversion gives, but that is not vectorised. Returns the frames read.
+ */
+static sf_count_t read_16_bits(SNDFILE *sound, const SF_INFO *info, float *out) {
+    short block[8192]; /* libsndfile allows 1024 channels */
+    sf_count_t room = (sf_count_t)HR_COUNTOF(block) / info->channels * info->channels;
+    sf_count_t done = 0, total = info->frames * info->channels;
+    while (done < total) {
+        sf_count_t count = api.sf_read_short(sound, block, HR_MIN(room, total - done));
+        if (count <= 0 || api.sf_error(sound) != SF_ERR_NO_ERROR) break;
+        for (sf_count_t i = 0; i < count; i++) out[done + i] = (float)block[i] / 32768;
+        done += count;
+    }
+    return done / info->channels;
+}
+
 static hr_status read_samples(SNDFILE *sound, hr_span file, SF_INFO *info, hr_arena *arena, float **out,
                               hr_error *err) {
     HR_TRY(check_header(info, err));
     *out = hr_arena_alloc(arena, (size_t)(info->frames * info->channels) * sizeof **out);
     if (!*out) return hr_fail_memory(err);
-    sf_count_t frames = api.sf_readf_float(sound, *out, info->frames);
+    sf_count_t frames = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16
+                            ? read_16_bits(sound, info, *out)
+                            : api.sf_readf_float(sound, *out, info->frames);
     bool is_guess = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG && !hr_mp3_states_length(file);
     if (frames <= 0 || (frames < info->frames && !is_guess))
         return hr_fail(err, HR_ERR_CORRUPT,

@@ -10,35 +10,49 @@
 HR_ALWAYS_INLINE void gather_from(size_t first, hr_frame_lanes *out,
                                   const float *const frames[HR_FRAME_LANES], const float *window,
                                   size_t length) {
-    for (size_t i = first; i < length; i++)
-        for (int lane = 0; lane < HR_FRAME_LANES; lane++) out[i][lane] = frames[lane][i] * window[i];
+    for (size_t lane = 0; lane < HR_FRAME_LANES; lane += 4) { /* four streams in, so that this vectorises */
+        const float *a = frames[lane], *b = frames[lane + 1], *c = frames[lane + 2], *d = frames[lane + 3];
+        for (size_t i = first; i < length; i++) {
+            float weighted[] = {a[i] * window[i], b[i] * window[i], c[i] * window[i], d[i] * window[i]};
+            memcpy((float *)&out[i] + lane, weighted, sizeof weighted);
+        }
+    }
 }
 
-HR_ALWAYS_INLINE const hr_frame_lanes *lanes_at(const float *values) {
-    return (const hr_frame_lanes *)values;
+HR_ALWAYS_INLINE part weighted_sum(const hr_band *band, const float *in, size_t stride) {
+    const float *rows = in + band->first * stride, *weights = band->weights;
+    part sum = {0};
+    size_t i = 0;
+    for (; i + 1 < band->count; i += 2) /* in pairs, to halve the chain of dependent additions */
+        sum +=
+            load_part(rows + i * stride) * weights[i] + load_part(rows + (i + 1) * stride) * weights[i + 1];
+    if (i < band->count) sum += load_part(rows + i * stride) * weights[i];
+    return sum;
 }
 
 static void filter_columns(const hr_filter_bank *bank, const float *in, size_t in_stride, float *out,
                            size_t out_stride) {
-    for (const hr_band *band = bank->bands, *end = band + bank->count; band < end; band++) {
-        const float *rows = in + band->first * in_stride, *weights = band->weights;
-        hr_frame_lanes sum = {0};
-        size_t i = 0;
-        for (; i + 1 < band->count; i += 2) /* in pairs, to halve the chain of dependent additions */
-            sum += *lanes_at(rows + i * in_stride) * weights[i] +
-                   *lanes_at(rows + (i + 1) * in_stride) * weights[i + 1];
-        if (i < band->count) sum += *lanes_at(rows + i * in_stride) * weights[i];
-        *(hr_frame_lanes *)(out + (size_t)(band - bank->bands) * out_stride) = sum;
-    }
+    const hr_band *bands = bank->bands;
+    for (size_t i = 0, count = bank->count; i < count; i++)
+        for (size_t lane = 0; lane < HR_FRAME_LANES; lane += PART_LANES)
+            store_part(out + i * out_stride + lane, weighted_sum(&bands[i], in + lane, in_stride));
 }
 
+/* Eight running sums, which are then added in a fixed order. */
 HR_ALWAYS_INLINE float dot_product(const float *a, const float *b, size_t count) {
-    hr_frame_lanes sums = {0};
-    for (size_t i = 0; i < count; i += HR_FRAME_LANES) sums += *lanes_at(a + i) * *lanes_at(b + i);
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    typedef float four __attribute__((vector_size(4 * sizeof(float))));
+    union {
+        part parts[HR_FRAME_LANES / PART_LANES];
+        four halves[2];
+    } sums = {0};
+    for (size_t i = 0; i < count; i += HR_FRAME_LANES)
+        for (size_t k = 0; k < HR_COUNTOF(sums.parts); k++)
+            sums.parts[k] += load_part(a + i + k * PART_LANES) * load_part(b + i + k * PART_LANES);
+    four folded = sums.halves[0] + sums.halves[1];
+    return (folded[0] + folded[2]) + (folded[1] + folded[3]);
 }
 
-static void resample(const hr_polyphase_filter *filter, const float *in, float *out, size_t count) {
+static void resample(const hr_polyphase_filter *restrict filter, const float *in, float *out, size_t count) {
     size_t phase = 0, start = 0, taps = filter->taps;
     for (size_t i = 0; i < count; i++) {
         out[i] = dot_product(in + start + filter->starts[phase], filter->weights + phase * taps, taps);

@@ -8,9 +8,37 @@
 
 enum { LARGEST_UNROLLED_RADIX = 7 };
 
+/* The lanes that one register holds: compilers make slow code for a wider vector. Lanes never meet, so
+ * taking them a part at a time changes no result. */
+#if defined(__AVX__)
+enum { PART_LANES = 8 };
+#else
+enum { PART_LANES = 4 };
+#endif
+typedef float part __attribute__((vector_size(PART_LANES * sizeof(float)), aligned(4), may_alias));
+
+HR_ALWAYS_INLINE part load_part(const float *from) {
+    return *(const part *)from;
+}
+
+HR_ALWAYS_INLINE void store_part(float *to, part value) {
+    *(part *)to = value;
+}
+
 typedef struct __attribute__((may_alias)) {
-    hr_frame_lanes re, im;
+    part re, im;
 } point;
+
+/* `lanes` is the part's first lane, in an array of hr_frame_lanes that alternate between re and im. */
+HR_ALWAYS_INLINE point load_point(const float *lanes, size_t i) {
+    return (point){load_part(lanes + 2 * i * HR_FRAME_LANES),
+                   load_part(lanes + (2 * i + 1) * HR_FRAME_LANES)};
+}
+
+HR_ALWAYS_INLINE void store_point(float *lanes, size_t i, point value) {
+    store_part(lanes + 2 * i * HR_FRAME_LANES, value.re);
+    store_part(lanes + (2 * i + 1) * HR_FRAME_LANES, value.im);
+}
 
 HR_ALWAYS_INLINE point plus(point a, point b) {
     return (point){a.re + b.re, a.im + b.im};
@@ -40,20 +68,19 @@ HR_ALWAYS_INLINE point turned(point a, hr_complex root) {
 
 /* The points of one small transform. Its result k is turned by roots[k * turn]. */
 typedef struct {
-    point *points;
-    size_t gap;
+    float *lanes;
+    size_t first, gap;
     const hr_complex *roots;
     size_t turn;
 } butterfly;
 
 HR_ALWAYS_INLINE point take(butterfly at, size_t k) {
-    return (point){at.points[k * at.gap].re, at.points[k * at.gap].im};
+    return load_point(at.lanes, at.first + k * at.gap);
 }
 
 HR_ALWAYS_INLINE void put(butterfly at, size_t k, point value) {
     if (k > 0 && at.turn > 0) value = turned(value, at.roots[k * at.turn]);
-    at.points[k * at.gap].re = value.re;
-    at.points[k * at.gap].im = value.im;
+    store_point(at.lanes, at.first + k * at.gap, value);
 }
 
 HR_ALWAYS_INLINE void butterfly_of_2(butterfly at) {
@@ -106,79 +133,84 @@ HR_ALWAYS_INLINE void any_butterfly(butterfly at, size_t radix, size_t root_gap,
 }
 
 /* Splits each of `blocks` transforms into `radix` shorter ones. */
-HR_ALWAYS_INLINE void run_pass(const hr_fft_plan *plan, point *points, size_t blocks, size_t radix,
+HR_ALWAYS_INLINE void run_pass(const hr_fft_plan *plan, float *lanes, size_t blocks, size_t radix,
                                point *spare) {
     const hr_complex *roots = plan->roots;
     size_t root_gap = plan->points / radix, gap = root_gap / blocks;
-    for (size_t block = 0; block < blocks; block++, points += gap * radix)
+    for (size_t block = 0; block < blocks; block++)
         for (size_t j = 0; j < gap; j++)
-            any_butterfly((butterfly){points + j, gap, roots, j * blocks}, radix, root_gap, spare);
+            any_butterfly((butterfly){lanes, block * gap * radix + j, gap, roots, j * blocks}, radix,
+                          root_gap, spare);
 }
 
-static void transform_points(const hr_fft_plan *plan, point *points, point *spare) {
+static void transform_points(const hr_fft_plan *plan, float *lanes, point *spare) {
     size_t blocks = 1;
     for (size_t pass = 0; pass < plan->pass_count; pass++) {
         size_t radix = plan->radices[pass];
         switch (radix) { /* a constant radix unrolls its butterfly */
-        case 2: run_pass(plan, points, blocks, 2, spare); break;
-        case 3: run_pass(plan, points, blocks, 3, spare); break;
-        case 4: run_pass(plan, points, blocks, 4, spare); break;
-        case 5: run_pass(plan, points, blocks, 5, spare); break;
-        case 7: run_pass(plan, points, blocks, 7, spare); break;
-        default: run_pass(plan, points, blocks, radix, spare);
+        case 2: run_pass(plan, lanes, blocks, 2, spare); break;
+        case 3: run_pass(plan, lanes, blocks, 3, spare); break;
+        case 4: run_pass(plan, lanes, blocks, 4, spare); break;
+        case 5: run_pass(plan, lanes, blocks, 5, spare); break;
+        case 7: run_pass(plan, lanes, blocks, 7, spare); break;
+        default: run_pass(plan, lanes, blocks, radix, spare);
         }
         blocks *= radix;
     }
 }
 
-HR_ALWAYS_INLINE void put_bin(hr_frame_lanes *bins, size_t k, point value, bool as_power) {
-    if (as_power) {
-        bins[k] = value.re * value.re + value.im * value.im;
-    } else {
-        bins[2 * k] = value.re;
-        bins[2 * k + 1] = value.im;
-    }
+HR_ALWAYS_INLINE void put_bin(float *bins, size_t k, point value, bool as_power) {
+    if (as_power)
+        store_part(bins + k * HR_FRAME_LANES, value.re * value.re + value.im * value.im);
+    else
+        store_point(bins, k, value);
 }
 
-HR_ALWAYS_INLINE void spectrum_of_odd_length(const hr_fft_plan *plan, hr_frame_lanes *frames,
-                                             hr_frame_lanes *bins, bool as_power) {
-    point *points = (point *)frames;
-    for (size_t i = plan->length; i-- > 0;) points[i] = (point){.re = frames[i]};
-    transform_points(plan, points, (point *)bins);
-    for (size_t k = 0; k < hr_fft_bins(plan); k++) put_bin(bins, k, points[plan->places[k]], as_power);
+HR_ALWAYS_INLINE void bins_of_odd_length(const hr_fft_plan *plan, const float *lanes, float *bins,
+                                         bool as_power) {
+    for (size_t k = 0; k < hr_fft_bins(plan); k++)
+        put_bin(bins, k, load_point(lanes, plan->places[k]), as_power);
 }
 
 /* Points k and count - k together give the spectra of the even and of the odd samples, and so two bins. */
-HR_ALWAYS_INLINE void spectrum_of_even_length(const hr_fft_plan *plan, hr_frame_lanes *frames,
-                                              hr_frame_lanes *bins, bool as_power) {
-    point *points = (point *)frames;
-    transform_points(plan, points, (point *)bins);
+HR_ALWAYS_INLINE void bins_of_even_length(const hr_fft_plan *plan, const float *lanes, float *bins,
+                                          bool as_power) {
     const uint32_t *places = plan->places;
     const hr_complex *roots = plan->frame_roots;
     size_t count = plan->points;
-    put_bin(bins, 0, (point){.re = points->re + points->im}, as_power);
-    put_bin(bins, count, (point){.re = points->re - points->im}, as_power);
+    point first = load_point(lanes, 0);
+    put_bin(bins, 0, (point){.re = first.re + first.im}, as_power);
+    put_bin(bins, count, (point){.re = first.re - first.im}, as_power);
     for (size_t k = 1; k <= count / 2; k++) {
-        const point *low = &points[places[k]], *high = &points[places[count - k]];
-        point even = scaled((point){low->re + high->re, low->im - high->im}, 0.5f);
-        point odd = turned(scaled((point){low->im + high->im, high->re - low->re}, 0.5f), roots[k]);
+        point low = load_point(lanes, places[k]), high = load_point(lanes, places[count - k]);
+        point even = scaled((point){low.re + high.re, low.im - high.im}, 0.5f);
+        point odd = turned(scaled((point){low.im + high.im, high.re - low.re}, 0.5f), roots[k]);
         put_bin(bins, k, plus(even, odd), as_power);
         put_bin(bins, count - k, (point){even.re - odd.re, odd.im - even.im}, as_power);
     }
 }
 
+HR_ALWAYS_INLINE void spectrum(const hr_fft_plan *plan, float *frames, float *bins, bool as_power) {
+    bool is_odd = plan->length % 2;
+    for (float *lanes = frames; lanes < frames + HR_FRAME_LANES; lanes += PART_LANES) {
+        for (size_t i = plan->length; is_odd && i-- > 0;)
+            store_point(lanes, i, (point){.re = load_part(lanes + i * HR_FRAME_LANES)});
+        transform_points(plan, lanes, (point *)bins);
+    }
+    for (size_t lane = 0; lane < HR_FRAME_LANES; lane += PART_LANES) {
+        if (is_odd)
+            bins_of_odd_length(plan, frames + lane, bins + lane, as_power);
+        else
+            bins_of_even_length(plan, frames + lane, bins + lane, as_power);
+    }
+}
+
 static void power_spectrum(const hr_fft_plan *plan, hr_frame_lanes *frames, hr_frame_lanes *bins) {
-    if (plan->length % 2)
-        spectrum_of_odd_length(plan, frames, bins, true);
-    else
-        spectrum_of_even_length(plan, frames, bins, true);
+    spectrum(plan, (float *)frames, (float *)bins, true);
 }
 
 static void complex_spectrum(const hr_fft_plan *plan, hr_frame_lanes *frames, hr_frame_lanes *bins) {
-    if (plan->length % 2)
-        spectrum_of_odd_length(plan, frames, bins, false);
-    else
-        spectrum_of_even_length(plan, frames, bins, false);
+    spectrum(plan, (float *)frames, (float *)bins, false);
 }
 
 #endif

@@ -179,6 +179,7 @@ def test_masks_hit_each_place_as_often(op, reference):
 @pytest.mark.parametrize(
     ("container", "coding"),
     [
+        ("FLAC", "PCM_16"),
         ("FLAC", "PCM_24"),
         ("OGG", "VORBIS"),
         ("OGG", "OPUS"),

@@ -106,6 +106,11 @@ def test_garbled_headers_do_not_end_the_run(tmp_path):
     assert len(good) < len(files)
 
 
+def test_a_long_file_of_three_channels():
+    samples = np.random.default_rng(0).integers(-32768, 32768, (3, 7000), np.int16)
+    np.testing.assert_array_equal(processed([samples])[0], samples / 32768)
+
+
 def test_mono_is_the_mean():
     got = processed([PCM], decode={"op": "decode_audio", "mono": True})[0]
     np.testing.assert_array_equal(got, PCM.mean(axis=0, keepdims=True) / 32768)

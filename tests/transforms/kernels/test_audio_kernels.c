@@ -58,6 +58,8 @@ LOOP_TEST(spectra_match_scalar, test_cpu_count()) {
                 hr_frame_lanes *frames = (hr_frame_lanes *)pair.out[i], *bins = frames + 2 * plan.points;
                 gather_frames(kernels, length, samples, window, frames);
                 (as_power ? kernels->power_spectrum : kernels->complex_spectrum)(&plan, frames, bins);
+                size_t used = hr_fft_bins(&plan) * (as_power ? 1 : 2); /* the rest is the kernel's own */
+                memset(bins + used, 0, (2 * plan.points + 2 - used) * sizeof *bins);
             }
             assert_alike(&pair, "spectrum", length);
         }
