@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bench.duel import Duel
-from bench.duels import bert_ids, containers, rand_augment, small_rows
+from bench.duels import bert_ids, containers, mel, rand_augment, small_rows
 
 DUELS = (
     small_rows.DUEL,
@@ -11,6 +11,7 @@ DUELS = (
     containers.TAR_DUEL,
     rand_augment.DUEL,
     bert_ids.DUEL,
+    mel.DUEL,
 )
 
 OURS = ("folder", "records", "convert", *(duel.name for duel in DUELS))
