@@ -27,6 +27,7 @@ static const flag flags[] = {
      "mindrecord, tfrecord, webdataset or lmdb. By default OUT's extension decides."},
     {"shards", FLAG_COUNT, "N", "shards", "Divides the rows among N files, numbered from 0."},
     {"force", FLAG_ON, NULL, "force", "Replaces a set of the same name."},
+    {"append", FLAG_ON, NULL, "append", "Adds the rows after those of an existing MindRecord set."},
     {"repack", FLAG_ON, NULL, "repack",
      "Rewrites progressive JPEGs as baseline, with the same pixels, so that they get indexed."},
     {"max-side", FLAG_COUNT, "N", "max_side",

@@ -3,6 +3,7 @@
 #include "core/bytes.h"
 #include "core/path.h"
 #include "core/spool.h"
+#include "dataset/old_seek_entries.h"
 #include "mindrecord/writer.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct hr_record_sink {
     const char *path;
     const hr_schema *schema;
     size_t shards;
+    hr_record_reader *old; /* the set that is appended to, or NULL */
     hr_record_writer *writer;
 
     /* An index is laid out by its shard's number of rows, so the entries wait for the commit. */
@@ -44,6 +46,10 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
     sink->shards = (size_t)options->shards;
     sink->wants_seek_index = options->seek_index;
     sink->seek_entries = (hr_spool){.path = path, .memory_limit = SEEK_MEMORY};
+    if (options->append && options->force)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "\"append\" keeps the old rows and \"force\" drops them; give one");
+    if (options->append) HR_TRY(hr_record_open_set(path, NULL, &sink->old, err));
     hr_record_options layout = {
         .rows = rows,
         .shards = sink->shards,
@@ -51,9 +57,12 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
         .page_size = (uint64_t)options->page_size,
         .header_size = (uint64_t)options->header_size,
         .index_fields = options->index_fields,
+        .checksums = true,
+        .append_to = sink->old,
     };
     HR_TRY(hr_record_create(path, schema, &layout, &sink->writer, err));
-    if (!options->seek_index || options->force) return HR_OK;
+    if (sink->old) hr_record_shards(sink->old, &sink->shards);
+    if (!options->seek_index || options->force || sink->old) return HR_OK;
     for (size_t i = 0; i < sink->shards; i++)
         HR_TRY(check_index_name(sink, hr_record_planned_path(sink->writer, i), err));
     return HR_OK;
@@ -89,6 +98,7 @@ static hr_status write_seek_indexes(hr_record_sink *sink, hr_error *err) {
         files[i].rows = hr_record_rows_in_shard(sink->writer, i);
     }
     HR_TRY(hr_seek_sink_create(files, sink->shards, sink->schema, &sink->seek, err));
+    if (sink->old) HR_TRY(hr_add_old_seek_entries(sink->old, sink->seek, err));
     return hr_spool_drain(&sink->seek_entries, add_seek_entry, sink->seek, err);
 }
 
@@ -135,6 +145,7 @@ void hr_record_sink_free(hr_record_sink *sink) {
     hr_seek_sink_free(sink->seek);
     hr_spool_free(&sink->seek_entries);
     hr_record_writer_free(sink->writer);
+    hr_record_close(sink->old);
     hr_arena_free(&sink->arena);
     free(sink);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t shards, page_size, header_size;
-    bool force, seek_index;
+    bool force, append, seek_index;
     hr_text_list index_fields;
 } hr_sink_options;
 

@@ -46,6 +46,7 @@ static hr_status create_records(const hr_sink_request *request, hr_sink **out, h
 }
 
 static const char *mindrecord_option_in(const hr_sink_options *options) {
+    if (options->append) return "append";
     if (options->page_size) return "page_size";
     if (options->header_size) return "header_size";
     return options->index_fields.values ? "index_fields" : NULL;

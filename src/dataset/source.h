@@ -40,6 +40,9 @@ typedef struct {
     void (*expect)(hr_source *source, const hr_picture_request *request);
     void (*review)(hr_source *source, const hr_picture_request *request, const hr_encoded *picture);
 
+    /* Checks what reading this row does not, for `verify`. A message names the file and the row. */
+    hr_status (*check_row)(hr_source *source, const hr_row_request *request, hr_error *err);
+
     /* Checks what reading every row would not, for `verify`. */
     hr_status (*check)(hr_source *source, hr_error *err);
 

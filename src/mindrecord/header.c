@@ -39,6 +39,18 @@ static json_t *header_to_json(const hr_record_header *header) {
     return hr_json_put(json, "headrace", hr_extension_to_json(header));
 }
 
+uint64_t hr_header_records_end(const hr_record_header *header) {
+    uint64_t last = 0;
+    for (size_t i = 0; i < header->group_count; i++) {
+        for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
+            const hr_record_run *run = &header->groups[i].runs[kind];
+            uint64_t end = hr_record_page_start(&header->geometry, run->page) + run->offset + run->size;
+            if (run->size > 0) last = HR_MAX(last, end);
+        }
+    }
+    return last;
+}
+
 static int append_to_buffer(const char *text, size_t size, void *buffer) {
     hr_buffer_append(buffer, text, size);
     return 0; /* the buffer remembers a failure */

@@ -23,7 +23,11 @@ typedef struct {
     size_t shard_id;
     const hr_record_group *groups;
     size_t group_count;
+    uint64_t checksums_at; /* in the file; 0 if the shard has none */
 } hr_record_header;
+
+/* Where in the file the last record ends; 0 without rows. */
+uint64_t hr_header_records_end(const hr_record_header *header);
 
 /* Checks that the header agrees with itself, but not that the pages are there. Messages name the file. */
 HR_MUST_USE hr_status hr_header_read(hr_file *file, hr_arena *arena, hr_record_header *out, hr_error *err);

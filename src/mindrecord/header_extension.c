@@ -45,9 +45,11 @@ json_t *hr_extension_to_json(const hr_record_header *header) {
     for (size_t i = 0; i < schema->column_count; i++)
         columns = hr_json_push(columns, column_to_json(header->mapping, i));
     json_t *picture_column = schema->picture_column ? name_to_json(schema->picture_column) : json_null();
-    return json_pack("{s:b, s:o, s:o, s:o, s:s, s:i}", "batched", schema->batched, "classes", classes,
-                     "columns", columns, "picture_column", picture_column, "set_id", header->set_id,
-                     "version", EXTENSION_VERSION);
+    json_t *json = json_pack("{s:b, s:o, s:o, s:o, s:s, s:i}", "batched", schema->batched, "classes", classes,
+                             "columns", columns, "picture_column", picture_column, "set_id", header->set_id,
+                             "version", EXTENSION_VERSION);
+    if (!header->checksums_at) return json;
+    return hr_json_put(json, "checksums_at", json_integer((json_int_t)header->checksums_at));
 }
 
 static hr_status column_from_json(json_t *json, hr_arena *arena, hr_column *out, hr_error *err) {
@@ -91,6 +93,9 @@ hr_status hr_extension_from_json(json_t *json, hr_arena *arena, hr_record_header
         return hr_fail(err, HR_ERR_UNSUPPORTED,
                        "it needs a later Headrace: its \"headrace\" key has version %" PRIu64 ", not %d",
                        version, EXTENSION_VERSION);
+
+    if (json_object_get(json, "checksums_at"))
+        HR_TRY(hr_json_count(json, "checksums_at", INT64_MAX, &header->checksums_at, err));
 
     hr_schema schema = {.batched = json_is_true(json_object_get(json, "batched"))};
     const char **field_names;

@@ -23,6 +23,11 @@ const char *hr_index_path(hr_arena *arena, const char *shard_path) {
     return hr_arena_printf(arena, "%s.db", shard_path);
 }
 
+const char *hr_kept_shard_path(hr_arena *arena, const char *shard_path) {
+    const char *name = hr_path_name(shard_path);
+    return hr_arena_printf(arena, "%.*s.%s.old", (int)(name - shard_path), shard_path, name);
+}
+
 hr_status hr_check_shard_name(const char *path, hr_error *err) {
     const char *name = hr_path_name(path), *forbidden = strpbrk(name, "\\:*?\"<>|`&';");
     size_t length = strlen(name);

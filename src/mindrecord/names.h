@@ -6,9 +6,10 @@
 #include "core/error.h"
 #include "mindrecord/header.h"
 
-/* These two give NULL when memory is short. */
+/* These three give NULL when memory is short. */
 const char *hr_shard_path(hr_arena *arena, const char *set_path, size_t shard, size_t shard_count);
 const char *hr_index_path(hr_arena *arena, const char *shard_path);
+const char *hr_kept_shard_path(hr_arena *arena, const char *shard_path); /* while an append replaces it */
 
 /* HR_ERR_INVALID if MindSpore could not open a shard of this name. */
 HR_MUST_USE hr_status hr_check_shard_name(const char *path, hr_error *err);

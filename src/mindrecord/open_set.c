@@ -1,6 +1,7 @@
 #include "mindrecord/open_set.h"
 
 #include "core/path.h"
+#include "mindrecord/checksums.h"
 #include "mindrecord/names.h"
 
 #include <stdlib.h>
@@ -15,14 +16,9 @@ typedef struct {
 } opening;
 
 static hr_status check_pages_are_there(hr_file *file, const hr_record_header *header, hr_error *err) {
-    uint64_t needed = 0;
-    for (size_t i = 0; i < header->group_count; i++) {
-        for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
-            const hr_record_run *run = &header->groups[i].runs[kind];
-            uint64_t end = hr_record_page_start(&header->geometry, run->page) + run->offset + run->size;
-            if (run->size > 0) needed = HR_MAX(needed, end);
-        }
-    }
+    uint64_t needed = hr_header_records_end(header), rows = 0;
+    for (size_t i = 0; i < header->group_count; i++) rows += header->groups[i].rows;
+    if (header->checksums_at) needed = HR_MAX(needed, header->checksums_at + rows * HR_CHECKSUM_SIZE);
     if (needed <= hr_file_size(file)) return HR_OK;
     return hr_fail(err, HR_ERR_CORRUPT,
                    "%s: the file is cut off: it has %" PRIu64 " bytes, but its pages need %" PRIu64,
@@ -143,18 +139,38 @@ static hr_status open_paths(const char *const *paths, size_t count, const hr_rec
     return status;
 }
 
+static hr_status read_header_at(const char *path, hr_arena *arena, hr_record_header *out, hr_error *err) {
+    hr_file *file;
+    HR_TRY(hr_file_open(path, &file, err));
+    hr_status status = hr_header_read(file, arena, out, err);
+    hr_file_close(file);
+    return status;
+}
+
+/* An append that is cut short leaves the old last shard in its place, and a hidden link to every old one. */
+static bool open_kept_shards(const hr_path_list *shards, hr_arena *arena, hr_record_reader **out) {
+    hr_record_header last;
+    const char **kept = hr_arena_array(arena, shards->count, sizeof *kept);
+    if (!kept || read_header_at(shards->paths[shards->count - 1], arena, &last, NULL) != HR_OK) return false;
+    for (size_t i = 0; i < shards->count; i++) {
+        kept[i] = hr_kept_shard_path(arena, shards->paths[i]);
+        if (!kept[i]) return false;
+    }
+    return open_paths(kept, shards->count, &last, out, NULL) == HR_OK;
+}
+
 static hr_status open_set_of_shard(const char *path, const hr_observer *observer, hr_arena *arena,
                                    hr_record_reader **out, hr_error *err) {
-    hr_file *file;
     hr_record_header header;
-    HR_TRY(hr_file_open(path, &file, err));
-    hr_status status = hr_header_read(file, arena, &header, err);
-    hr_file_close(file);
-    if (status != HR_OK) return status;
-
     hr_path_list shards;
+    HR_TRY(read_header_at(path, arena, &header, err));
     HR_TRY(hr_sibling_paths(path, &header, arena, &shards, err));
-    HR_TRY(open_paths(shards.paths, shards.count, &header, out, err));
+    hr_status status = open_paths(shards.paths, shards.count, &header, out, err);
+    if (status == HR_ERR_CORRUPT && open_kept_shards(&shards, arena, out))
+        hr_notice(observer, "%s: an append did not finish, so the set is read as it was before; append again",
+                  path);
+    else if (status != HR_OK)
+        return status;
     const char *written_as = header.shard_names[header.shard_id];
     if (strcmp(hr_path_name(path), written_as) != 0)
         hr_notice(observer, "%s: written as \"%s\"; MindSpore opens it only under that name", path,

@@ -43,7 +43,8 @@ static hr_status survey(const hr_set_plan *plan, hr_arena *arena, hr_path_list *
         HR_TRY(check_name_is_usable(plan->shard_paths[i], force, err));
         HR_TRY(check_name_is_usable(index_path, force, err));
     }
-    HR_TRY(find_stale_shards(plan, arena, stale, err));
+    *stale = (hr_path_list){0};
+    if (!plan->options.append_to) HR_TRY(find_stale_shards(plan, arena, stale, err));
     if (stale->count > 0 && !force) return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", stale->paths[0]);
     return HR_OK;
 }

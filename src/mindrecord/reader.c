@@ -2,6 +2,7 @@
 
 #include "core/parts.h"
 #include "mindrecord/blob_record.h"
+#include "mindrecord/checksums.h"
 #include "mindrecord/open_set.h"
 #include "mindrecord/raw_record.h"
 
@@ -223,6 +224,22 @@ hr_status hr_record_read(hr_record_reader *reader, uint64_t row, const bool *wan
     row_place place;
     HR_TRY(find_row(reader, row, &place, err));
     return name_row(&place, read_row(&place, wanted, arena, values, err), err);
+}
+
+static hr_status check_row(const row_place *place, hr_arena *arena, hr_error *err) {
+    hr_span records[HR_RECORD_KINDS];
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
+        const hr_row_table *table;
+        HR_TRY(get_table(place, kind, &table, err));
+        HR_TRY(hr_row_table_read(table, place->index, arena, &records[kind], err));
+    }
+    return hr_checksum_compare(place->shard->file, &place->shard->header, place->row, records, err);
+}
+
+hr_status hr_record_check_row(hr_record_reader *reader, uint64_t row, hr_arena *arena, hr_error *err) {
+    row_place place;
+    HR_TRY(find_row(reader, row, &place, err));
+    return place.shard->header.checksums_at ? name_row(&place, check_row(&place, arena, err), err) : HR_OK;
 }
 
 static hr_status locate_field(const row_place *place, size_t position, hr_extent *out, hr_error *err) {

@@ -53,6 +53,10 @@ HR_MUST_USE hr_status hr_record_read(hr_record_reader *reader, uint64_t row, con
 HR_MUST_USE hr_status hr_record_locate(hr_record_reader *reader, uint64_t row, size_t column, hr_extent *out,
                                        hr_error *err);
 
+/* Reads all of a row and compares its checksum, if the shard has them. */
+HR_MUST_USE hr_status hr_record_check_row(hr_record_reader *reader, uint64_t row, hr_arena *arena,
+                                          hr_error *err);
+
 /* Compares one shard's .db with its pages. A .db that is missing or names another file is a notice, since
  * only MindSpore needs it; one that disagrees with the pages is HR_ERR_CORRUPT. */
 HR_MUST_USE hr_status hr_record_check_index(hr_record_reader *reader, size_t shard,

@@ -7,8 +7,12 @@
 enum { WRITE_SIZE = 512 << 10 };
 
 hr_status hr_shard_start(hr_shard_writer *shard, const char *path, const hr_record_header *header,
-                         hr_record_kind first_page, hr_error *err) {
-    *shard = (hr_shard_writer){.path = path, .header = *header, .first_page = first_page};
+                         hr_record_kind first_page, bool has_checksums, hr_error *err) {
+    *shard = (hr_shard_writer){.path = path,
+                               .header = *header,
+                               .first_page = first_page,
+                               .has_checksums = has_checksums,
+                               .checksums = hr_checksums_start(path)};
     shard->index_path = hr_index_path(&shard->arena, path);
     if (!shard->index_path) return hr_fail_memory(err);
     HR_TRY(hr_staged_create(path, &shard->data_file, err));
@@ -91,6 +95,7 @@ hr_status hr_shard_add(hr_shard_writer *shard, const hr_span records[HR_RECORD_K
         run->size += size;
     }
     group->rows++;
+    if (shard->has_checksums) HR_TRY(hr_checksums_add(&shard->checksums, records, err));
     hr_index_place place = hr_index_place_of(shard->rows++, shard->header.group_count - 1, placed);
     return hr_index_add(&shard->index, &place, records[HR_RECORD_RAW], err);
 }
@@ -108,6 +113,10 @@ hr_status hr_shard_finish(hr_shard_writer *shard, hr_error *err) {
         HR_TRY(flush(shard, &shard->pending[kind], err));
         hr_buffer_free(&shard->pending[kind].bytes);
     }
+    if (shard->has_checksums) {
+        shard->header.checksums_at = hr_header_records_end(&shard->header);
+        HR_TRY(hr_checksums_write(&shard->checksums, shard->data_file, shard->header.checksums_at, err));
+    }
     HR_TRY(hr_index_finish(&shard->index, err));
     HR_TRY(finish_file(shard->index_file, err));
     return finish_file(shard->data_file, err);
@@ -122,6 +131,7 @@ hr_status hr_shard_seal(hr_shard_writer *shard, hr_span header, hr_error *err) {
 
 void hr_shard_release(hr_shard_writer *shard) {
     hr_index_release(&shard->index);
+    hr_checksums_free(&shard->checksums);
     hr_staged_free(shard->data_file);
     hr_staged_free(shard->index_file);
     for (int kind = 0; kind < HR_RECORD_KINDS; kind++) hr_buffer_free(&shard->pending[kind].bytes);

@@ -3,6 +3,7 @@
 #define HR_MINDRECORD_SHARD_WRITER_H
 
 #include "core/staged_file.h"
+#include "mindrecord/checksums.h"
 #include "mindrecord/geometry.h"
 #include "mindrecord/index.h"
 
@@ -22,12 +23,14 @@ typedef struct {
     uint64_t rows, pages;
     hr_pending_write pending[HR_RECORD_KINDS];
     hr_index_writer index;
+    bool has_checksums;
+    hr_checksum_writer checksums;
     hr_arena arena;
 } hr_shard_writer;
 
 /* `header` has no groups yet. What it points at, and `path`, must outlive the writer. */
 HR_MUST_USE hr_status hr_shard_start(hr_shard_writer *shard, const char *path, const hr_record_header *header,
-                                     hr_record_kind first_page, hr_error *err);
+                                     hr_record_kind first_page, bool has_checksums, hr_error *err);
 
 /* Each record must fit in a page. */
 HR_MUST_USE hr_status hr_shard_add(hr_shard_writer *shard, const hr_span records[HR_RECORD_KINDS],

@@ -1,6 +1,7 @@
 #include "mindrecord/writer.h"
 
 #include "core/path.h"
+#include "mindrecord/append.h"
 #include "mindrecord/blob_record.h"
 #include "mindrecord/names.h"
 #include "mindrecord/publish.h"
@@ -101,17 +102,6 @@ static hr_status prepare(hr_record_writer *writer, const char *path, const hr_sc
     return hr_check_way_is_clear(plan, err);
 }
 
-hr_status hr_record_create(const char *path, const hr_schema *schema, const hr_record_options *options,
-                           hr_record_writer **out, hr_error *err) {
-    *out = calloc(1, sizeof **out);
-    if (!*out) return hr_fail_memory(err);
-    hr_status status = prepare(*out, path, schema, options, err);
-    if (status == HR_OK) return HR_OK;
-    hr_record_writer_free(*out);
-    *out = NULL;
-    return status;
-}
-
 const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard) {
     return writer->plan.shard_paths[shard];
 }
@@ -187,6 +177,41 @@ static hr_status add_row(void *context, const hr_span records[HR_RECORD_KINDS], 
     return hr_draft_add(writer->draft, records, err);
 }
 
+static hr_status add_records(void *context, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    hr_record_writer *writer = context;
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
+        writer->digest = add_to_digest(writer->digest, records[kind]);
+    return add_row(writer, records, err);
+}
+
+static hr_status add_old_records(void *context, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
+    hr_record_writer *writer = context;
+    uint64_t needed = HR_RECORD_PREFIX + HR_MAX(records[HR_RECORD_RAW].size, records[HR_RECORD_BLOB].size);
+    uint64_t chosen = writer->plan.options.page_size;
+    if (needed <= (chosen ? chosen : HR_RECORD_MAX_PAGE)) return add_records(writer, records, err);
+    return hr_fail(err, HR_ERR_INVALID, "%s: a row of the set needs pages of %" PRIu64 " bytes",
+                   writer->plan.path, needed);
+}
+
+static hr_status prepare_to_append(hr_record_writer *writer, const char *path, const hr_schema *schema,
+                                   hr_record_options options, hr_error *err) {
+    HR_TRY(hr_append_prepare(path, schema, &options, &writer->arena, err));
+    HR_TRY(prepare(writer, path, hr_record_schema(options.append_to), &options, err));
+    return hr_append_old_rows(options.append_to, add_old_records, writer, &writer->bytes_saved, err);
+}
+
+hr_status hr_record_create(const char *path, const hr_schema *schema, const hr_record_options *options,
+                           hr_record_writer **out, hr_error *err) {
+    *out = calloc(1, sizeof **out);
+    if (!*out) return hr_fail_memory(err);
+    hr_status status = options->append_to ? prepare_to_append(*out, path, schema, *options, err)
+                                          : prepare(*out, path, schema, options, err);
+    if (status == HR_OK) return HR_OK;
+    hr_record_writer_free(*out);
+    *out = NULL;
+    return status;
+}
+
 static hr_status check_values(const hr_record_header *header, const hr_tensor *values, hr_error *err) {
     const hr_schema *schema = &header->mapping->schema;
     for (size_t i = 0; i < schema->column_count; i++)
@@ -242,9 +267,7 @@ hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_
         hr_error_prefix(err, "%s: row %" PRIu64, plan->path, row);
         return status;
     }
-    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
-        writer->digest = add_to_digest(writer->digest, records[kind]);
-    status = add_row(writer, records, err);
+    status = add_records(writer, records, err);
     writer->closed = status != HR_OK;
     return status;
 }
@@ -300,7 +323,9 @@ hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
         uint64_t needed;
         HR_TRY(hr_draft_finish(writer->draft, err));
         HR_TRY(hr_draft_seal(writer->draft, &needed, err));
-        if (needed == 0) return hr_publish(writer->draft, err);
+        if (needed == 0)
+            return plan->options.append_to ? hr_append_publish(writer->draft, err)
+                                           : hr_publish(writer->draft, err);
         HR_TRY(enlarge_header(writer, needed, err));
     }
 }

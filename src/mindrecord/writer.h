@@ -5,6 +5,7 @@
 #include "core/params.h"
 #include "core/schema.h"
 #include "headrace/iter.h"
+#include "mindrecord/reader.h"
 
 enum { HR_RECORD_MAX_SHARDS = 1000 };
 
@@ -16,6 +17,10 @@ typedef struct {
     uint64_t header_size; /* 0: as small as holds the header */
     hr_text_list
         index_fields; /* the columns to copy into the .db; if `values` is NULL, every one that can be */
+    bool checksums;
+
+    /* NULL, or the set of this name, open until the commit. Its rows come first; `rows` leaves them out. */
+    hr_record_reader *append_to;
 } hr_record_options;
 
 /* One thread at a time. */

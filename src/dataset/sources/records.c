@@ -3,7 +3,7 @@
 #include "dataset/file_stamp.h"
 #include "dataset/seek_index.h"
 #include "dataset/source.h"
-#include "mindrecord/reader.h"
+#include "mindrecord/selection.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -12,33 +12,55 @@
 enum { MOST_ROWS_TO_SAMPLE_EVENLY = 100000 };
 
 typedef struct {
+    hr_source_files files;
+    const char *field;
+    hr_int_list values;
+    hr_text_list texts;
+} record_params;
+
+typedef struct {
     hr_source base;
     hr_record_reader *reader;
     hr_seek_index *seek_index; /* NULL without a column that could have one */
+    bool is_selection;
+    hr_buffer selected; /* of uint64_t: rows of the set */
 } record_source;
 
+static uint64_t row_in_set(const record_source *source, uint64_t row) {
+    return source->is_selection ? ((const uint64_t *)source->selected.data)[row] : row;
+}
+
 static hr_status read_row(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {
-    return hr_record_read(((record_source *)base)->reader, request->row, request->wanted, request->arena,
+    record_source *source = (record_source *)base;
+    return hr_record_read(source->reader, row_in_set(source, request->row), request->wanted, request->arena,
                           values, err);
+}
+
+static hr_status check_row(hr_source *base, const hr_row_request *request, hr_error *err) {
+    record_source *source = (record_source *)base;
+    return hr_record_check_row(source->reader, row_in_set(source, request->row), request->arena, err);
 }
 
 static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
     const hr_record_reader *reader = ((const record_source *)base)->reader;
+    row = row_in_set((const record_source *)base, row);
     size_t count;
     const hr_record_shard *shard = hr_record_shards(reader, &count) + hr_record_shard_of(reader, row);
     hr_error_prefix(err, "%s: row %" PRIu64, shard->path, row - shard->first_row);
 }
 
 static hr_seek_place place_of(const record_source *source, const hr_picture_request *request) {
-    size_t count, shard = hr_record_shard_of(source->reader, request->row);
-    return (hr_seek_place){shard, request->row - hr_record_shards(source->reader, &count)[shard].first_row,
+    uint64_t row = row_in_set(source, request->row);
+    size_t count, shard = hr_record_shard_of(source->reader, row);
+    return (hr_seek_place){shard, row - hr_record_shards(source->reader, &count)[shard].first_row,
                            request->column};
 }
 
 static hr_status locate(hr_source *base, const hr_picture_request *request, hr_encoded *out, hr_error *err) {
     record_source *source = (record_source *)base;
     *out = (hr_encoded){0};
-    HR_TRY(hr_record_locate(source->reader, request->row, request->column, &out->extent, err));
+    HR_TRY(hr_record_locate(source->reader, row_in_set(source, request->row), request->column, &out->extent,
+                            err));
     out->bytes.size = out->extent.size;
     if (!request->with_entry) return HR_OK;
     return hr_seek_index_attach(source->seek_index, place_of(source, request), request->arena, out, err);
@@ -61,7 +83,7 @@ static hr_status open_seek_index(record_source *source, hr_error *err) {
     hr_data_file *files = hr_arena_array(&base->arena, count, sizeof *files);
     if (!files) return hr_fail_memory(err);
     for (size_t i = 0; i < count; i++) files[i] = (hr_data_file){shards[i].path, shards[i].rows};
-    base->indexed_files = files;
+    base->indexed_files = source->is_selection ? NULL : files;
     base->indexed_file_count = count;
     if (hr_seekable_columns(base->schema.columns, base->schema.column_count) == 0) return HR_OK;
     return hr_seek_index_open(files, count, &base->schema, &base->observer, &source->seek_index, err);
@@ -76,14 +98,21 @@ static hr_status check(hr_source *base, hr_error *err) {
     return HR_OK;
 }
 
+static void add_selection(const record_source *source, hr_digest *digest) {
+    if (source->is_selection) hr_digest_add(digest, source->selected.data, source->selected.size);
+}
+
 static bool digest_records(hr_source *base, hr_digest *digest) {
-    const char *set_id = hr_record_set_id(((record_source *)base)->reader);
+    const record_source *source = (record_source *)base;
+    const char *set_id = hr_record_set_id(source->reader);
     hr_digest_add_text(digest, set_id);
-    return set_id[0] != '\0';
+    add_selection(source, digest);
+    return set_id[0] != '\0' || source->is_selection;
 }
 
 static hr_status stamp_shards(hr_source *base, hr_digest *stamp, hr_error *err) {
     const hr_record_reader *reader = ((record_source *)base)->reader;
+    add_selection((record_source *)base, stamp);
     size_t count;
     hr_record_shards(reader, &count);
     for (size_t shard = 0; shard < count; shard++)
@@ -92,6 +121,7 @@ static hr_status stamp_shards(hr_source *base, hr_digest *stamp, hr_error *err) 
 }
 
 static void close_source(hr_source *base) {
+    hr_buffer_free(&((record_source *)base)->selected);
     hr_seek_index_close(((record_source *)base)->seek_index);
     hr_record_close(((record_source *)base)->reader);
 }
@@ -142,12 +172,26 @@ static hr_status choose_set(const char *folder, const char *usage, hr_arena *are
     return *out ? HR_OK : hr_fail_memory(err);
 }
 
+static hr_status select_rows(record_source *source, const record_params *params, hr_error *err) {
+    if (!params->field) return HR_OK;
+    hr_source *base = &source->base;
+    hr_record_query query = {params->field, params->values, params->texts};
+    HR_TRY(hr_record_select(source->reader, &query, &base->observer, &source->selected, err));
+    source->is_selection = true;
+    base->rows = source->selected.size / sizeof(uint64_t);
+    if (base->rows == 0)
+        hr_notice(&base->observer, "%s: no row has such a \"%s\"", params->files.path.values[0],
+                  params->field);
+    return HR_OK;
+}
+
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
     static const hr_source_methods methods = {.read = read_row,
                                               .name_row = name_row,
                                               .locate = locate,
                                               .expect = expect,
                                               .review = review,
+                                              .check_row = check_row,
                                               .check = check,
                                               .digest = digest_records,
                                               .digest_of = "content in its records",
@@ -168,6 +212,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
         HR_TRY(hr_record_open_set(path, &base->observer, &source->reader, err));
     base->schema = *hr_record_schema(source->reader);
     base->rows = hr_record_rows(source->reader);
+    HR_TRY(select_rows(source, params, err));
     bool has_set_id = hr_record_set_id(source->reader)[0] != '\0';
     base->samples_first_row_only = has_set_id && base->rows > MOST_ROWS_TO_SAMPLE_EVENLY;
     return open_seek_index(source, err);
@@ -201,16 +246,28 @@ static bool recognise(const char *path) {
     return hr_record_set_exists(path) || (kind == HR_PATH_FILE && set_name_length(hr_path_name(path)) > 0);
 }
 
+static hr_status check_params(const void *bound, hr_error *err) {
+    const record_params *params = bound;
+    if (params->field || params->values.count + params->texts.count == 0) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "\"values\" and \"texts\" need a \"field\"");
+}
+
 static const hr_param params[] = {
     {HR_PATH_PARAM,
      .doc = "A shard or a set's name, which opens the whole set; a list of shards, which opens exactly "
             "those; or a folder of sets."},
     {HR_USAGE_PARAM, .doc = "In a folder, a word of the set's name: \"train\" by default."},
+    {HR_PARAM(record_params, field, TEXT), .fallback = "null",
+     .doc = "Keeps only the rows in which this indexed column has one of `values` or `texts`."},
+    {HR_PARAM(record_params, values, INTS), .fallback = "null", .min_count = 1,
+     .doc = "What to keep, for an integer or bool column."},
+    {HR_PARAM(record_params, texts, TEXTS), .fallback = "null", .min_count = 1,
+     .doc = "What to keep, for a string column."},
 };
 
 const hr_source_kind hr_source_mindrecord = {
     .descriptor = {"mindrecord", "MindRecord files, ours or MindSpore's. Gives the columns that they hold.",
-                   HR_PARAMS(hr_source_files, params)},
+                   HR_PARAMS(record_params, params), check_params},
     .size = sizeof(record_source),
     .open = open_source,
     .recognise = recognise,

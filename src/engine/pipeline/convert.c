@@ -25,6 +25,8 @@ static const hr_param params[] = {
     {SINK_PARAM(shards, INT), .fallback = "1", .min = 1, .max = 1000,
      .doc = "How many files the rows are divided among."},
     {SINK_PARAM(force, BOOL), .fallback = "false", .doc = "Replaces a set of the same name."},
+    {SINK_PARAM(append, BOOL), .fallback = "false",
+     .doc = "Adds the rows after those of an existing MindRecord set."},
     {SINK_PARAM(page_size, INT), .fallback = "null", .min = 1 << 15, .max = 1 << 28,
      .doc = "MindRecord's page size in bytes. By default it suits the rows."},
     {SINK_PARAM(header_size, INT), .fallback = "null", .min = 1 << 14, .max = 1 << 27,

@@ -25,6 +25,9 @@ static hr_status write_entries(void *sink, const hr_row *row, hr_error *err) {
 
 static hr_status index_source(hr_iter *iter, hr_seek_sink **sink, hr_error *err) {
     const hr_source *source = hr_row_plan_output(iter->plan)->source;
+    if (source && source->methods->locate && !source->indexed_files)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "a seek index is made for a whole set, not for a selection of it");
     if (!source || !source->indexed_files)
         return hr_fail(err, HR_ERR_INVALID,
                        "only record files can have a seek index; `headrace convert` makes both");

@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from command import DATA, FASHION_MNIST, failure, lines, needs, run
+from command import DATA, FASHION_MNIST, failure, lines, needs, pipeline, run
 from mindspore.mindrecord import FileReader, FileWriter, MindPage
 
 SMALLEST_PAGE = 32768
@@ -213,3 +213,18 @@ def test_mindspore_reads_our_fashion_mnist(tmp_path, mindspore_rows):
     labels = gzip.decompress((FASHION_MNIST / "train-labels-idx1-ubyte.gz").read_bytes())[8:]
     assert b"".join(row["image"] for row in rows) == images
     assert bytes(row["label"].item() for row in rows) == labels
+
+
+def test_it_reads_a_set_that_we_appended_to_and_we_select_from_its_own(tmp_path, mindspore_rows):
+    theirs, ours = tmp_path / "theirs.mindrecord", tmp_path / "ours.mindrecord"
+    writer = FileWriter(str(theirs))
+    writer.add_schema({name: EVERY_TYPE[name] for name in ("label", "data")})
+    rows = [{"label": number % 3, "data": bytes([number + 1]) * 5} for number in range(20)]
+    writer.write_raw_data(rows)
+    writer.commit()
+    assert "only a set that Headrace wrote" in failure("convert", theirs, theirs, "--append")
+
+    source = {"op": "mindrecord", "path": str(theirs), "field": "label", "values": 1}
+    run("convert", theirs, ours, "--shards", 2)
+    assert run("convert", pipeline(tmp_path / "p.json", source), ours, "--append").stderr == ""
+    assert mindspore_rows(f"{ours}0") == rows + rows[1::3]

@@ -23,6 +23,8 @@ static hr_status read_stored(hr_evaluator *evaluator, const hr_value *value, voi
     /* A source may overwrite the columns that are not wanted. */
     hr_tensor *values = evaluator->values + node->first_value;
     HR_TRY(source->methods->read(source, &request, some_are_known ? evaluator->read : values, err));
+    if (evaluator->plan->scope == HR_PLAN_EACH_ROW && source->methods->check_row && !some_are_known)
+        HR_TRY(source->methods->check_row(source, &request, err));
     for (size_t i = 0; i < columns; i++) {
         if (some_are_known && wanted[i]) values[i] = evaluator->read[i];
         known[i] |= wanted[i];

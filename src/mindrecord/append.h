@@ -1,0 +1,19 @@
+/* Appending: a set is written anew, from the records of the old one and then the new rows. */
+#ifndef HR_MINDRECORD_APPEND_H
+#define HR_MINDRECORD_APPEND_H
+
+#include "mindrecord/draft.h"
+
+/* Refuses a set that rows of `schema` cannot join. Otherwise turns the options for the new rows into those
+ * for the whole set. */
+HR_MUST_USE hr_status hr_append_prepare(const char *path, const hr_schema *schema, hr_record_options *options,
+                                        hr_arena *arena, hr_error *err);
+
+/* Visits the records of every old row, after comparing its checksum. Gives the set's `bytes_saved` too. */
+HR_MUST_USE hr_status hr_append_old_rows(hr_record_reader *old, hr_spool_visitor *visit, void *context,
+                                         int64_t *bytes_saved, hr_error *err);
+
+/* Publishes a sealed draft in place of the old set, so that one of the two can be opened at any moment. */
+HR_MUST_USE hr_status hr_append_publish(hr_draft *draft, hr_error *err);
+
+#endif

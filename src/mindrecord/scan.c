@@ -1,0 +1,58 @@
+#include "mindrecord/scan.h"
+
+#include "mindrecord/row_table.h"
+
+enum { READ_SIZE = 256 << 10 };
+
+typedef struct {
+    hr_spool_visitor *visit;
+    void *context;
+} row_visitor;
+
+/* Records are read ahead, since a read for each would cost more than all else when they are small. */
+typedef struct {
+    hr_buffer bytes;
+    uint64_t offset; /* in the file */
+} read_window;
+
+static hr_status read_record(const hr_row_table *table, size_t index, read_window *window, hr_span *out,
+                             hr_error *err) {
+    hr_extent record = hr_row_table_locate(table, index);
+    if (record.offset + record.size > window->offset + window->bytes.size) {
+        uint64_t rest_of_run = table->run.offset + table->run.size - record.offset;
+        size_t size = HR_MIN(HR_MAX(record.size, READ_SIZE), rest_of_run);
+        window->offset = record.offset;
+        window->bytes.size = 0;
+        if (!hr_buffer_extend(&window->bytes, size)) return hr_fail_memory(err);
+        HR_TRY(hr_file_read(record.file, record.offset, size, window->bytes.data, err));
+    }
+    *out = (hr_span){window->bytes.data + (record.offset - window->offset), record.size};
+    return HR_OK;
+}
+
+static hr_status visit_row(row_visitor visitor, const hr_group_rows *rows, size_t index,
+                           read_window windows[HR_RECORD_KINDS], hr_error *err) {
+    hr_span records[HR_RECORD_KINDS];
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
+        HR_TRY(read_record(rows->tables[kind], index, &windows[kind], &records[kind], err));
+    return visitor.visit(visitor.context, records, err);
+}
+
+static hr_status visit_group(row_visitor visitor, hr_file *file, const hr_record_header *header, size_t id,
+                             hr_error *err) {
+    read_window windows[HR_RECORD_KINDS] = {0};
+    hr_group_rows rows;
+    hr_status status = hr_group_rows_load(file, &header->geometry, &header->groups[id], &rows, err);
+    for (size_t i = 0; i < header->groups[id].rows && status == HR_OK; i++)
+        status = visit_row(visitor, &rows, i, windows, err);
+    hr_group_rows_free(&rows);
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++) hr_buffer_free(&windows[kind].bytes);
+    return status;
+}
+
+hr_status hr_scan_records(hr_file *file, const hr_record_header *header, hr_spool_visitor *visit,
+                          void *context, hr_error *err) {
+    for (size_t id = 0; id < header->group_count; id++)
+        HR_TRY(visit_group((row_visitor){visit, context}, file, header, id, err));
+    return HR_OK;
+}
