@@ -4,6 +4,10 @@
 
 enum { ONE = 1 << HR_WARP_BITS };
 
+static int32_t position(const int32_t *listed, int32_t start, int32_t step, int index) {
+    return listed ? listed[index] : start + index * step;
+}
+
 static bool is_inside(const hr_warp_line *line, int32_t x, int32_t y) {
     return x >= 0 && y >= 0 && x < line->width * ONE && y < line->height * ONE;
 }
@@ -14,7 +18,8 @@ static const uint8_t *pixel_at(const hr_warp_line *line, int column, int row) {
 
 void hr_warp_nearest_from(const hr_warp_line *line, int first) {
     for (int i = first; i < line->count; i++) {
-        int32_t x = line->x + i * line->step_x, y = line->y + i * line->step_y;
+        int32_t x = position(line->xs, line->x, line->step_x, i),
+                y = position(line->ys, line->y, line->step_y, i);
         const uint8_t *from = is_inside(line, x, y) ? pixel_at(line, x / ONE, y / ONE) : line->fill;
         for (int channel = 0; channel < line->channels; channel++)
             line->out[i * line->channels + channel] = from[channel];
@@ -39,7 +44,8 @@ static void blend(const hr_warp_line *line, int32_t x, int32_t y, uint8_t *out) 
 
 void hr_warp_bilinear_from(const hr_warp_line *line, int first) {
     for (int i = first; i < line->count; i++) {
-        int32_t x = line->x + i * line->step_x, y = line->y + i * line->step_y;
+        int32_t x = position(line->xs, line->x, line->step_x, i),
+                y = position(line->ys, line->y, line->step_y, i);
         uint8_t *out = line->out + (size_t)i * line->channels;
         if (is_inside(line, x, y))
             blend(line, x, y, out);

@@ -20,6 +20,7 @@ typedef struct {
     int32_t x, y, step_x, step_y;
     uint8_t *out;
     int count;
+    const int32_t *xs, *ys; /* if set, the positions instead, for a line whose steps are uneven */
 } hr_warp_line;
 
 typedef struct {

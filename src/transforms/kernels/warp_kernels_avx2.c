@@ -95,7 +95,12 @@ HR_ALWAYS_INLINE void sample_vectors(const hr_warp_line *line, int channels, boo
     __m256i step_x = _mm256_slli_epi32(all(line->step_x), 3),
             step_y = _mm256_slli_epi32(all(line->step_y), 3);
     uint8_t *out = line->out;
-    for (int left = line->count; left >= LANES; left -= LANES, out += (size_t)LANES * channels) {
+    const int32_t *xs = line->xs, *ys = line->ys;
+    for (int i = 0, count = line->count; i + LANES <= count; i += LANES, out += (size_t)LANES * channels) {
+        if (xs) {
+            x = _mm256_loadu_si256((const void *)(xs + i));
+            y = _mm256_loadu_si256((const void *)(ys + i));
+        }
         __m256i near_x = _mm256_min_epu32(x, source.last_x), near_y = _mm256_min_epu32(y, source.last_y);
         __m256i inside = _mm256_and_si256(_mm256_cmpeq_epi32(x, near_x), _mm256_cmpeq_epi32(y, near_y));
         __m256i words = all(fill);

@@ -36,14 +36,14 @@ static const hr_param params[] = {
 };
 
 const hr_transform hr_transform_horizontal_flip = {
-    .descriptor = {"horizontal_flip", "Mirrors a picture from left to right."},
+    .descriptor = {.name = "horizontal_flip", .doc = "Mirrors a picture from left to right."},
     .infer = infer,
     .apply = hr_apply_placement,
     .place = place_horizontal,
 };
 
 const hr_transform hr_transform_vertical_flip = {
-    .descriptor = {"vertical_flip", "Mirrors a picture from top to bottom."},
+    .descriptor = {.name = "vertical_flip", .doc = "Mirrors a picture from top to bottom."},
     .infer = infer,
     .apply = hr_apply_placement,
     .place = place_vertical,

@@ -5,6 +5,9 @@
 
 hr_status hr_log_move(hr_workspace *work, const hr_move *move, hr_error *err) {
     hr_move_log *log = work->moves;
+    if (log->count && !hr_size_equal(move->before, log->moves[log->count - 1].placement.size))
+        return hr_fail(err, HR_ERR_INVALID,
+                       "it takes the channels last, so it belongs before \"hwc_to_chw\"");
     if ((log->count & (log->count - 1)) == 0) { /* the room doubles at each power of two */
         hr_move *moves = hr_arena_alloc(&work->scratch, HR_MAX(2 * log->count, 1) * sizeof *moves);
         if (!moves) return hr_fail_memory(err);

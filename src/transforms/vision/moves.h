@@ -19,7 +19,7 @@ typedef struct hr_move_log {
     size_t count;
 } hr_move_log;
 
-/* Adds to the workspace's log. */
+/* Adds to the workspace's log. Refuses a move that does not start where the last one ended. */
 HR_MUST_USE hr_status hr_log_move(hr_workspace *work, const hr_move *move, hr_error *err);
 
 static inline HR_MUST_USE hr_status hr_note_placement(hr_workspace *work, hr_size before,

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Steps are rounded, so a blended line starts afresh this often. */
-enum { BLENDED_STRETCH = 256 };
+enum { STRETCH = 256 };
 
 static int32_t to_fixed(double value) {
     return (int32_t)floor(value * (1 << HR_WARP_BITS) + 0.5);
@@ -19,10 +19,13 @@ static bool is_in_reach(hr_point point) {
 }
 
 static bool suits_kernels(const hr_tensor *in, hr_size size, const hr_warp *warp) {
-    size_t channels = hr_picture_channels(in);
-    if (in->dtype != HR_U8 || channels > HR_MAX_CHANNELS || hr_shape_count(&in->shape) < 4) return false;
-    if (!hr_matrix_is_affine(&warp->to_source) || warp->interpolation == HR_BICUBIC) return false;
-    if (HR_MAX(size.width, size.height) >= HR_WARP_REACH) return false;
+    return in->dtype == HR_U8 && warp->interpolation != HR_BICUBIC &&
+           hr_picture_channels(in) <= HR_MAX_CHANNELS && hr_shape_count(&in->shape) >= 4 &&
+           HR_MAX(size.width, size.height) < HR_WARP_REACH;
+}
+
+static bool has_even_steps(const hr_warp *warp) {
+    if (!hr_matrix_is_affine(&warp->to_source)) return false;
     if (HR_MAX(warp->size.width, warp->size.height) >= HR_WARP_REACH) return false;
     for (int corner = 0; corner < 4; corner++) {
         hr_point point = {corner & 1 ? warp->size.width : 0, corner & 2 ? warp->size.height : 0};
@@ -46,27 +49,52 @@ static void pick_bytes(const hr_warp_kernels *kernels, const hr_warp *warp, hr_w
 
 static void blend_bytes(const hr_warp_kernels *kernels, const hr_warp *warp, hr_warp_line *line) {
     for (int y = 0; y < warp->size.height; y++) {
-        for (int x = 0; x < warp->size.width; x += BLENDED_STRETCH) {
+        for (int x = 0; x < warp->size.width; x += STRETCH) {
             hr_point start = hr_matrix_apply(&warp->to_source, (hr_point){x + 0.5, y + 0.5});
             line->x = to_fixed(start.x);
             line->y = to_fixed(start.y);
-            line->count = HR_MIN(BLENDED_STRETCH, warp->size.width - x);
+            line->count = HR_MIN(STRETCH, warp->size.width - x);
             kernels->bilinear(line);
             line->out += (size_t)line->count * line->channels;
         }
     }
 }
 
+/* Rounds down, which keeps it within its pixel. NaN, from the horizon, comes out as -1. */
+static int32_t to_listed(double position) {
+    double limited = position > -1 ? position : -1;
+    limited = limited < HR_WARP_REACH ? limited : HR_WARP_REACH;
+    return (int32_t)((limited + 1) * (1 << HR_WARP_BITS)) - (1 << HR_WARP_BITS);
+}
+
+static void project_bytes(const hr_warp_kernels *kernels, const hr_warp *warp, hr_warp_line line) {
+    int32_t xs[STRETCH], ys[STRETCH];
+    line.xs = xs;
+    line.ys = ys;
+    for (int y = 0; y < warp->size.height; y++) {
+        for (int x = 0; x < warp->size.width; x += STRETCH) {
+            line.count = HR_MIN(STRETCH, warp->size.width - x);
+            for (int i = 0; i < line.count; i++) {
+                hr_point point = hr_matrix_apply(&warp->to_source, (hr_point){x + i + 0.5, y + 0.5});
+                xs[i] = to_listed(point.x);
+                ys[i] = to_listed(point.y);
+            }
+            (warp->interpolation == HR_NEAREST ? kernels->nearest : kernels->bilinear)(&line);
+            line.out += (size_t)line.count * line.channels;
+        }
+    }
+}
+
 static void warp_bytes(const hr_warp_kernels *kernels, const hr_tensor *in, hr_size size, const hr_warp *warp,
                        const uint8_t *fill, uint8_t *out) {
-    hr_warp_line line = {in->data,
-                         size.width,
-                         size.height,
-                         (int)hr_picture_channels(in),
-                         .step_x = to_fixed(warp->to_source.at[0][0]),
-                         .step_y = to_fixed(warp->to_source.at[1][0]),
-                         .out = out};
+    hr_warp_line line = {in->data, size.width, size.height, (int)hr_picture_channels(in), .out = out};
     memcpy(line.fill, fill, (size_t)line.channels);
+    if (!has_even_steps(warp)) {
+        project_bytes(kernels, warp, line);
+        return;
+    }
+    line.step_x = to_fixed(warp->to_source.at[0][0]);
+    line.step_y = to_fixed(warp->to_source.at[1][0]);
     (warp->interpolation == HR_NEAREST ? pick_bytes : blend_bytes)(kernels, warp, &line);
 }
 
@@ -99,8 +127,9 @@ static void blend_pixel(const hr_tensor *in, hr_size size, hr_point point, void 
 /* The four pixels around a position, and their weights. Pillow warps with a sharper cubic than it resizes
  * with. */
 static void weigh_cubic(double position, int length, size_t pixels[4], double weights[4]) {
-    double before = floor(position - 0.5), t = position - 0.5 - before, u = 1 - t;
-    for (int i = 0; i < 4; i++) pixels[i] = (size_t)HR_CLAMP((int)before - 1 + i, 0, length - 1);
+    int before = (int)(position + 0.5) - 1; /* NOLINT(bugprone-incorrect-roundings): never negative */
+    double t = position - 0.5 - before, u = 1 - t;
+    for (int i = 0; i < 4; i++) pixels[i] = (size_t)HR_CLAMP(before - 1 + i, 0, length - 1);
     weights[0] = -t * u * u;
     weights[1] = u + t * u * u;
     weights[2] = t + t * t * u;

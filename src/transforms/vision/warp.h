@@ -15,7 +15,7 @@ typedef struct {
 } hr_warp;
 
 /* `out` comes from hr_call_output(), and must not be `in`. The columns that follow the picture move with it.
- * A nearest or bilinear affine warp of uint8, with up to four channels, is the fast case. */
+ * A nearest or bilinear warp of uint8, with up to four channels, is the fast case. */
 HR_MUST_USE hr_status hr_warp_tensor(const hr_call *call, const hr_tensor *in, const hr_warp *warp,
                                      hr_tensor *out, hr_error *err);
 

@@ -142,6 +142,14 @@ def test_all_columns_share_the_draws_of_nested_transforms(scenes):
     assert 45 < sum(len(row["label"]) for row in rows) < 90
 
 
+def test_followers_move_with_a_policy(scenes):
+    """Whatever a policy does to the colours, what it fills is what the mask has filled."""
+    policy = {"op": "trivial_augment_wide", "fill_value": [1, 2, 3]}
+    rows = read_rows(scenes, follow("decode", policy, mask_fill=7), flags=["--epochs", 2])
+    assert_same([row["mask"] == 7 for row in rows], [(row["image"] == [1, 2, 3]).all(axis=2) for row in rows])
+    assert sum((row["mask"] == 7).any() for row in rows) > 5
+
+
 def columns(printed, *names):
     return [[line[name] for name in names] for line in printed]
 
@@ -214,6 +222,7 @@ def test_a_state_knows_the_followers(scenes, tmp_path):
         (follow(), {}, "there are no transforms for other columns to follow"),
         (follow("decode", "duplicate"), {}, "duplicate: other columns cannot follow it"),
         (follow("decode", {"op": "pad_end", "pad_shape": [50, 60, 3]}), {}, "pad_end: other columns cannot"),
+        (follow("decode", "hwc_to_chw", {"op": "random_choice", "transforms": [CROP]}), {}, "channels last"),
         (follow("decode", mask_fill=-1), {}, 'column "mask": the fill -1 does not fit uint8'),
         (follow("decode", flipped_key_points=[1, 1]), {}, "gives point 0 the partner 1, but not the reverse"),
         (follow("decode", flipped_key_points=[2, 1, 0]), {}, "lists 3 points"),
