@@ -75,6 +75,16 @@ def test_only_the_stages_own_transforms_are_followed(tmp_path):
     assert row["bbox"][:, :2].tolist() == [[22, 22], [0, 30], [45, 5]]
 
 
+@pytest.mark.parametrize("mode", ["rgb", "gray", "mask"])
+def test_a_mask_from_a_file_follows_any_decoded_picture(tmp_path, mode):
+    file = one_row(tmp_path, image=encode(noise(40, 60)), mask=encode(noise(40, 60)))
+    decode_mask = transforms({"op": "decode", "mode": "mask"}, column="mask")
+    [row] = read_rows(file, decode_mask, follow({"op": "decode", "mode": mode}, CROP, "vertical_flip"))
+    want = noise(40, 60)[10:30, 20:50][::-1]
+    assert_same([row["mask"]], [want.astype(np.uint16)])
+    assert np.array_equal(np.atleast_3d(row["image"])[:, :, 0], want)
+
+
 def test_annotations_are_in_the_frame_that_decode_gives(tmp_path):
     exif = Image.Exif()
     exif[0x112] = 6
