@@ -3,6 +3,7 @@
 import json
 import statistics
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from bench import inputs
@@ -44,4 +45,20 @@ def scale_section() -> str:
     return f"## scale\n\n{table(['', 'Median', 'Slowest', 'Peak memory', 'Limit', ''], rows)}"
 
 
-SECTIONS: dict[str, Callable[[], str]] = {"scale": scale_section}
+def cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "met" if value else "**missed**"
+    return f"{value:.4g}" if isinstance(value, float) else str(value or "")
+
+
+def bottlenecks_section(check: str) -> str:
+    lines = run_program("bottlenecks", check)
+    keys = [key for key in max(lines, key=len) if key != "check"]
+    rows = [[cell(line.get(key)) for key in keys] for line in lines]
+    return f"## {check}\n\n{table([key.replace('_', ' ') for key in keys], rows)}"
+
+
+SECTIONS: dict[str, Callable[[], str]] = {
+    "scale": scale_section,
+    **{check: partial(bottlenecks_section, check) for check in ("verdicts", "autotune", "statistics")},
+}

@@ -25,10 +25,10 @@ FAMILIES = (
         "Generator NumpySlices Mind ImageFolder Mnist Cifar10 TFRecord TextFile CSV",
         """Cifar100 FashionMnist Coco VOC Manifest CelebA IMDB WikiText PennTreebank AGNews SpeechCommands
         LJSpeech FakeImage Random""",
-        """Padded OBSMind KMnist EMnist QMnist Caltech256 LSUN Omniglot SUN397 RenderedSST2 Food101 Places365
-        STL10 USPS Semeion SVHN Caltech101 Flowers102 SB Cityscapes DIV2K Flickr SBU KITTI WIDERFace LFW
-        PhotoTour AmazonReview DBpedia SogouNews YahooAnswers YelpReview CoNLL2000 UDPOS SST2 EnWik9 Multi30k
-        IWSLT2016 IWSLT2017 SQuAD CLUE CMUArctic GTZAN YesNo LibriTTS Tedlium""",
+        """Padded OBSMind KMnist EMnist QMnist Caltech256 LSUN Omniglot SUN397 RenderedSST2 Food101
+        Places365 STL10 USPS Semeion SVHN Caltech101 Flowers102 SB Cityscapes DIV2K Flickr SBU KITTI
+        WIDERFace LFW PhotoTour AmazonReview DBpedia SogouNews YahooAnswers YelpReview CoNLL2000 UDPOS
+        SST2 EnWik9 Multi30k IWSLT2016 IWSLT2017 SQuAD CLUE CMUArctic GTZAN YesNo LibriTTS Tedlium""",
     ),
     Family(
         "General transforms",
@@ -40,26 +40,27 @@ FAMILIES = (
     Family(
         "Vision",
         "transform",
-        """Decode Resize CenterCrop RandomCrop RandomResizedCrop RandomCropDecodeResize RandomHorizontalFlip
-        HWC2CHW Rescale Normalize ToTensor RandomColorAdjust""",
-        """AdjustBrightness AdjustContrast AdjustSaturation AdjustHue AdjustSharpness Invert Posterize Solarize
-        AutoContrast Equalize RandomVerticalFlip HorizontalFlip VerticalFlip Crop Pad Rotate RandomRotation
-        Affine RandomAffine GaussianBlur ConvertColor Grayscale RandomGrayscale CutOut RandomErasing MixUpBatch
-        CutMixBatch RandAugment TrivialAugmentWide AutoAugment""",
-        """RandomAdjustSharpness RandomAutoContrast RandomEqualize RandomInvert RandomColor RandomSharpness
-        RandomPosterize RandomSolarize RandomResize AdjustGamma RandomLighting ResizedCrop Erase PadToSize
-        Perspective RandomPerspective NormalizePad FiveCrop TenCrop SlicePatches LinearTransformation
-        UniformAugment RandomSelectSubpolicy MixUp RandomCropWithBBox RandomHorizontalFlipWithBBox
-        RandomVerticalFlipWithBBox RandomResizedCropWithBBox RandomResizeWithBBox ResizeWithBBox
-        BoundingBoxAugment RgbToHsv HsvToRgb ToPIL ToNumpy ToType DecodeVideo""",
+        """Decode Resize CenterCrop RandomCrop RandomResizedCrop RandomCropDecodeResize
+        RandomHorizontalFlip HWC2CHW Rescale Normalize ToTensor RandomColorAdjust""",
+        """AdjustBrightness AdjustContrast AdjustSaturation AdjustHue AdjustSharpness Invert Posterize
+        Solarize AutoContrast Equalize RandomVerticalFlip HorizontalFlip VerticalFlip Crop Pad Rotate
+        RandomRotation Affine RandomAffine GaussianBlur ConvertColor Grayscale RandomGrayscale CutOut
+        RandomErasing MixUpBatch CutMixBatch RandAugment TrivialAugmentWide AutoAugment""",
+        """RandomAdjustSharpness RandomAutoContrast RandomEqualize RandomInvert RandomColor
+        RandomSharpness RandomPosterize RandomSolarize RandomResize AdjustGamma RandomLighting ResizedCrop
+        Erase PadToSize Perspective RandomPerspective NormalizePad FiveCrop TenCrop SlicePatches
+        LinearTransformation UniformAugment RandomSelectSubpolicy MixUp RandomCropWithBBox
+        RandomHorizontalFlipWithBBox RandomVerticalFlipWithBBox RandomResizedCropWithBBox
+        RandomResizeWithBBox ResizeWithBBox BoundingBoxAugment RgbToHsv HsvToRgb ToPIL ToNumpy ToType
+        DecodeVideo""",
     ),
     Family(
         "Text",
         "transform",
         "Lookup WhitespaceTokenizer BertTokenizer",
         """BasicTokenizer WordpieceTokenizer SentencePieceTokenizer UnicodeCharTokenizer JiebaTokenizer
-        PythonTokenizer AddToken Truncate TruncateSequencePair ToNumber CaseFold NormalizeUTF8 RegexReplace
-        RegexTokenizer""",
+        PythonTokenizer AddToken Truncate TruncateSequencePair ToNumber CaseFold NormalizeUTF8
+        RegexReplace RegexTokenizer""",
         "Ngram SlidingWindow ToVectors UnicodeScriptTokenizer FilterWikipediaXML",
     ),
     Family(
@@ -69,10 +70,10 @@ FAMILIES = (
         """MFCC MelScale Resample FrequencyMasking TimeMasking TimeStretch Gain Vol ComputeDeltas Fade
         MuLawEncoding MuLawDecoding""",
         """Biquad LFilter Filtfilt DeemphBiquad RiaaBiquad LowpassBiquad HighpassBiquad AllpassBiquad
-        BandrejectBiquad BandpassBiquad BandBiquad BassBiquad TrebleBiquad EqualizerBiquad Angle ComplexNorm
-        Magphase DBToAmplitude PhaseVocoder MaskAlongAxis MaskAlongAxisIID InverseSpectrogram GriffinLim
-        SpectralCentroid InverseMelScale LFCC PitchShift DetectPitchFrequency SlidingWindowCmn Contrast DCShift
-        Dither Overdrive Phaser Flanger Vad""",
+        BandrejectBiquad BandpassBiquad BandBiquad BassBiquad TrebleBiquad EqualizerBiquad Angle
+        ComplexNorm Magphase DBToAmplitude PhaseVocoder MaskAlongAxis MaskAlongAxisIID InverseSpectrogram
+        GriffinLim SpectralCentroid InverseMelScale LFCC PitchShift DetectPitchFrequency SlidingWindowCmn
+        Contrast DCShift Dither Overdrive Phaser Flanger Vad""",
     ),
 )
 
@@ -121,8 +122,9 @@ def page(command: str) -> str:
     opening = (
         "# Coverage of MindSpore\n\n"
         f"Of what is in everyday or common use, Headrace covers {total('source', names)} and\n"
-        f"{total('transform', names)}. Each entry is MindSpore's name, then ours. The [reference](reference.md) has\n"
-        "these and those that MindSpore lacks. `scripts/mindspore_coverage.py build/headrace` writes this page."
+        f"{total('transform', names)}. Each entry is MindSpore's name, then ours.\n"
+        "The [reference](reference.md) has these and those that MindSpore lacks.\n"
+        "`scripts/mindspore_coverage.py build/headrace` writes this page."
     )
     return "\n\n".join([opening, *(section(family, names[family.kind]) for family in FAMILIES)])
 

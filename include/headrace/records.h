@@ -9,9 +9,9 @@
 extern "C" {
 #endif
 
-/* Writes one epoch of the pipeline, in order, as a MindRecord set with a seek index. On failure nothing is
- * left behind. Options: see `headrace help convert_options` ("shards", "force", "threads", ...). `rows`,
- * unless NULL, receives the number written. */
+/* Writes one epoch of the pipeline, in order, as a MindRecord set with a seek index, or as the TFRecord, tar
+ * or LMDB that the ending of `path` names. On failure nothing is left behind. Options: see `headrace help
+ * convert_options` ("shards", "force", "threads", ...). `rows`, unless NULL, receives the number written. */
 HR_API HR_MUST_USE hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options,
                                         uint64_t *rows, hr_error *err);
 

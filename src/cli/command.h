@@ -30,7 +30,7 @@ typedef struct {
 #define USAGE_FLAG {"usage", FLAG_TEXT, "SPLIT", NULL, "The split of a data set to read: train (the default), test or all."}
 #define SHARD_FLAG {"shard", FLAG_SHARD, "RANK/WORLD", "rank", "Gives only this rank's part of each batch, or of the rows."}
 #define JSON_FLAG {"json", FLAG_ON, NULL, NULL, "Prints the result as JSON."}
-#define THREADS_FLAG {"threads", FLAG_COUNT, "N", "threads", "Worker threads; by default, one for each core that may be used."}
+#define THREADS_FLAG {"threads", FLAG_COUNT, "N", "threads", "Worker threads; by default one for each core, and more while they wait for storage."}
 #define RUN_FLAGS \
     THREADS_FLAG, \
     {"device", FLAG_TEXT, "cpu|cuda", "device", "Where the batches go."}, \

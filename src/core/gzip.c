@@ -9,8 +9,8 @@
 enum {
     DEFLATE_BEST_RATIO = 1032,
     ZSTD_BEST_RATIO = 32768,
-    GZIP_WINDOW_BITS = 15 + 16,
-    ZSTD_WINDOW_BITS = 31, /* what `zstd --long=31` writes */
+    GZIP_WINDOW_BITS = 15 + 32, /* with either wrapper: gzip's or zlib's */
+    ZSTD_WINDOW_BITS = 31,      /* what `zstd --long=31` writes */
 };
 
 typedef enum { PLAIN, GZIP, ZSTD } compression;
@@ -28,6 +28,9 @@ struct hr_stream {
 
 static compression compression_of(hr_span start) {
     if (hr_span_starts_with(start, "\x1F\x8B")) return GZIP;
+    /* zlib, as TensorFlow writes it. Levels 2 to 5 begin with "x^", which may be text. */
+    bool may_be_zlib = start.size >= 2 && start.data[0] == 0x78;
+    if (may_be_zlib && (start.data[1] == 0x01 || start.data[1] == 0x9C || start.data[1] == 0xDA)) return GZIP;
     uint32_t magic = start.size >= 4 ? hr_load_u32le(start.data) : 0;
     bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
     return magic == ZSTD_MAGICNUMBER || is_skippable ? ZSTD : PLAIN;

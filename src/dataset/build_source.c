@@ -1,6 +1,7 @@
 /* Giving a pipeline its source: files, or other pipelines. */
 #include "core/json.h"
 #include "core/nearest.h"
+#include "core/path.h"
 #include "dataset/builder.h"
 #include "dataset/source_paths.h"
 
@@ -38,6 +39,19 @@ static hr_status with_recognised_op(json_t *object, const char *folder, hr_arena
                                                                                     : hr_fail_memory(err);
 }
 
+static hr_status resolve_other_paths(const hr_descriptor *descriptor, void *params, hr_pipeline *pipeline,
+                                     hr_error *err) {
+    for (size_t i = 0; i < descriptor->param_count; i++) {
+        const hr_param *param = &descriptor->params[i];
+        if (!param->is_path || param->type != HR_PARAM_TEXT) continue;
+        const char **path = (const char **)((uint8_t *)params + param->offset);
+        if (!*path) continue;
+        *path = hr_path_join(&pipeline->arena, pipeline->folder, *path);
+        if (!*path) return hr_fail_memory(err);
+    }
+    return HR_OK;
+}
+
 static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_error *err) {
     json_t *recognised = NULL;
     const hr_descriptor *descriptor = NULL;
@@ -52,6 +66,7 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     if (status != HR_OK) return status;
     pipeline->source = (const hr_source_kind *)descriptor;
     pipeline->source_params = params;
+    HR_TRY(resolve_other_paths(descriptor, params, pipeline, err));
     json_t *path = json_object_get(object, "path");
     if (!path) return HR_OK;
     hr_source_files *files = params;

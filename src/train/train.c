@@ -76,6 +76,10 @@ static hr_status check_options(const train_options *options, bool trains, hr_err
     return HR_OK;
 }
 
+static hr_arg unless_zero(const char *name, int64_t value) {
+    return value ? hr_int(name, value) : hr_text(name, NULL);
+}
+
 static hr_status open_feeds(run *r, bool trains, hr_error *err) {
     const train_options *options = &r->options;
     const char *held_out = options->eval_data;
@@ -84,9 +88,9 @@ static hr_status open_feeds(run *r, bool trains, hr_error *err) {
         return hr_fail(err, HR_ERR_INVALID,
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
     const hr_arg *passed_on =
-        HR_ARGS(hr_int("threads", options->threads), hr_text("device", hr_device_names[options->device]),
+        HR_ARGS(unless_zero("threads", options->threads), hr_text("device", hr_device_names[options->device]),
                 hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
-                options->memory ? hr_int("memory", options->memory) : hr_text("memory", NULL));
+                unless_zero("memory", options->memory));
     hr_loop *loop = &r->loop;
     if (trains)
         HR_TRY(hr_feed_open(&loop->training, &r->recipe, HR_TRAINING, options->data, passed_on,
@@ -121,7 +125,8 @@ static hr_status check_all_weights_used(const run *r, hr_error *err) {
 
 static hr_status build_model(run *r, hr_error *err) {
     hr_loop *loop = &r->loop;
-    HR_TRY(hr_cpu_backend_open((int)r->options.threads, hr_cpu_flags(), &r->backend, err));
+    int threads = r->options.threads ? (int)r->options.threads : hr_cpu_count();
+    HR_TRY(hr_cpu_backend_open(threads, hr_cpu_flags(), &r->backend, err));
     loop->model = (hr_model){
         .recipe = &r->recipe,
         .backend = r->backend,
@@ -133,11 +138,10 @@ static hr_status build_model(run *r, hr_error *err) {
 }
 
 static hr_status open_run(run *r, const char *recipe, const hr_arg *args, hr_error *err) {
-    train_options *options = &r->options;
+    const train_options *options = &r->options;
     HR_TRY(read_recipe(r, recipe, args, err));
     bool trains = r->recipe.keys.epochs > 0;
     HR_TRY(check_options(options, trains, err));
-    if (options->threads == 0) options->threads = hr_cpu_count();
     if (options->from) HR_TRY(hr_checkpoint_read(options->from, &r->arena, &r->start, err));
     HR_TRY(open_feeds(r, trains, err));
     const hr_classes *classes;

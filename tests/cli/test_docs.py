@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 
-
 from command import BUILD, ROOT, lines, run
 from samples import photo_folder
 

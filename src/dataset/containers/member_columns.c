@@ -1,14 +1,14 @@
 #include "dataset/containers/member_columns.h"
 
-#include "dataset/containers/npy_member.h"
 #include "dataset/containers/survey.h"
 #include "dataset/containers/tar_samples.h"
+#include "dataset/npy.h"
 
 /* An array that cannot be read leaves no trace here; its row will say why. */
 static void note_array(hr_tar_member *member, hr_arena *scratch, hr_sighting *sighting) {
     hr_tensor array;
     if (member->is_gzipped && hr_member_inflate(&member->bytes, scratch, NULL) != HR_OK) return;
-    if (hr_npy_member_read(member->bytes, scratch, &array, NULL) != HR_OK) return;
+    if (hr_npy_read(member->bytes, scratch, &array, NULL) != HR_OK) return;
     sighting->rows_of_kind[array.dtype]++;
     if (sighting->rows_of_kind[array.dtype] == 1) sighting->rank = array.shape.rank;
 }

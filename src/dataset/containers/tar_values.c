@@ -1,7 +1,7 @@
 /* A value as the bytes of a tar member, and back. */
 #include "dataset/containers/example.h"
-#include "dataset/containers/npy_member.h"
 #include "dataset/containers/tar_members.h"
+#include "dataset/npy.h"
 #include "mindrecord/widening.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ hr_status hr_member_write(hr_member_form form, const hr_column *column, const hr
     if (form == HR_MEMBER_NPY) {
         hr_tensor array = *value;
         if (array.dtype == HR_BF16) HR_TRY(hr_widen(&array, scratch, err)); /* NumPy lacks it */
-        hr_npy_member_write(&array, out);
+        hr_npy_write(&array, out);
     } else if (form == HR_MEMBER_INTEGER) {
         char text[LONGEST_INTEGER];
         snprintf(text, sizeof text, "%" PRId64, hr_tensor_integer(value, 0));
@@ -52,7 +52,7 @@ hr_status hr_member_read(hr_member_form form, const hr_column *column, hr_span b
         return hr_example_read(&(hr_example_layout){.columns = column, .count = 1}, bytes, &(bool){true},
                                arena, out, err);
     case HR_MEMBER_NPY:
-        HR_TRY(hr_npy_member_read(bytes, arena, out, err));
+        HR_TRY(hr_npy_read(bytes, arena, out, err));
         if (column->dtype == HR_BF16 && out->dtype == HR_F32) HR_TRY(hr_narrow(out, HR_BF16, arena, err));
         return hr_column_check_value(column, out, err);
     default: return hr_tensor_of_span(out, column->dtype, bytes.data, bytes.size, arena, err);

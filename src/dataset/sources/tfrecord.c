@@ -101,9 +101,7 @@ static hr_status survey_record(hr_survey *survey, hr_span record, hr_arena *scra
 /* MindSpore stops at "numRows". A stale number would lose rows, so that is left to a "take" stage. */
 static hr_status use_schema_file(tfrecord *source, const hr_survey *survey, hr_error *err) {
     hr_source *base = &source->records.base;
-    const char *folder = hr_path_folder(&base->arena, hr_file_path(source->records.files->file));
-    const char *path = folder ? hr_path_join(&base->arena, folder, source->params->schema) : NULL;
-    if (!path) return hr_fail_memory(err);
+    const char *path = source->params->schema;
     uint64_t stated;
     HR_TRY(hr_columns_from_schema_file(path, survey, &base->schema, &stated, err));
     if (stated != HR_UNKNOWN && base->rows != HR_UNKNOWN && stated != base->rows)
@@ -178,7 +176,7 @@ static const hr_param params[] = {
      .doc = "The files, plain or compressed; or the name that a set of shards was written under."},
     {HR_USAGE_PARAM, .doc = "There are no splits."},
     {HR_PARAM(tfrecord_params, schema, TEXT), .fallback = "null", .is_path = true,
-     .doc = "A JSON file with each column's type and shape, as MindSpore's; from the first file's folder."},
+     .doc = "A JSON file with each column's type and shape, as MindSpore's."},
     {HR_PARAM(tfrecord_params, columns, TEXTS), .fallback = "null",
      .doc = "The features to read; rows may then differ in the others. By default, all."},
     {HR_PARAM(tfrecord_params, missing, CHOICE), .choices = hr_missing_names, .fallback = "\"fail\"",

@@ -232,9 +232,8 @@ static hr_status add_files(hr_table_source *table, hr_column *columns, hr_error 
     table->roots = hr_arena_array(&base->arena, table->records.file_count, sizeof *table->roots);
     if (!table->roots) return hr_fail_memory(err);
     for (size_t i = 0; i < table->records.file_count; i++) {
-        const char *folder = hr_path_folder(&base->arena, hr_file_path(table->records.files[i].file));
-        table->roots[i] =
-            folder && params->file_root ? hr_path_join(&base->arena, folder, params->file_root) : folder;
+        const char *path = hr_file_path(table->records.files[i].file);
+        table->roots[i] = params->file_root ? params->file_root : hr_path_folder(&base->arena, path);
         if (!table->roots[i]) return hr_fail_memory(err);
     }
     const char *name = params->file_as;

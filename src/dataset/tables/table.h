@@ -27,7 +27,7 @@ typedef struct {
     {HR_PARAM(hr_table_params, file_column, TEXT), .fallback = "null", \
      .doc = "A column of paths, whose files are read into a further column of bytes."}, \
     {HR_PARAM(hr_table_params, file_root, TEXT), .fallback = "null", .is_path = true, \
-     .doc = "Where those paths start, from the table's own folder."}, \
+     .doc = "Where those paths start; by default, the table's own folder."}, \
     {HR_PARAM(hr_table_params, file_suffix, TEXT), .fallback = "null", .doc = "Added to each, such as \".jpg\"."}, \
     {HR_PARAM(hr_table_params, file_as, TEXT), .fallback = "null", \
      .doc = "The name of that column. By default audio if the first path is of a sound, and otherwise image."}, \

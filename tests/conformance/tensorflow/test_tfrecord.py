@@ -65,7 +65,7 @@ def as_printed(path, compression):
     return printed
 
 
-@pytest.mark.parametrize("compression", ["", "GZIP"])
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
 def test_we_read_what_tensorflow_writes(tmp_path, compression):
     with tf.io.TFRecordWriter(str(tmp_path / "x"), compression) as writer:
         for i in range(300):
@@ -81,8 +81,6 @@ def test_we_read_what_tensorflow_writes(tmp_path, compression):
 def test_both_find_the_same_values_in_real_files():
     folder = needs(DATA / "tfrecord")
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        if expected["compression"] == "zlib":
-            continue
         assert lines("cat", folder / name) == as_printed(
             folder / name, (expected["compression"] or "").upper()
         )

@@ -267,3 +267,10 @@ def test_bad_manifests_are_named(tmp_path):
     assert 'row 1: line 2 of the manifest lacks a "source"' in failure(
         "cat", pipeline(tmp_path / "p.json", source)
     )
+
+
+def test_a_sources_other_paths_start_at_the_pipeline_file(tmp_path):
+    path = small_coco(tmp_path, [])
+    (tmp_path / "val2017").rename(tmp_path / "elsewhere")
+    assert '"image_dir"' in failure("cat", path)
+    assert [row["image_id"] for row in rows_of(tmp_path, path=path, image_dir="elsewhere")] == [7, 3]

@@ -147,8 +147,6 @@ def first_features(path, folder):
 def test_the_real_files_have_their_records(tmp_path):
     folder = needs(DATA / "tfrecord")
     for number, (name, expected) in enumerate(json.loads((folder / "expected.json").read_text()).items()):
-        if expected["compression"] == "zlib":
-            continue
         assert len(lines("cat", folder / name)) == expected["records"]
         # Encoded again, with the features in the file's own order, our values must give the record.
         features = first_features(folder / name, tmp_path / str(number))

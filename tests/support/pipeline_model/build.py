@@ -47,5 +47,5 @@ def build_part(context, description, is_input):
 
 
 def build(description, on_error=None, most_work=60_000):
-    """Without `on_error`, no bad row ends anything. `most_work` bounds the rows that pass from one stage to another."""
+    """Without `on_error`, no bad row ends anything. `most_work` bounds the rows that stages pass on."""
     return build_part(Context(description.get("seed", 0), on_error, most_work), description, is_input=False)

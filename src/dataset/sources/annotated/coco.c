@@ -198,11 +198,10 @@ static void set_columns(coco *source) {
 
 static hr_status find_pictures(hr_listing *listing, const char *image_dir, hr_error *err) {
     hr_arena *arena = &listing->base.arena;
-    const char *beside = hr_path_folder(arena, listing->list);
-    if (!beside) return hr_fail_memory(err);
+
     if (image_dir || listing->base.rows == 0) {
-        listing->folder = image_dir ? hr_path_join(arena, beside, image_dir) : beside;
-        return listing->folder ? HR_OK : hr_fail_memory(err);
+        listing->folder = image_dir ? image_dir : ".";
+        return HR_OK;
     }
     for (uint64_t row = 0; row < HR_MIN(listing->base.rows, PICTURES_TRIED) && !listing->folder; row++)
         listing->folder = hr_coco_find_pictures(listing->list, hr_listing_entry(listing, row)->name, arena);
@@ -273,8 +272,8 @@ static const hr_param params[] = {
      .doc = "In a folder: \"train\" (the default), \"val\" or another split in the files' names."},
     {HR_PARAM(coco_params, task, CHOICE), .fallback = "\"auto\"", .choices = tasks,
      .doc = "Which annotations to read; by default, the kind of the file's first."},
-    {HR_PARAM(coco_params, image_dir, TEXT), .fallback = "null",
-     .doc = "The pictures' folder, from that of the annotation file. By default the usual places are tried."},
+    {HR_PARAM(coco_params, image_dir, TEXT), .fallback = "null", .is_path = true,
+     .doc = "The pictures' folder. By default the usual places are tried."},
 };
 
 const hr_source_kind hr_source_coco = {

@@ -1,6 +1,6 @@
+#include "dataset/npy.h"
 #include "core/path.h"
 #include "dataset/sources/arrays/array_files.h"
-#include "dataset/sources/arrays/npy_header.h"
 
 #include <string.h>
 
@@ -61,7 +61,10 @@ static hr_status load_whole(hr_array_file *file, hr_arena *arena, hr_error *err)
 
 static hr_status describe_file(hr_array_files *source, hr_array_file *file, hr_error *err) {
     hr_npy_header header;
-    HR_TRY(hr_npy_read_header(file->file, &header, err));
+    uint8_t bytes[HR_NPY_LONGEST_HEADER];
+    hr_span start = {bytes, HR_MIN(sizeof bytes, hr_file_size(file->file))};
+    HR_TRY(hr_file_read(file->file, 0, start.size, bytes, err));
+    HR_TRY(hr_npy_parse_header(start, hr_file_size(file->file), &header, err));
     if (header.shape.rank == 0) return hr_fail(err, HR_ERR_TYPE, "it holds one number, and so no rows");
     hr_column *column = &source->column;
     hr_shape shape = hr_shape_drop_first(&header.shape);
