@@ -120,7 +120,7 @@ static hr_status replace_one(hr_call *call, hr_span text, hr_span *out, hr_error
     hr_arena *scratch = &call->work->scratch;
     hr_utf16 before;
     HR_TRY(hr_to_utf16(text, scratch, &before, err));
-    hr_utf16 after = {NULL, 2 * before.count + params->replacement.count};
+    hr_utf16 after = {NULL, 2 * before.count + params->replacement.count}; /* a first guess */
     UErrorCode code;
     do {
         URegularExpression *regex;
@@ -128,12 +128,11 @@ static hr_status replace_one(hr_call *call, hr_span text, hr_span *out, hr_error
         after.units = hr_arena_alloc(scratch, (size_t)++after.count * sizeof(UChar));
         if (!after.units) return hr_fail_memory(err);
         code = write_replaced(params, regex, &after);
-        if (!U_FAILURE(code) || code == U_BUFFER_OVERFLOW_ERROR)
-            if (after.count > HR_LONGEST_TEXT)
-                return hr_fail(err, HR_ERR_UNSUPPORTED, "the result would be longer than %d bytes",
-                               HR_LONGEST_TEXT);
+        if (code != U_BUFFER_OVERFLOW_ERROR) HR_TRY(match_status(code, err));
+        if (after.count > HR_LONGEST_TEXT)
+            return hr_fail(err, HR_ERR_UNSUPPORTED, "the result would be longer than %d bytes",
+                           HR_LONGEST_TEXT);
     } while (code == U_BUFFER_OVERFLOW_ERROR);
-    HR_TRY(match_status(code, err));
     return hr_from_utf16(after, scratch, out, err);
 }
 

@@ -50,7 +50,7 @@ static bool add_pieces(const hr_wordpiece *self, hr_span word, size_t start, hr_
         const hr_token_slot *slot = longest_match(table, hr_span_between(word, at, word.size));
         if (!slot) return false;
         hr_token piece = {.id = slot->id};
-        if (out->texts) {
+        if (!out->ids) {
             size_t indicator = at ? self->indicator_size : 0; /* it still stands before a suffix's key */
             piece.text = (hr_span){hr_token_key(table, slot).data - indicator, slot->size + indicator};
         }

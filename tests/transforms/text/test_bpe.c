@@ -5,8 +5,8 @@
 /* A space is spelled U+0120 and a line feed U+010A. "bc" merges before "ab", so "abc" is never reached. */
 #define SPACE "\u0120"
 #define FEED "\u010A"
-static const char *const merged[] = {"bc", "ab",        "abc", SPACE "a", "aa",  "aaaa",
-                                     "'s", SPACE SPACE, "12",  "a1",      "<s>", "</s>"};
+static const char *const merged[] = {"bc", "ab",          "abc", (SPACE "a"), "aa",  "aaaa",
+                                     "'s", (SPACE SPACE), "12",  "a1",        "<s>", "</s>"};
 #define RULES "b c\na b\nab c\n" SPACE " a\na a\naa aa\n' s\n" SPACE " " SPACE "\n1 2\na 1\n"
 
 /* Each byte's id is the byte, and those of `merged` follow from 256. */
