@@ -24,7 +24,7 @@ static hr_status encode(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_e
     float *sizes = hr_arena_alloc(&call->work->scratch, (count + 1) * sizeof *sizes);
     if (!sizes) return hr_fail_memory(err);
     for (size_t i = 0; i < count; i++) sizes[i] = mu * (fabsf(samples[i]) > 1 ? 1 : fabsf(samples[i]));
-    hr_log_curve curve = {.add = 1, .least = FLT_MIN, .scale = (float)(1 / log1p(mu))};
+    hr_log_curve curve = {.add = 1, .least = FLT_MIN, .scale = (float)(1 / log1p((double)mu))};
     call->work->dsp.audio.log(curve, sizes, sizes, count);
     HR_TRY(hr_call_output(call, HR_I64, &in->shape, out, err));
     int64_t *codes = out->data;

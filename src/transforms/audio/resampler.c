@@ -22,6 +22,7 @@ static double windowed_sinc(const hr_resampler *resampler, double t) {
 hr_status hr_resampler_prepare(hr_resampler *resampler, hr_arena *arena, hr_error *err) {
     int64_t divisor = common_divisor(resampler->orig_freq, resampler->new_freq);
     size_t up = (size_t)(resampler->new_freq / divisor), down = (size_t)(resampler->orig_freq / divisor);
+    assert(up > 0 && down > 0);
     double cutoff = resampler->rolloff * (double)HR_MIN(up, down) / (double)down;
     double reach = (double)resampler->lowpass_filter_width / cutoff; /* in input samples */
     size_t taps = HR_ROUND_UP((size_t)ceil(2 * reach), HR_FRAME_LANES);

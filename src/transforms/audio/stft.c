@@ -135,7 +135,7 @@ static void store_rows(const channel *work, const hr_frame_lanes *rows, size_t f
 
 static void transform_frames(const channel *work, size_t first, size_t count) {
     const hr_stft *stft = work->stft;
-    const float *frames[HR_FRAME_LANES];
+    const float *frames[HR_FRAME_LANES] = {0};
     for (size_t lane = 0; lane < HR_FRAME_LANES; lane++) {
         float *room = work->edge_frames + lane * stft->plan.length;
         frames[lane] = lane < count ? find_frame(work, first + lane, room) : frames[0];

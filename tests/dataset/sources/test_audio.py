@@ -112,7 +112,7 @@ def test_speech_commands_converts_and_names_what_is_wrong(commands, tmp_path):
     assert len(lines("cat", pipeline(tmp_path / "p.json", commands, on_error="skip"))) == 2
 
 
-METADATA = 'LJ2|"In 1455, Müller|"In fourteen fifty-five, Müller\n\nLJ1.wav|Two fields\nLJ3|a|\n'
+METADATA = 'LJ2|"In 1455, Müller|"In fourteen fifty-five, Müller\n\nLJ1.wav | Two fields\n||\nLJ3|a||\n'
 
 
 def lj_folder(folder, metadata):
@@ -147,6 +147,7 @@ def test_lj_speech(tmp_path, encoding, ending):
         (b"LJ2,text", "metadata.csv: row 1: expected ID|TEXT or"),
         (b"LJ2|a|b|c", "there are 3 bars"),
         (b"LJ2|M\xfcller", "metadata.csv: row 1: the text is not UTF-8"),
+        (b'LJ2|"He said ""no"""', "the line is quoted as in CSV"),
         (b"LJ9|text", "wavs/LJ9.wav: No such file"),
         (b"cut|text", "wavs/cut.wav: row 1: the file is cut off"),
     ],

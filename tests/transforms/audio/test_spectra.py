@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from command import failure, lines, pipeline
-from sounds import assert_close, clip_folder, name_of, on_audio, processed, signal
+from command import ROOT, failure, lines, pipeline
+from sounds import assert_close, clip_folder, name_of, on_audio, processed, signal, wav
 
 WINDOWS = {
     "hann": np.hanning,
@@ -118,6 +118,14 @@ def test_fixed_lengths_give_fixed_shapes_and_batch(tmp_path):
         printed = lines("cat", pipeline(file, folder, *stages), "--npy", tmp_path)
         rows.append([np.load(tmp_path / f"{line}.audio.npy") for line in range(len(printed))])
     np.testing.assert_array_equal(rows[0], rows[1][0])
+
+
+def test_the_pipeline_file_of_the_manual_runs(tmp_path):
+    clip_folder(tmp_path / "clips", [wav(signal(3000, channels=2), 44100), signal(70000)])
+    (tmp_path / "p.json").write_text(
+        (ROOT / "docs/audio.md").read_text().split("```")[1].removeprefix("json")
+    )
+    assert [row["audio"]["shape"] for row in lines("cat", tmp_path / "p.json")] == [[2, 1, 80, 401]]
 
 
 @pytest.mark.parametrize(

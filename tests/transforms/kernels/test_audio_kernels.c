@@ -103,9 +103,10 @@ TEST(logs_are_exact_to_a_float_and_keep_what_is_not_finite) {
     for (int step = -8000; step <= 8000; step++) {
         float x = (float)exp(step * 0.0107), got;
         kernels.log(natural, &x, &got, 1);
-        if (!(fabs(got - log(x)) <= 3 * FLT_EPSILON * fabs(log(x)))) ck_abort_msg("ln %g is not %g", x, got);
+        double want = log((double)x);
+        if (!(fabs(got - want) <= 3 * FLT_EPSILON * fabs(want))) ck_abort_msg("ln %g is not %g", x, got);
     }
     float odd[] = {NAN, INFINITY, -INFINITY, 0};
     kernels.log(natural, odd, odd, HR_COUNTOF(odd));
-    ck_assert(isnan(odd[0]) && odd[1] == INFINITY && odd[2] == odd[3] && fabs(odd[3] - log(FLT_MIN)) < 1e-4);
+    ck_assert(isnan(odd[0]) && odd[1] == INFINITY && odd[2] == odd[3] && fabs(odd[3] + 126 * M_LN2) < 1e-4);
 }

@@ -1,5 +1,6 @@
 /* LJ Speech, and the sets that copy its layout: wavs/ID.wav, and a line of metadata.csv for each. Despite its
  * name that file is not CSV: bars separate the fields, and quotation marks are text. */
+#include "core/bytes.h"
 #include "core/path.h"
 #include "core/text_file.h"
 #include "dataset/sources/audio/sound_files.h"
@@ -24,15 +25,35 @@ typedef struct {
 
 enum { ID, WRITTEN, SPOKEN, FIELD_COUNT };
 
-/* Keeps the first FIELD_COUNT fields, and returns how many there are. */
+/* Keeps the first FIELD_COUNT fields, and returns how many there are; empty ones after those do not count. */
 static size_t split_fields(hr_span line, hr_span fields[FIELD_COUNT]) {
-    for (size_t count = 0;; count++) {
+    size_t count = 0;
+    for (size_t i = 0;; i++) {
         const uint8_t *bar = memchr(line.data, '|', line.size);
         size_t size = bar ? (size_t)(bar - line.data) : line.size;
-        if (count < FIELD_COUNT) fields[count] = (hr_span){line.data, size};
-        if (!bar) return count + 1;
+        hr_span field = {line.data, 0};
+        bool has_text = hr_take_listed_line(&(hr_span){line.data, size}, &field);
+        if (i < FIELD_COUNT) fields[i] = field;
+        if (i < FIELD_COUNT || has_text) count = i + 1;
+        if (!bar) return count;
         line = (hr_span){bar + 1, line.size - size - 1};
     }
+}
+
+/* As a spreadsheet saves an empty row. */
+static bool is_only_bars(hr_span line) {
+    for (size_t i = 0; i < line.size; i++)
+        if (line.data[i] != '|') return false;
+    return true;
+}
+
+/* Prose has quotation marks, but not doubled ones within others, and an id has none. */
+static bool is_quoted_as_csv(const hr_span *fields, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (hr_span_starts_with(fields[i], "\"") &&
+            (i == ID || memmem(fields[i].data, fields[i].size, "\"\"", 2)))
+            return true;
+    return false;
 }
 
 static hr_status parse_line(hr_span line, hr_arena *arena, hr_tensor *values, hr_error *err) {
@@ -43,6 +64,10 @@ static hr_status parse_line(hr_span line, hr_arena *arena, hr_tensor *values, hr
                        "expected ID|TEXT or ID|TEXT|NORMALIZED TEXT, but there are %zu bars", count - 1);
     if (!hr_utf8_is_clean(line))
         return hr_fail(err, HR_ERR_CORRUPT, "the text is not UTF-8; save the file as that");
+    if (is_quoted_as_csv(fields, count))
+        return hr_fail(
+            err, HR_ERR_CORRUPT,
+            "the line is quoted as in CSV, but quotation marks are text here; save the file without quoting");
     hr_span written = fields[WRITTEN], spoken = fields[count - 1];
     HR_TRY(hr_tensor_of_span(&values[TRANSCRIPTION], HR_STRING, written.data, written.size, arena, err));
     return hr_tensor_of_span(&values[NORMALIZED_TRANSCRIPT], HR_STRING, spoken.data, spoken.size, arena, err);
@@ -70,12 +95,13 @@ static hr_status list_rows(lj_speech *self, const char *root, hr_span text, hr_e
     hr_source *base = &self->files.base;
     hr_span line, fields[FIELD_COUNT];
     size_t count = 0;
-    for (hr_span rest = text; hr_take_listed_line(&rest, &line);) count++;
+    for (hr_span rest = text; hr_take_listed_line(&rest, &line);) count += !is_only_bars(line);
     if (count == 0) return hr_fail(err, HR_ERR_CORRUPT, "%s: the file is empty", self->metadata_path);
     HR_TRY(hr_sound_files_start(&self->files, root, count, err));
     self->lines = hr_arena_array(&base->arena, count, sizeof *self->lines);
     if (!self->lines) return hr_fail_memory(err);
     while (hr_take_listed_line(&text, &line)) {
+        if (is_only_bars(line)) continue;
         split_fields(line, fields);
         const char *name = find_recording(root, fields[ID], &base->arena);
         if (!name) return hr_fail_memory(err);
@@ -105,7 +131,12 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
 }
 
 static bool recognise(const char *path) {
-    return hr_folder_has(path, metadata_name) && hr_folder_has(path, "wavs");
+    uint8_t start[256];
+    hr_arena arena = {0};
+    const char *metadata = hr_path_join(&arena, path, metadata_name);
+    size_t size = metadata ? hr_peek_file(metadata, start, sizeof start) : 0;
+    hr_arena_free(&arena);
+    return size > 0 && memchr(start, '|', size) && hr_folder_has(path, "wavs");
 }
 
 static const hr_param params[] = {
