@@ -57,25 +57,15 @@ static sf_count_t memory_read(void *into, sf_count_t count, void *context) {
     return count;
 }
 
-static SNDFILE *try_to_open(memory_file *file, SF_INFO *info) {
-    SF_VIRTUAL_IO io = {memory_size, memory_seek, memory_read, NULL, memory_tell};
-    file->position = 0;
-    *info = (SF_INFO){0};
-    return api.sf_open_virtual(&io, SFM_READ, info, file);
-}
-
-/* libsndfile keeps the cause of a failure to open in one place for all threads. So a file that fails is tried
- * again while no other is being opened. */
+/* One at a time: libsndfile writes the cause of a failure to open, and its log, to globals. */
 static hr_status open_sound(memory_file *file, SF_INFO *info, SNDFILE **out, hr_error *err) {
-    static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-    pthread_rwlock_rdlock(&lock);
-    *out = try_to_open(file, info);
-    pthread_rwlock_unlock(&lock);
-    if (*out) return HR_OK;
-    pthread_rwlock_wrlock(&lock);
-    *out = try_to_open(file, info);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    SF_VIRTUAL_IO io = {memory_size, memory_seek, memory_read, NULL, memory_tell};
+    *info = (SF_INFO){0};
+    pthread_mutex_lock(&lock);
+    *out = api.sf_open_virtual(&io, SFM_READ, info, file);
     if (!*out) hr_error_set(err, "cannot be read as sound: %s", api.sf_strerror(NULL));
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return *out ? HR_OK : HR_ERR_CORRUPT;
 }
 
