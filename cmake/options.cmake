@@ -17,6 +17,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
+# At -O3, GCC 12 can thread a jump through a short loop over an array and then drop the loop's last turn.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION MATCHES "^12[.]")
+  add_compile_options($<$<CONFIG:Release>:-fno-thread-jumps>)
+endif()
+
 if(HEADRACE_WERROR)
   add_compile_options(-Werror)
 endif()

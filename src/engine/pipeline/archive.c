@@ -39,7 +39,14 @@ static uint64_t last_choice(const hr_node *node) {
     return node->stage == &hr_stage_flat_map ? INT64_MAX : 0;
 }
 
-static void transfer_member(hr_archive *archive, const hr_node *reader, size_t input, hr_member *member);
+static void write_member(hr_archive *archive, const hr_node *reader, hr_member member);
+static hr_ticket *read_ticket(hr_archive *archive, const hr_node *issuer);
+
+static void transfer_segment(hr_archive *archive, const hr_node *reader, hr_member *member) {
+    if (reader->stage != &hr_stage_pack) return;
+    hr_archive_number(archive, &member->start, INT64_MAX);
+    hr_archive_number(archive, &member->length, reader->most_members);
+}
 
 /* Tickets are shared with other threads, so this only reads them. */
 static void write_ticket(hr_archive *archive, const hr_ticket *ticket) {
@@ -47,8 +54,7 @@ static void write_ticket(hr_archive *archive, const hr_ticket *ticket) {
                           ticket->member_count};
     for (size_t i = 0; i < (ticket->member_count ? 4 : 2); i++) hr_archive_number(archive, &numbers[i], 0);
     for (size_t i = 0; i < ticket->member_count; i++) {
-        hr_member member = ticket->members[i];
-        transfer_member(archive, ticket->node, 0, &member);
+        write_member(archive, ticket->node, ticket->members[i]);
     }
 }
 
@@ -60,8 +66,9 @@ static void read_members(hr_archive *archive, const hr_node *reader, uint64_t ch
                          hr_members *list) {
     uint64_t length = 0;
     for (size_t i = 0; i < count && archive->status == HR_OK; i++) {
-        hr_member member = {0};
-        transfer_member(archive, reader, is_zip(reader) ? i : reader->join ? choice : 0, &member);
+        size_t input = is_zip(reader) ? i : reader->join ? choice : 0;
+        hr_member member = {.ticket = read_ticket(archive, reader->inputs[input]->issuer)};
+        transfer_segment(archive, reader, &member);
         length += member.length;
         keep(archive, list, member);
     }
@@ -69,7 +76,7 @@ static void read_members(hr_archive *archive, const hr_node *reader, uint64_t ch
 }
 
 static hr_ticket *read_ticket(hr_archive *archive, const hr_node *issuer) {
-    hr_position position;
+    hr_position position = {0};
     hr_archive_number(archive, &position.epoch, UINT64_MAX);
     hr_archive_number(archive, &position.index, INT64_MAX);
     hr_archive_require(archive, issuer->stream || position.index < issuer->count);
@@ -92,14 +99,9 @@ static hr_ticket *read_ticket(hr_archive *archive, const hr_node *issuer) {
     return ticket;
 }
 
-static void transfer_member(hr_archive *archive, const hr_node *reader, size_t input, hr_member *member) {
-    if (archive->is_reading)
-        member->ticket = read_ticket(archive, reader->inputs[input]->issuer);
-    else
-        write_ticket(archive, member->ticket);
-    if (reader->stage != &hr_stage_pack) return;
-    hr_archive_number(archive, &member->start, INT64_MAX);
-    hr_archive_number(archive, &member->length, reader->most_members);
+static void write_member(hr_archive *archive, const hr_node *reader, hr_member member) {
+    write_ticket(archive, member.ticket);
+    transfer_segment(archive, reader, &member);
 }
 
 void hr_archive_members(hr_archive *archive, const hr_node *reader, hr_members *list, size_t most) {
@@ -109,5 +111,5 @@ void hr_archive_members(hr_archive *archive, const hr_node *reader, hr_members *
         read_members(archive, reader, 0, count, list);
         return;
     }
-    for (size_t i = 0; i < count; i++) transfer_member(archive, reader, 0, hr_members_at(list, i));
+    for (size_t i = 0; i < count; i++) write_member(archive, reader, *hr_members_at(list, i));
 }

@@ -118,8 +118,8 @@ typedef struct {
 
 static hr_status select_from(const slice_params *params, const hr_shape *shape, selection *out,
                              hr_error *err) {
+    *out = (selection){0};
     spread(params, shape->rank, out->axes);
-    out->result = (hr_shape){0};
     for (int axis = 0; axis < shape->rank; axis++) {
         selector *own = &out->axes[axis];
         int64_t length = shape->dims[axis];

@@ -22,11 +22,11 @@ typedef struct {
     hr_box crop; /* may reach outside the picture, which is then padded */
     hr_size size;
     bool flip; /* from left to right */
-    hr_interpolation interpolation;
+    bool upside_down;
     bool antialias;
+    hr_interpolation interpolation;
     hr_padding_mode padding_mode;
     hr_number_list fill; /* empty for 0, one number for all channels, or one for each */
-    bool upside_down;
 } hr_placement;
 
 /* One axis of a view: a part of the source is stretched to `resized`, and a window of that is kept. */

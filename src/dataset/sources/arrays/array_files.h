@@ -29,7 +29,7 @@ HR_MUST_USE hr_status hr_array_files_open(hr_array_files *source, const hr_sourc
 const hr_array_file *hr_array_file_of(const hr_array_files *source, uint64_t row);
 
 void hr_array_files_name_row(const hr_source *source, uint64_t row, hr_error *err);
-hr_status hr_array_files_stamp(hr_source *source, hr_digest *stamp, hr_error *err);
-void hr_array_files_close(hr_source *source);
+hr_status hr_array_files_stamp(hr_source *base, hr_digest *stamp, hr_error *err);
+void hr_array_files_close(hr_source *base);
 
 #endif
