@@ -18,8 +18,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
 # At -O3, GCC 12 can thread a jump through a short loop over an array and then drop the loop's last turn.
+# Its guesses at uninitialised values depend on that pass, so they are left to the other builds.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION MATCHES "^12[.]")
-  add_compile_options($<$<CONFIG:Release>:-fno-thread-jumps>)
+  add_compile_options("$<$<CONFIG:Release>:-fno-thread-jumps;-Wno-maybe-uninitialized>")
 endif()
 
 if(HEADRACE_WERROR)
