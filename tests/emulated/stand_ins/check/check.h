@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -29,6 +30,7 @@ typedef struct {
 #define ck_assert(condition) ck_assert_msg(condition, "%s is false", #condition)
 #define ck_assert_int_eq(a, b) ck_assert((a) == (b))
 #define ck_assert_uint_eq(a, b) ck_assert((a) == (b))
+#define ck_assert_mem_eq(a, b, size) ck_assert(memcmp(a, b, size) == 0)
 #define ck_assert_ptr_nonnull(pointer) ck_assert((pointer) != NULL)
 
 #endif
