@@ -198,6 +198,13 @@ def test_bad_voc_annotations_are_named(usage, words):
     assert words in failure("cat", needs(DATA / "voc"), "--usage", usage)
 
 
+def test_an_empty_voc_list_is_refused(tmp_path):
+    for folder in ("JPEGImages", "Annotations", "ImageSets/Main"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "ImageSets/Main/train.txt").write_text("\n")
+    assert "train.txt: it lists no picture" in failure("cat", tmp_path)
+
+
 def test_a_voc_part_is_not_its_object(tmp_path):
     for folder in ("JPEGImages", "Annotations", "ImageSets/Main"):
         (tmp_path / folder).mkdir(parents=True)

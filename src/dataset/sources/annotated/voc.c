@@ -150,6 +150,8 @@ static hr_status load(voc *source, const voc_params *params, hr_arena *scratch, 
                            hr_arena_printf(arena, notes_form, source->root, id)};
         HR_TRY(entry.notes ? hr_listing_add(listing, entry, err) : hr_fail_memory(err));
     }
+    if (listing->base.rows == 0)
+        return hr_fail(err, HR_ERR_CORRUPT, "%s: it lists no picture", listing->list);
     return params->task == DETECTION ? prepare_detection(source, params->classes, scratch, err) : HR_OK;
 }
 
