@@ -15,6 +15,9 @@ static const double runnable_threads_a_core = 2;
 
 enum { SAMPLES_A_THREAD_TO_JUDGE_BY = 2 };
 
+/* The queue may be unable to deepen, so a trial cannot wait for that for ever. */
+enum { MOST_DEEPENINGS_A_TRIAL = 4 };
+
 void hr_autotune_init(hr_autotune *tuner, size_t cores, size_t fixed_threads) {
     *tuner = (hr_autotune){
         .cores = cores,
@@ -75,6 +78,7 @@ static bool grow(hr_autotune *tuner, const hr_readings *window, size_t most_thre
     tuner->threads_before = tuner->threads;
     tuner->rate_before = progress(window) / window->seconds;
     tuner->threads = threads;
+    tuner->deepenings_on_trial = 0;
     tuner->phase = HR_AUTOTUNE_SETTLING;
     tuner->least_window = 0;
     return true;
@@ -99,10 +103,11 @@ static void step_back(hr_autotune *tuner, double now) {
     tuner->threads = tuner->threads_before;
 }
 
-/* Where workers lose their cores the queue fills unevenly too, but that is no reason to take more memory. */
+/* Where workers lose their cores the queue fills unevenly too, but that is no reason to take more memory.
+ * Threads that mostly wait for storage queue for the cores because they are many, which is another matter. */
 static bool lacks_depth(const hr_readings *window) {
-    return window->seconds >= calm_window && is_starved(window) && window->full > 0.1 * window->seconds &&
-           window->queued < 0.15 * window->working;
+    bool loses_cores = window->queued > HR_MAX(0.15 * window->working, blocked_seconds(window));
+    return is_starved(window) && window->full > 0.1 * window->seconds && !loses_cores;
 }
 
 static void watch_briefly(hr_autotune *tuner, hr_autotune_phase phase) {
@@ -119,6 +124,9 @@ bool hr_autotune_review(hr_autotune *tuner, const hr_readings *now, size_t most_
     }
     if (tuner->phase == HR_AUTOTUNE_JUDGING) {
         if (!growth_helped(tuner, &window)) {
+            /* Threads that stood idle behind one slow row have not had their trial. */
+            bool stood_idle = is_starved(&window) && window.full > 0.3 * window.seconds;
+            if (stood_idle && tuner->deepenings_on_trial++ < MOST_DEEPENINGS_A_TRIAL) return true;
             step_back(tuner, now->seconds);
             watch_briefly(tuner, HR_AUTOTUNE_WATCHING);
             return false;
@@ -131,5 +139,5 @@ bool hr_autotune_review(hr_autotune *tuner, const hr_readings *now, size_t most_
         tuner->threads = HR_MAX(tuner->threads / 2, tuner->cores);
     tuner->phase = HR_AUTOTUNE_WATCHING;
     tuner->least_window = HR_MAX(calm_window, calm_window_a_thread * (double)tuner->threads);
-    return lacks_depth(&window);
+    return window.seconds >= calm_window && lacks_depth(&window);
 }

@@ -24,6 +24,7 @@ typedef struct {
 
     size_t threads_before; /* these two are of the time before the growth that is on trial */
     double rate_before;
+    size_t deepenings_on_trial;
     double boldest_growth;
     double pause, paused_until; /* after growth failed; `pause` is 0 once it has helped again */
 } hr_autotune;

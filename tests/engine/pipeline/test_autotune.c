@@ -124,6 +124,16 @@ TEST(the_queue_deepens_only_if_it_was_full_and_yet_the_consumer_waited) {
     }
 }
 
+TEST(growth_that_a_full_queue_held_back_is_tried_with_a_deeper_one) {
+    machine box = {.cpu = 400e-6, .wait = 10e-3, .most_waits = CORES, .full_share = 0.8};
+    while (box.deepenings == 0 && box.now.seconds < 1) run_until(&box, box.now.seconds + 0.001);
+    ck_assert_int_eq(box.tuner.phase, HR_AUTOTUNE_JUDGING);
+    ck_assert_uint_gt(box.tuner.threads, CORES);
+
+    run_until(&box, 0.9); /* depth did not help either */
+    ck_assert_uint_eq(box.tuner.threads, CORES);
+}
+
 enum { ROW_NUMBERS = 32768 };
 
 static hr_status read_slowly(void *context, uint64_t row, hr_sample *sample, hr_error *err) {
