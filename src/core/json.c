@@ -113,6 +113,10 @@ json_t *hr_json_text(const char *text) {
     return string;
 }
 
+hr_status hr_json_append(json_t *list, json_t *value, hr_error *err) {
+    return json_array_append_new(list, value) == 0 ? HR_OK : hr_fail_memory(err);
+}
+
 hr_status hr_digest_take_json(hr_digest *digest, json_t *value, hr_error *err) {
     char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(value);

@@ -18,6 +18,9 @@ HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json
  * short. */
 json_t *hr_json_text(const char *text);
 
+/* Hands a value over to a list. NULL stands for a lack of memory. */
+HR_MUST_USE hr_status hr_json_append(json_t *list, json_t *value, hr_error *err);
+
 /* Adds a value to a digest, and releases it. NULL stands for a lack of memory. */
 HR_MUST_USE hr_status hr_digest_take_json(hr_digest *digest, json_t *value, hr_error *err);
 

@@ -68,10 +68,6 @@ static hr_status add_path(const expansion *work, const char *path, hr_error *err
     return copy && !work->paths->failed ? HR_OK : hr_fail_memory(err);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* A folder that is not there has no matches, but one that cannot be read may. */
 static int hides_matches(const char *folder, int error) {
     (void)folder;
@@ -98,7 +94,7 @@ static hr_status add_matches(const expansion *work, const char *pattern, hr_erro
     else if (result != 0)
         status = hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
     else
-        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
+        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, hr_compare_texts);
     for (size_t i = 0; status == HR_OK && i < found.gl_pathc; i++)
         status = add_path(work, found.gl_pathv[i], err);
     globfree(&found);

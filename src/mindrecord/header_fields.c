@@ -73,10 +73,6 @@ static hr_status column_from_json(const char *name, json_t *field, hr_column *ou
     return HR_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 hr_status hr_fields_from_json(json_t *json, hr_arena *arena, hr_record_mapping *out, hr_error *err) {
     json_t *fields = json_object_get(json_array_get(json, 0), "schema");
     size_t count = json_object_size(fields);
@@ -89,7 +85,7 @@ hr_status hr_fields_from_json(json_t *json, hr_arena *arena, hr_record_mapping *
     void *entry = json_object_iter(fields);
     for (size_t i = 0; i < count; i++, entry = json_object_iter_next(fields, entry))
         names[i] = json_object_iter_key(entry);
-    qsort(names, count, sizeof *names, compare_names);
+    qsort(names, count, sizeof *names, hr_compare_texts);
     for (size_t i = 0; i < count; i++)
         HR_TRY(column_from_json(names[i], json_object_get(fields, names[i]), &columns[i], err));
     return hr_record_map_to_names(&(hr_schema){.columns = columns, .column_count = count}, names, arena, out,

@@ -93,10 +93,6 @@ static hr_status scan_class(hr_folder_scan *scan, hr_scanned_file folder, const 
     return scan->files.failed ? hr_fail_memory(err) : HR_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static hr_status list_roots(hr_text_list roots, hr_arena *arena, hr_folder **out, hr_error *err) {
     *out = hr_arena_array(arena, roots.count, sizeof **out);
     if (!*out) return hr_fail_memory(err);
@@ -117,10 +113,10 @@ static hr_status add_classes(hr_folder_scan *scan, hr_text_list roots, hr_arena 
     for (size_t i = 0; i < roots.count; i++)
         for (size_t k = 0; k < listings[i].count; k++)
             if (is_visible_folder(&listings[i].entries[k])) names[found++] = listings[i].entries[k].name;
-    qsort(names + known.count, found - known.count, sizeof *names, compare_names);
+    qsort(names + known.count, found - known.count, sizeof *names, hr_compare_texts);
     for (size_t i = known.count; i < found; i++) {
         if (distinct > 0 && strcmp(names[i], names[distinct - 1]) == 0) continue;
-        if (!bsearch(&names[i], names, known.count, sizeof *names, compare_names))
+        if (!bsearch(&names[i], names, known.count, sizeof *names, hr_compare_texts))
             names[distinct++] = names[i];
     }
     scan->classes = (hr_text_list){names, distinct};
@@ -137,7 +133,7 @@ static hr_status scan_root(hr_folder_scan *scan, const char *root, const hr_fold
     for (size_t label = 0; label < scan->classes.count; label++) {
         const char *const *name = &scan->classes.values[label];
         const hr_folder_entry *entry =
-            bsearch(name, listing->entries, listing->count, sizeof *entry, compare_names);
+            bsearch(name, listing->entries, listing->count, sizeof *entry, hr_compare_texts);
         if (!entry || entry->kind != HR_PATH_FOLDER) continue;
         if (is_class[entry - listing->entries])
             return hr_fail(err, HR_ERR_INVALID, "\"classes\" names \"%s\" twice", *name);

@@ -139,10 +139,6 @@ static hr_status stamp_named_files(hr_source *base, hr_digest *stamp, hr_error *
     return status;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static hr_status collect_classes(hr_table_source *table, column_pass *pass, json_t *seen, hr_error *err) {
     for (;;) {
         HR_TRY(next_value(table, pass, err));
@@ -159,7 +155,7 @@ static hr_status collect_classes(hr_table_source *table, column_pass *pass, json
     for (void *entry = json_object_iter(seen); entry; entry = json_object_iter_next(seen, entry))
         if (!(names[count++] = hr_arena_text(&base->arena, json_object_iter_key(entry))))
             return hr_fail_memory(err);
-    qsort(names, count, sizeof *names, compare_names);
+    qsort(names, count, sizeof *names, hr_compare_texts);
     base->schema.classes = names;
     base->schema.class_count = count;
     return HR_OK;

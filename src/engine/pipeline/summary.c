@@ -9,14 +9,10 @@ static hr_status set(json_t *object, const char *key, json_t *value, hr_error *e
     return json_object_set_new(object, key, value) == 0 ? HR_OK : hr_fail_memory(err);
 }
 
-static hr_status append(json_t *list, json_t *value, hr_error *err) {
-    return json_array_append_new(list, value) == 0 ? HR_OK : hr_fail_memory(err);
-}
-
 /* The stage's own keys, and how many of the transforms before it the columns follow. */
 static hr_status add_followers(json_t *list, const hr_bound_stage *stage, hr_error *err) {
     json_t *entry = hr_params_describe(&hr_stage_map.descriptor, stage->params);
-    HR_TRY(append(list, entry, err));
+    HR_TRY(hr_json_append(list, entry, err));
     return set(entry, "transforms", json_integer((json_int_t)stage->transform_count), err);
 }
 
@@ -24,16 +20,17 @@ static hr_status add_followers(json_t *list, const hr_bound_stage *stage, hr_err
 static hr_status add_transforms(json_t *list, const hr_bound_stage *stage, hr_error *err) {
     for (size_t i = 0; i < stage->transform_count; i++) {
         json_t *entry = hr_transform_describe(&stage->transforms[i]);
-        HR_TRY(append(list, entry, err));
+        HR_TRY(hr_json_append(list, entry, err));
         HR_TRY(set(entry, "on", json_array(), err));
         for (size_t k = 0; k < stage->columns.count; k++)
-            HR_TRY(append(json_object_get(entry, "on"), hr_json_text(stage->columns.values[k]), err));
+            HR_TRY(hr_json_append(json_object_get(entry, "on"), hr_json_text(stage->columns.values[k]), err));
     }
     if (hr_map_has_followers(stage->params)) HR_TRY(add_followers(list, stage, err));
     hr_text_list renamed = ((const hr_map_params *)stage->params)->output_columns;
     hr_rename_params rename = {stage->columns, renamed};
-    return renamed.values ? append(list, hr_params_describe(&hr_stage_rename.descriptor, &rename), err)
-                          : HR_OK;
+    return renamed.values
+               ? hr_json_append(list, hr_params_describe(&hr_stage_rename.descriptor, &rename), err)
+               : HR_OK;
 }
 
 static hr_status add_stages(json_t *list, const hr_pipeline *pipeline, hr_error *err) {
@@ -43,7 +40,7 @@ static hr_status add_stages(json_t *list, const hr_pipeline *pipeline, hr_error 
         if (stage->kind == &hr_stage_map)
             HR_TRY(add_transforms(list, stage, err));
         else if (stage->kind != &hr_stage_cache && stage->kind != &hr_stage_prefetch)
-            HR_TRY(append(list, hr_params_describe(&stage->kind->descriptor, stage->params), err));
+            HR_TRY(hr_json_append(list, hr_params_describe(&stage->kind->descriptor, stage->params), err));
     }
     return HR_OK;
 }
@@ -63,7 +60,7 @@ static hr_status describe(json_t *into, const hr_pipeline *pipeline, hr_node *co
     }
     for (size_t i = 0; i < pipeline->input_count; i++) {
         json_t *input = json_object();
-        HR_TRY(append(json_object_get(into, "inputs"), input, err));
+        HR_TRY(hr_json_append(json_object_get(into, "inputs"), input, err));
         HR_TRY(describe(input, pipeline->inputs[i], next_node, err));
     }
     HR_TRY(set(into, "stages", json_array(), err));

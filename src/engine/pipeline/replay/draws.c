@@ -22,7 +22,7 @@ static hr_status describe_list(const hr_arg *arg, json_t *parameters, hr_error *
     const double *numbers = arg->pointer;
     const char *const *texts = arg->pointer;
     for (int64_t i = 0; i < arg->integer; i++)
-        HR_TRY(hr_report_append(
+        HR_TRY(hr_json_append(
             list, arg->kind == HR_ARG_TEXTS ? hr_json_text(texts[i]) : hr_report_number(numbers[i]), err));
     return HR_OK;
 }

@@ -45,7 +45,7 @@ static hr_status take_step(hr_rehearsal *rehearsal, hr_error *err) {
     if (status != HR_OK) return hr_fail(err, status, "%s", rehearsal->failure.message);
     rehearsal->item = item;
     for (const hr_bad_row *bad = receipt.dropped; bad && status == HR_OK; bad = bad->next)
-        status = hr_report_append(rehearsal->dropped, hr_json_text(bad->message), err);
+        status = hr_json_append(rehearsal->dropped, hr_json_text(bad->message), err);
     hr_receipt_free(&receipt);
     return status;
 }

@@ -11,7 +11,7 @@ static hr_status list_batch_functions(const hr_row_plan *plan, json_t *report, h
     for (size_t i = 0; i < plan->batch_functions.count; i++) {
         const hr_function *function = plan->batch_functions.items[i]->detail;
         if (function->params->random)
-            HR_TRY(hr_report_append(names, hr_json_text(function->params->name), err));
+            HR_TRY(hr_json_append(names, hr_json_text(function->params->name), err));
     }
     return HR_OK;
 }

@@ -9,10 +9,6 @@ hr_status hr_report_set(json_t *object, const char *key, json_t *value, hr_error
     return result == 0 ? HR_OK : hr_fail_memory(err);
 }
 
-hr_status hr_report_append(json_t *list, json_t *value, hr_error *err) {
-    return json_array_append_new(list, value) == 0 ? HR_OK : hr_fail_memory(err);
-}
-
 hr_status hr_report_set_list(json_t *object, const char *key, json_t **out, hr_error *err) {
     *out = json_array();
     return hr_report_set(object, key, *out, err);
@@ -25,7 +21,7 @@ hr_status hr_report_set_object(json_t *object, const char *key, json_t **out, hr
 
 hr_status hr_report_append_object(json_t *list, json_t **out, hr_error *err) {
     *out = json_object();
-    return hr_report_append(list, *out, err);
+    return hr_json_append(list, *out, err);
 }
 
 json_t *hr_report_count(uint64_t count) {

@@ -5,7 +5,6 @@
 #include "core/json.h"
 
 HR_MUST_USE hr_status hr_report_set(json_t *object, const char *key, json_t *value, hr_error *err);
-HR_MUST_USE hr_status hr_report_append(json_t *list, json_t *value, hr_error *err);
 
 /* These add an empty list or object, and lend it to the caller. */
 HR_MUST_USE hr_status hr_report_set_list(json_t *object, const char *key, json_t **out, hr_error *err);
