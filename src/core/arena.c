@@ -15,7 +15,10 @@ enum { FENCE = 32 };
 enum { FENCE = 0 };
 #endif
 
-enum { ALIGNMENT = 64, SMALL_ALIGNMENT = 16, SMALLEST_BLOCK = 1024 };
+enum { ALIGNMENT = 64, SMALL_ALIGNMENT = 16 };
+
+/* With its header this stays under 1 kB, where malloc() is fastest. A stream makes an arena for each row. */
+enum { SMALLEST_BLOCK = 896 };
 
 /* Room that one outsized piece of work needed is given back rather than kept for ever. */
 static const size_t always_kept = (size_t)16 << 20;
@@ -23,13 +26,16 @@ static const size_t always_kept = (size_t)16 << 20;
 struct hr_arena_block {
     hr_arena_block *next;
     size_t capacity;
-    _Alignas(ALIGNMENT) uint8_t data[];
+    uint8_t *data; /* aligned, within the same allocation */
 };
 
 static bool add_block(hr_arena *arena, size_t capacity) {
     capacity = HR_ROUND_UP(HR_MAX(capacity, SMALLEST_BLOCK), ALIGNMENT);
-    hr_arena_block *block = aligned_alloc(ALIGNMENT, sizeof *block + capacity);
+    /* Not aligned_alloc(), which splits a free chunk in three each time and leaves the heap in splinters. */
+    hr_arena_block *block = malloc(sizeof *block + ALIGNMENT + capacity);
     if (!block) return false;
+    uint8_t *room = (uint8_t *)(block + 1);
+    block->data = room + (ALIGNMENT - (uintptr_t)room % ALIGNMENT);
     block->next = arena->blocks;
     block->capacity = capacity;
     ASAN_POISON_MEMORY_REGION(block->data, capacity);
