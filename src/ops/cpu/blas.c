@@ -9,15 +9,25 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static __typeof__(cblas_sgemm) *sgemm; /* NULL if loading failed */
 static hr_error failure;
 
+/* The scipy-openblas32 package puts "scipy_" before each name. */
+#define FIND(library, name) find_either(library, name, "scipy_" name)
+
+static void *find_either(void *library, const char *name, const char *other_name) {
+    void *function = dlsym(library, other_name);
+    return function ? function : dlsym(library, name);
+}
+
 static void load(void) {
     const char *chosen = secure_getenv("HEADRACE_OPENBLAS");
     const char *name = chosen && *chosen ? chosen : "libopenblas.so.0";
     void *in_use = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
     void *library = in_use ? in_use : dlopen(name, RTLD_NOW);
-    void (*set_threads)(int) = library ? dlsym(library, "openblas_set_num_threads") : NULL;
-    sgemm = set_threads ? dlsym(library, "cblas_sgemm") : NULL;
+    void (*set_threads)(int) = library ? FIND(library, "openblas_set_num_threads") : NULL;
+    sgemm = set_threads ? FIND(library, "cblas_sgemm") : NULL;
     if (!sgemm) {
-        hr_error_set(&failure, "cannot load OpenBLAS (on Debian, install libopenblas0): %s", dlerror());
+        hr_error_set(&failure,
+                     "cannot load OpenBLAS (on Debian, install libopenblas0; with pip, headrace[train]): %s",
+                     dlerror());
         return;
     }
     /* Our own pool spreads the work. The threads that OpenBLAS starts as it loads would only spin beside it,
