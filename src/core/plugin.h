@@ -1,10 +1,9 @@
-/* Loading a shared object of our own, which lies beside libheadrace or the program that it is linked into. */
+/* Loading a shared object of our own. It lies beside libheadrace or the program that it is linked into, or
+ * else where the dynamic linker looks. */
 #ifndef HR_CORE_PLUGIN_H
 #define HR_CORE_PLUGIN_H
 
 #include "core/library.h"
-
-#include <limits.h>
 
 /* A static object, of which the user gives `name`, and `library` without its `file`. */
 typedef struct {

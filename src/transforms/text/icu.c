@@ -1,20 +1,42 @@
 #include "transforms/text/icu.h"
 
+#include <pthread.h>
+
+#define COMMON_LIBRARY "libicuuc.so"
+
+enum { OLDEST_VERSION = 60, NEWEST_VERSION = U_ICU_VERSION_MAJOR_NUM + 40 };
+
 hr_icu_functions hr_icu;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static int version; /* 0 if the system has none */
+
+static void find_version(void) {
+    version =
+        hr_library_find_version(COMMON_LIBRARY, U_ICU_VERSION_MAJOR_NUM, OLDEST_VERSION, NEWEST_VERSION);
+}
+
+hr_status hr_icu_load_part(hr_library *library, hr_error *err) {
+    pthread_once(&once, find_version);
+    if (version) return hr_library_load_version(library, version, err);
+    return hr_fail(err, HR_ERR_UNSUPPORTED,
+                   "cannot load ICU: there is no %s.N from version %d on (on Debian, install %s)",
+                   COMMON_LIBRARY, OLDEST_VERSION, HR_ICU_PACKAGE);
+}
 
 hr_status hr_icu_load(hr_error *err) {
     static const hr_symbol symbols[] = {
-        HR_ICU_SYMBOL(hr_icu, u_charAge),          HR_ICU_SYMBOL(hr_icu, u_charType),
-        HR_ICU_SYMBOL(hr_icu, u_errorName),        HR_ICU_SYMBOL(hr_icu, u_isUWhiteSpace),
-        HR_ICU_SYMBOL(hr_icu, u_strFromUTF8),      HR_ICU_SYMBOL(hr_icu, u_strToUTF8),
-        HR_ICU_SYMBOL(hr_icu, u_tolower),          HR_ICU_SYMBOL(hr_icu, unorm2_getDecomposition),
-        HR_ICU_SYMBOL(hr_icu, unorm2_getInstance), HR_ICU_SYMBOL(hr_icu, unorm2_normalize),
+        HR_SYMBOL(hr_icu, u_charAge),          HR_SYMBOL(hr_icu, u_charType),
+        HR_SYMBOL(hr_icu, u_errorName),        HR_SYMBOL(hr_icu, u_isUWhiteSpace),
+        HR_SYMBOL(hr_icu, u_strFromUTF8),      HR_SYMBOL(hr_icu, u_strToUTF8),
+        HR_SYMBOL(hr_icu, u_tolower),          HR_SYMBOL(hr_icu, unorm2_getDecomposition),
+        HR_SYMBOL(hr_icu, unorm2_getInstance), HR_SYMBOL(hr_icu, unorm2_normalize),
     };
-    static hr_library library = {.file = "libicuuc.so." U_ICU_VERSION_SHORT,
+    static hr_library library = {.file = COMMON_LIBRARY,
                                  .package = HR_ICU_PACKAGE,
                                  .symbols = symbols,
                                  .symbol_count = HR_COUNTOF(symbols)};
-    return hr_library_load(&library, err);
+    return hr_icu_load_part(&library, err);
 }
 
 hr_status hr_icu_status(UErrorCode code, hr_error *err) {

@@ -10,10 +10,8 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-/* ICU's headers add its version to each name, so the name must be expanded before it is quoted. */
-#define HR_ICU_SYMBOL(table, function) HR_SYMBOL(table, function)
 #define HR_ICU_MEMBER(function) __typeof__(function) *function /* NOLINT(bugprone-macro-parentheses) */
-#define HR_ICU_PACKAGE "libicu" U_ICU_VERSION_SHORT
+#define HR_ICU_PACKAGE "libicu-dev"
 
 typedef struct {
     HR_ICU_MEMBER(u_charAge);
@@ -32,6 +30,10 @@ typedef struct {
 extern hr_icu_functions hr_icu;
 
 HR_MUST_USE hr_status hr_icu_load(hr_error *err);
+
+/* Loads one of ICU's libraries, whose `file` lacks the version. ICU keeps its C interface from one version to
+ * the next, so the system's serves even if the build had another. */
+HR_MUST_USE hr_status hr_icu_load_part(hr_library *library, hr_error *err);
 
 /* HR_OK unless `code` is a failure. */
 HR_MUST_USE hr_status hr_icu_status(UErrorCode code, hr_error *err);

@@ -33,24 +33,24 @@ typedef struct {
 
 static hr_status load_library(hr_error *err) {
     static const hr_symbol symbols[] = {
-        HR_ICU_SYMBOL(icu, uregex_appendReplacement),
-        HR_ICU_SYMBOL(icu, uregex_appendTail),
-        HR_ICU_SYMBOL(icu, uregex_clone),
-        HR_ICU_SYMBOL(icu, uregex_close),
-        HR_ICU_SYMBOL(icu, uregex_end),
-        HR_ICU_SYMBOL(icu, uregex_findNext),
-        HR_ICU_SYMBOL(icu, uregex_matches),
-        HR_ICU_SYMBOL(icu, uregex_open),
-        HR_ICU_SYMBOL(icu, uregex_setText),
-        HR_ICU_SYMBOL(icu, uregex_setTimeLimit),
-        HR_ICU_SYMBOL(icu, uregex_start),
+        HR_SYMBOL(icu, uregex_appendReplacement),
+        HR_SYMBOL(icu, uregex_appendTail),
+        HR_SYMBOL(icu, uregex_clone),
+        HR_SYMBOL(icu, uregex_close),
+        HR_SYMBOL(icu, uregex_end),
+        HR_SYMBOL(icu, uregex_findNext),
+        HR_SYMBOL(icu, uregex_matches),
+        HR_SYMBOL(icu, uregex_open),
+        HR_SYMBOL(icu, uregex_setText),
+        HR_SYMBOL(icu, uregex_setTimeLimit),
+        HR_SYMBOL(icu, uregex_start),
     };
-    static hr_library library = {.file = "libicui18n.so." U_ICU_VERSION_SHORT,
+    static hr_library library = {.file = "libicui18n.so",
                                  .package = HR_ICU_PACKAGE,
                                  .symbols = symbols,
                                  .symbol_count = HR_COUNTOF(symbols)};
     HR_TRY(hr_icu_load(err));
-    return hr_library_load(&library, err);
+    return hr_icu_load_part(&library, err);
 }
 
 static void close_regex(void *regex) {
