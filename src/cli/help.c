@@ -1,17 +1,15 @@
-/* Help, and the reference page, both from the command table and the library's descriptors. */
+/* Help and the reference page, from the command table and the library's descriptors. */
 #include "command.h"
+#include "completion.h"
+#include "descriptors.h"
+#include "manual.h"
 #include "print.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { LIST_WIDTH = 100, FLAG_WIDTH = 26 };
-
-static const char *text_of(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
 
 static void print_json(const json_t *value) {
     if (json_is_real(value)) {
@@ -119,8 +117,18 @@ static void print_reference(const json_t *catalog) {
     }
 }
 
+static size_t count_requests(const arguments *args) {
+    size_t count = args->operands[0] != NULL;
+    for (size_t i = 0; i < args->command->flag_count; i++) count += args->values[i].name != NULL;
+    return count;
+}
+
 static hr_status run(const arguments *args, hr_error *err) {
-    const char *name = args->operands[0];
+    const char *name = args->operands[0], *shell = flag_text(args, "completion");
+    bool wants_manual = flag_value(args, "man");
+    if ((shell || wants_manual) && count_requests(args) > 1)
+        return fail(err, HR_ERR_INVALID, "--%s takes no name and no other flag",
+                    shell ? "completion" : "man");
     if (name && find_command(name)) {
         print_command_help(find_command(name));
         return HR_OK;
@@ -131,6 +139,10 @@ static hr_status run(const arguments *args, hr_error *err) {
     json_t *catalog = json_loads(text, 0, NULL);
     if (!catalog) {
         status = fail(err, HR_ERR_MEMORY, "out of memory");
+    } else if (shell) {
+        status = print_completion(shell, catalog, err);
+    } else if (wants_manual) {
+        print_manual(catalog);
     } else if (flag_value(args, "json")) {
         puts(text);
     } else if (name) {
@@ -148,6 +160,8 @@ static hr_status run(const arguments *args, hr_error *err) {
 static const flag flags[] = {
     {"json", FLAG_ON, NULL, NULL, "Prints the descriptors as JSON."},
     {"markdown", FLAG_ON, NULL, NULL, "Prints the whole reference page."},
+    {"man", FLAG_ON, NULL, NULL, "Prints the manual page, in roff."},
+    {"completion", FLAG_TEXT, "bash|zsh|fish", NULL, "Prints the completion script for a shell."},
 };
 
 const command help_command = {
