@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
-project(headrace VERSION 0.1.0 LANGUAGES C)
+project(headrace VERSION 0.1.0 LANGUAGES C DESCRIPTION "A data pipeline engine for machine learning")
 
-option(HEADRACE_TESTS "Build the tests" ON)
+option(HEADRACE_EXAMPLES "Build the examples and the benchmark programs" OFF)
+option(HEADRACE_TESTS "Build those and the tests" OFF)
 option(HEADRACE_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(HEADRACE_WERROR "Treat warnings as errors" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
@@ -26,8 +27,9 @@ pkg_check_modules(webp REQUIRED libwebpdemux) # likewise, as is giflib, which pk
 pkg_check_modules(expat REQUIRED expat)       # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
-set(dependencies PkgConfig::jansson PkgConfig::jpeg PkgConfig::lmdb PkgConfig::msgpack PkgConfig::png
-                 PkgConfig::sqlite PkgConfig::zlib PkgConfig::zstd Threads::Threads m ${CMAKE_DL_LIBS})
+set(linked_packages jansson jpeg lmdb msgpack png sqlite zlib zstd)
+list(TRANSFORM linked_packages PREPEND PkgConfig:: OUTPUT_VARIABLE dependencies)
+list(APPEND dependencies Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Each folder, then the folders whose headers it may include.
 headrace_module(core)
@@ -48,36 +50,48 @@ add_library(headrace_static STATIC ${module_objects})
 set_target_properties(headrace PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(headrace_static PROPERTIES OUTPUT_NAME headrace)
 foreach(library headrace headrace_static)
-  target_include_directories(${library} PUBLIC include)
-  target_link_libraries(${library} PRIVATE ${dependencies})
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${dependencies}>")
 endforeach()
 
 include(cmake/sentencepiece.cmake)
 
+# The command is linked twice: on its own for build/headrace, and to the shared library for installing.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(headrace_cli ${cli_sources})
-  set_target_properties(headrace_cli PROPERTIES OUTPUT_NAME headrace)
-  target_link_libraries(headrace_cli PRIVATE headrace_static PkgConfig::jansson PkgConfig::zlib m)
+add_library(hr_cli OBJECT ${cli_sources})
+target_include_directories(hr_cli PRIVATE include)
+target_link_libraries(hr_cli PUBLIC PkgConfig::jansson PkgConfig::zlib m)
+
+add_executable(headrace_cli)
+target_link_libraries(headrace_cli PRIVATE hr_cli headrace_static)
+add_executable(headrace_shared_cli)
+target_link_libraries(headrace_shared_cli PRIVATE hr_cli headrace)
+set_target_properties(headrace_cli headrace_shared_cli PROPERTIES OUTPUT_NAME headrace)
+set_target_properties(headrace_shared_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY shared)
+
+if(NOT HEADRACE_SANITIZE AND NOT SKBUILD)
+  include(cmake/install.cmake)
 endif()
 
-file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
-foreach(source ${examples})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
-  target_link_libraries(${name} PRIVATE headrace)
-endforeach()
+if(HEADRACE_EXAMPLES OR HEADRACE_TESTS)
+  file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+  foreach(source ${examples})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+    target_link_libraries(${name} PRIVATE headrace)
+  endforeach()
 
-add_executable(turbo_crop bench/turbo_crop.c)
-target_include_directories(turbo_crop PRIVATE src)
-target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
+  add_executable(turbo_crop bench/turbo_crop.c)
+  target_include_directories(turbo_crop PRIVATE src)
+  target_link_libraries(turbo_crop PRIVATE headrace_static ${dependencies})
 
-add_executable(scale bench/scale.c)
-target_link_libraries(scale PRIVATE headrace_static)
+  add_executable(scale bench/scale.c)
+  target_link_libraries(scale PRIVATE headrace_static)
 
-add_executable(bottlenecks bench/bottlenecks.c)
-target_link_libraries(bottlenecks PRIVATE headrace_static PkgConfig::jansson m)
+  add_executable(bottlenecks bench/bottlenecks.c)
+  target_link_libraries(bottlenecks PRIVATE headrace_static PkgConfig::jansson m)
+endif()
 
 # Without HEADRACE_FUZZ they are only compiled, so that they cannot rot.
 if(HEADRACE_FUZZ OR HEADRACE_TESTS)

@@ -12,7 +12,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 machine=$(uname -m)
-c_files=() compiled=() neon_files=() python_files=() typed=() shell_files=()
+c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() shell_files=()
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
@@ -21,6 +21,7 @@ while IFS= read -r file; do
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     tests/*.py) ;;
     *.py) typed+=("$file") ;;
+    tests/packaging/*.c | tests/packaging/*.cc) unbuilt+=("$file") ;;
     *_avx2.c | *_avx512.c) [[ $machine != x86_64 ]] || compiled+=("$file") ;;
     *_neon.c) neon_files+=("$file") ;;
     *.c | *.cc) compiled+=("$file") ;;
@@ -40,6 +41,7 @@ if ((${#python_files[@]})); then
     "$tools/ruff" format -q --diff "${python_files[@]}"
     "$tools/ruff" check -q "${python_files[@]}"
 fi
+((${#unbuilt[@]} == 0)) || clang-tidy --quiet "${unbuilt[@]}" -- -Iinclude 2> >(grep -v 'warnings\? generated' >&2)
 if [[ $machine == aarch64 ]]; then
     compiled+=("${neon_files[@]}")
 elif ((${#neon_files[@]})) && [[ -f /usr/aarch64-linux-gnu/include/stdio.h ]]; then
@@ -49,7 +51,7 @@ elif ((${#neon_files[@]})); then
     echo "lint: without libc6-dev-arm64-cross, only the format of the NEON files is checked"
 fi
 if ((${#compiled[@]})); then
-    cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug >/dev/null
+    cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DHEADRACE_TESTS=ON >/dev/null
     printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet \
         2> >(grep -v 'warnings\? generated' >&2)
 fi

@@ -2,7 +2,7 @@ pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
 
 # One program holds every C test. Each file is a suite: CK_RUN_SUITE=core/test_random runs one.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.c)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|emulated|driver)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|emulated|driver|packaging)/")
 add_executable(headrace_tests ${test_sources})
 set_target_properties(headrace_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(headrace_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)

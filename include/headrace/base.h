@@ -95,8 +95,25 @@ static inline hr_arg hr_json(const char *name, const char *value) {
     return arg;
 }
 
-/* A list in place: HR_ARGS(hr_int("size", 64), hr_bool("drop_remainder", true)). */
+/* A list in place: HR_ARGS(hr_int("size", 64), hr_bool("drop_remainder", true)). In C it lives to the end of
+ * the block. In C++ it is a temporary: pass it straight to a function, or keep it in an `auto` variable. */
+#ifndef __cplusplus
 #define HR_ARGS(...) ((const hr_arg[]){__VA_ARGS__, hr_int(NULL, 0)})
+#else
+extern "C++" {
+template <size_t count> struct hr_arg_list {
+    hr_arg items[count];
+    operator const hr_arg *() const {
+        return items;
+    }
+};
+
+template <typename... Args> hr_arg_list<sizeof...(Args)> hr_make_arg_list(Args... args) {
+    return {{args...}};
+}
+}
+#define HR_ARGS(...) hr_make_arg_list(__VA_ARGS__, hr_int(nullptr, 0))
+#endif
 
 /* How the library, which never prints, tells you things. Either function may be NULL. */
 typedef struct {

@@ -5,7 +5,7 @@ import json
 import random
 from functools import cache
 
-from command import BUILD, DATA, needs
+from command import BUILD, DATA, needs, pipeline, transforms
 
 AWKWARD = [
     "",
@@ -121,3 +121,16 @@ def transformed(texts, op, **params):
 def assert_same(texts, ours, theirs):
     wrong = [(text, a, b) for text, a, b in zip(texts, ours, theirs, strict=True) if a != b]
     assert not wrong, f"{len(wrong)} of {len(texts)} differ: {ascii(wrong[:4])[:1500]}"
+
+
+def sentence_piece_pipeline(folder):
+    """A pipeline file whose one row, "ab", a model of three pieces turns into the ids 1 and 2."""
+    model = b""
+    for text, kind in ("<unk>", 2), ("\u2581a", 1), ("b", 1):
+        piece = b"\x0a%c%b\x18%c" % (len(text.encode()), text.encode(), kind)
+        model += b"\x0a%c%b" % (len(piece), piece)
+    (folder / "pieces.model").write_bytes(model)
+    (folder / "rows.txt").write_text("ab\n")
+    tokenize = {"op": "sentence_piece_tokenizer", "model": "pieces.model", "out_type": "int"}
+    source = {"op": "text_file", "path": "rows.txt"}
+    return pipeline(folder / "pieces.json", source, transforms(tokenize, column="text"))
