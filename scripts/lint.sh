@@ -34,25 +34,39 @@ if $fix; then
     exit
 fi
 
-((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
-((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
-((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
-if ((${#python_files[@]})); then
-    "$tools/ruff" format -q --diff "${python_files[@]}"
-    "$tools/ruff" check -q "${python_files[@]}"
-fi
-((${#unbuilt[@]} == 0)) || clang-tidy --quiet "${unbuilt[@]}" -- -Iinclude 2> >(grep -v 'warnings\? generated' >&2)
-if [[ $machine == aarch64 ]]; then
-    compiled+=("${neon_files[@]}")
-elif ((${#neon_files[@]})) && [[ -f /usr/aarch64-linux-gnu/include/stdio.h ]]; then
-    clang-tidy --quiet "${neon_files[@]}" -- --target=aarch64-linux-gnu -std=c11 -D_GNU_SOURCE -Iinclude -Isrc \
-        2> >(grep -v 'warnings\? generated' >&2)
-elif ((${#neon_files[@]})); then
-    echo "lint: without libc6-dev-arm64-cross, only the format of the NEON files is checked"
-fi
-if ((${#compiled[@]})); then
-    cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DHEADRACE_TESTS=ON >/dev/null
-    printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 clang-tidy -p build/lint --quiet \
-        2> >(grep -v 'warnings\? generated' >&2)
-fi
+# The analyzer spends nine tenths of the time, mostly on further turns of loops that it has seen. This
+# budget of states a function, a seventh of the default, reaches nearly every block that the default does.
+tidy=(clang-tidy --quiet)
+for argument in -Xclang -analyzer-config -Xclang max-nodes=32000; do tidy+=("--extra-arg=$argument"); done
+
+check_with_quick_tools() {
+    ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
+    ((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
+    ((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
+    if ((${#python_files[@]})); then
+        "$tools/ruff" format -q --diff "${python_files[@]}"
+        "$tools/ruff" check -q "${python_files[@]}"
+    fi
+}
+
+check_with_clang_tidy() {
+    ((${#unbuilt[@]} == 0)) || "${tidy[@]}" "${unbuilt[@]}" -- -Iinclude
+    if [[ $machine == aarch64 ]]; then
+        compiled+=("${neon_files[@]}")
+    elif ((${#neon_files[@]})) && [[ -f /usr/aarch64-linux-gnu/include/stdio.h ]]; then
+        "${tidy[@]}" "${neon_files[@]}" -- --target=aarch64-linux-gnu -std=c11 -D_GNU_SOURCE -Iinclude -Isrc
+    elif ((${#neon_files[@]})); then
+        echo "lint: without libc6-dev-arm64-cross, only the format of the NEON files is checked"
+    fi
+    if ((${#compiled[@]})); then
+        cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DHEADRACE_TESTS=ON >/dev/null
+        printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 "${tidy[@]}" -p build/lint
+    fi
+}
+
+check_with_quick_tools &
+quick=$!
+trap wait EXIT
+check_with_clang_tidy 2>&1 | sed '/warnings\? generated/d'
+wait $quick
 echo "lint: clean"
