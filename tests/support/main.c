@@ -1,4 +1,5 @@
-/* Runs every registered test; each file is a suite and each test a case of it. */
+/* Runs every registered test; each file is a suite and each test a case of it. As in pytest,
+ * --deselect=PREFIX leaves out the tests whose "tests/FOLDER/FILE.c::NAME" begins so. */
 #include "core/path.h"
 #include "support/helpers.h"
 #include "support/test.h"
@@ -37,7 +38,20 @@ static bool is_skipped(const registration *entry) {
     return missing;
 }
 
-int main(void) {
+static bool is_deselected(hr_arena *names, const TTest *test, char **flags) {
+    const char *flag =
+        hr_arena_printf(names, "--deselect=tests/%s.c::%s", suite_name(names, test->file), test->name);
+    for (; *flags; flags++)
+        if (strncmp(flag, *flags, strlen(*flags)) == 0) return true;
+    return false;
+}
+
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (strncmp(argv[i], "--deselect=", strlen("--deselect=")) == 0) continue;
+        fprintf(stderr, "usage: [CK_RUN_SUITE=FOLDER/FILE] %s [--deselect=PREFIX]...\n", argv[0]);
+        return EXIT_FAILURE;
+    }
     static hr_arena names;
     SRunner *runner = srunner_create(NULL);
     Suite *suite = NULL;
@@ -45,6 +59,7 @@ int main(void) {
     int skipped = 0;
     for (size_t i = 0; i < registered_count; i++) {
         const registration *entry = &registered[i];
+        if (is_deselected(&names, entry->test, argv + 1)) continue;
         if (is_skipped(entry)) {
             skipped++;
             continue;

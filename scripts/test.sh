@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # the lists of packages are in setup.sh
+# The parts of ./dev test, which sources this file. A part keeps about one core busy.
+
+# The longest come first, so that the cores finish together.
+test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated packaging check)
+
+folder_of() {
+    case $1 in
+    *-asan) echo build/asan ;;
+    *-tsan) echo build/tsan ;;
+    *) echo build ;;
+    esac
+}
+
+prepare_part() {
+    local checked=(-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2)
+    case $1 in
+    *-asan) build_with_tests build/asan "${checked[@]}" -DHEADRACE_SANITIZE=address,undefined ;;
+    *-tsan) build_with_tests build/tsan "${checked[@]}" -DHEADRACE_SANITIZE=thread ;;
+    emulated) [[ $(uname -m) != x86_64 ]] || need_packages "${emulation_packages[@]}" ;;
+    *) build_with_tests build ;;
+    esac
+}
+
+# The sanitizers of older compilers crash at random where the kernel spreads addresses widely.
+at_fixed_addresses() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}
+
+# run_pytest [ARGUMENTS]: in the build that HEADRACE_BUILD names
+run_pytest() {
+    at_fixed_addresses "$(python_env tools)/bin/pytest" -q -rs tests --ignore tests/conformance \
+        --ignore tests/packaging "$@"
+}
+
+run_part() {
+    local left_out=()
+    [[ $1 != *-tsan ]] || mapfile -t left_out < <(grep '^tests/' tests/support/left_out_of_tsan.txt)
+    HEADRACE_BUILD=$PWD/$(folder_of "$1")
+    export HEADRACE_BUILD
+    case $1 in
+    check | check-asan | check-tsan) at_fixed_addresses "$HEADRACE_BUILD/headrace_tests" "${left_out[@]/#/--deselect=}" ;;
+    pytest) run_pytest ;;
+    # Each build gets random pipelines of its own.
+    pytest-asan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:210} run_pytest ;;
+    pytest-tsan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-210:280} run_pytest "${left_out[@]/#/--deselect=}" ;;
+    packaging) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
+    emulated) [[ $(uname -m) != x86_64 ]] || scripts/test_emulated.sh "$(python_env tools)" ;;
+    esac
+}
+
+# Shows a part's output in one piece, when it ends.
+report_part() {
+    local log=build/logs/$1.log status=0
+    run_part "$1" >"$log" 2>&1 || status=1
+    printf '== %s, %d s\n%s\n' "$1" "$SECONDS" "$(<"$log")"
+    ((status == 0)) || echo "$1" >>build/logs/failed
+    return $status
+}
+
+# Runs as many parts at a time as there are cores.
+run_side_by_side() {
+    mkdir -p build/logs
+    : >build/logs/failed
+    printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 ./dev test-part && return
+    echo "== failed: $(xargs <build/logs/failed)" >&2
+    return 1
+}
+
+# run_tests [PARTS]
+run_tests() {
+    (($#)) || set -- "${test_parts[@]}"
+    local part
+    for part in "$@"; do
+        [[ " ${test_parts[*]} " == *" $part "* ]] && continue
+        echo "There is no part \"$part\". The parts are: ${test_parts[*]}" >&2
+        return 2
+    done
+    python_env tools >/dev/null
+    for part in "$@"; do prepare_part "$part"; done
+    run_side_by_side "$@"
+}
