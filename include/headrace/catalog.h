@@ -9,9 +9,11 @@ extern "C" {
 #endif
 
 /* Describes every source, stage, transform, layer and set of options, or only those called `name`, as a JSON
- * list of {"kind", "name", "doc", "params": [{"name", "takes", "default", "doc"}]}. A required parameter has
- * no "default". Ownership: free *json with hr_free(). On failure it is NULL. Errors:    HR_ERR_INVALID for an
- * unknown name, with the nearest offered. */
+ * list of {"kind", "name", "doc", "params": [{"name", "type", "takes", "default", "choices", "doc"}]}. A
+ * required parameter has no "default". The types are bool, int, number, text, ints, numbers, texts, object
+ * and list; "takes" says the same in words, with the limits.
+ * Ownership: free *json with hr_free(). On failure it is NULL.
+ * Errors:    HR_ERR_INVALID for an unknown name, with the nearest offered. */
 HR_API HR_MUST_USE hr_status hr_describe(const char *name, char **json, hr_error *err);
 
 #ifdef __cplusplus

@@ -29,6 +29,9 @@ HR_API HR_MUST_USE hr_status hr_pipeline_load(const char *input, const hr_arg *o
 /* Iterators that are open stay valid. NULL is allowed. */
 HR_API void hr_pipeline_free(hr_pipeline *pipeline);
 
+/* The first error of building so far, for a caller that wants it before opening. */
+HR_API HR_MUST_USE hr_status hr_pipeline_status(const hr_pipeline *pipeline, hr_error *err);
+
 /* Keys every shuffle and random draw. 0 by default; at most INT64_MAX. */
 HR_API void hr_pipeline_seed(hr_pipeline *pipeline, int64_t seed);
 
@@ -45,6 +48,9 @@ HR_API void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_a
  * Ownership: the elements are borrowed, and must outlive the pipeline's iterators. */
 HR_API void hr_pipeline_arrays(hr_pipeline *pipeline, const char *const *names, const hr_tensor *arrays,
                                size_t count);
+
+/* Names the classes by label, for arrays or a callback that the pipeline reads already. Copies the names. */
+HR_API void hr_pipeline_classes(hr_pipeline *pipeline, const char *const *names, size_t count);
 
 /* Reads other pipelines, which must be finished: `op` is "concat", "zip" or "mix". Only their sources and
  * stages count. Ownership: they are still yours to free, at any time. */

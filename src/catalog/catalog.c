@@ -22,11 +22,33 @@ static const hr_registry *const registries[] = {
     &hr_schedule_registry,  &option_registry,
 };
 
+static const char *const type_names[] = {
+    [HR_PARAM_BOOL] = "bool",       [HR_PARAM_INT] = "int",     [HR_PARAM_NUMBER] = "number",
+    [HR_PARAM_TEXT] = "text",       [HR_PARAM_CHOICE] = "text", [HR_PARAM_INTS] = "ints",
+    [HR_PARAM_NUMBERS] = "numbers", [HR_PARAM_TEXTS] = "texts", [HR_PARAM_OBJECT] = "object",
+    [HR_PARAM_LIST] = "list",
+};
+
+static json_t *list_choices(const char *const *choices) {
+    json_t *list = json_array();
+    for (; *choices; choices++) {
+        if (json_array_append_new(list, json_string(*choices)) == 0) continue;
+        json_decref(list);
+        return NULL;
+    }
+    return list;
+}
+
 static json_t *describe_param(const hr_param *param) {
     json_t *fallback = param->fallback ? json_loads(param->fallback, JSON_DECODE_ANY, NULL) : NULL;
     if (param->fallback && !fallback) return NULL;
-    return json_pack("{s:s, s:s, s:o*, s:s}", "name", param->name, "takes", hr_param_expectation(param).text,
-                     "default", fallback, "doc", param->doc);
+    json_t *object =
+        json_pack("{s:s, s:s, s:s, s:o*, s:s}", "name", param->name, "type", type_names[param->type], "takes",
+                  hr_param_expectation(param).text, "default", fallback, "doc", param->doc);
+    if (!param->choices || json_object_set_new(object, "choices", list_choices(param->choices)) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
 }
 
 static json_t *describe(const char *kind, const hr_descriptor *descriptor) {

@@ -33,6 +33,23 @@ void hr_pipeline_callback(hr_pipeline *pipeline, const hr_column *columns, size_
         pipeline->status = hr_describe_columns(params, columns, count, &pipeline->arena, &pipeline->error);
 }
 
+static hr_status name_classes(hr_pipeline *pipeline, const char *const *names, size_t count, hr_error *err) {
+    if (pipeline->source != &hr_source_in_memory)
+        return hr_fail(err, HR_ERR_INVALID, "only arrays and callbacks can be given class names");
+    for (size_t i = 0; i < count; i++)
+        if (!names || !names[i]) return hr_fail(err, HR_ERR_INVALID, "class %zu has no name", i);
+    hr_in_memory_params *params = (hr_in_memory_params *)pipeline->source_params;
+    hr_schema named = params->schema;
+    named.classes = names;
+    named.class_count = count;
+    return hr_schema_clone(&params->schema, &named, &pipeline->arena, err);
+}
+
+void hr_pipeline_classes(hr_pipeline *pipeline, const char *const *names, size_t count) {
+    if (hr_pipeline_is_building(pipeline))
+        pipeline->status = name_classes(pipeline, names, count, &pipeline->error);
+}
+
 static hr_status add_function(hr_pipeline *pipeline, const hr_stage_kind *kind, hr_function function,
                               const hr_arg *args, hr_error *err) {
     if (!function.transform && !function.predicate)

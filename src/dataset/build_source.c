@@ -90,8 +90,7 @@ static hr_status start_join(hr_pipeline *pipeline, json_t *object, size_t inputs
 }
 
 static hr_status add_input(hr_pipeline *pipeline, const hr_pipeline *input, hr_error *err) {
-    if (!input) return hr_fail_memory(err);
-    if (input->status != HR_OK) return hr_fail(err, input->status, "%s", input->error.message);
+    HR_TRY(hr_pipeline_status(input, err));
     /* An input that has its source already can never come to contain the join. */
     if (input == pipeline || (!input->source && !input->join))
         return hr_fail(err, HR_ERR_INVALID, "it has no source");

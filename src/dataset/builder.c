@@ -31,6 +31,11 @@ void hr_pipeline_free(hr_pipeline *pipeline) {
     free(pipeline);
 }
 
+hr_status hr_pipeline_status(const hr_pipeline *pipeline, hr_error *err) {
+    if (!pipeline) return hr_fail_memory(err);
+    return pipeline->status == HR_OK ? HR_OK : hr_fail(err, pipeline->status, "%s", pipeline->error.message);
+}
+
 void hr_pipeline_seed(hr_pipeline *pipeline, int64_t seed) {
     if (!hr_pipeline_is_building(pipeline)) return;
     pipeline->seed = seed;

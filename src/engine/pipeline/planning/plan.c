@@ -131,8 +131,7 @@ static hr_status build(hr_row_plan *plan, hr_error *err) {
 hr_status hr_row_plan_create(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
                              hr_row_plan **out, hr_error *err) {
     *out = NULL;
-    if (!pipeline) return hr_fail_memory(err);
-    if (pipeline->status != HR_OK) return hr_fail(err, pipeline->status, "%s", pipeline->error.message);
+    HR_TRY(hr_pipeline_status(pipeline, err));
     hr_row_plan *plan = calloc(1, sizeof *plan);
     if (!plan) return hr_fail_memory(err);
     plan->pipeline = hr_pipeline_retain(pipeline);

@@ -1,0 +1,50 @@
+#include "native.h"
+
+void free_instance(void *self) {
+    PyTypeObject *type = Py_TYPE((PyObject *)self);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF((PyObject *)type);
+}
+
+static PyObject *module_describe(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    char *json;
+    hr_error err;
+    hr_status status = hr_describe(NULL, &json, &err);
+    return status == HR_OK ? take_text(json) : raise_failure(status, &err);
+}
+
+static PyObject *module_version(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return text_of(hr_version());
+}
+
+static PyMethodDef functions[] = {
+    METHOD(module, describe, METH_NOARGS),
+    METHOD(module, version, METH_NOARGS),
+    {"begin_exit", begin_exit, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "headrace._native", .m_size = -1,
+                                 .m_methods = functions};
+
+/* The reference in *out is kept for the life of the process. */
+static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **out) {
+    *out = (PyTypeObject *)PyType_FromSpec(spec);
+    return *out && PyModule_AddType(module, *out) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyTypeObject *iterator_type;
+    PyObject *module = PyModule_Create(&definition);
+    if (!module) return NULL;
+    watch_forks();
+    if (add_type(module, &session_spec, &session_type) && add_type(module, &memory_spec, &memory_type) &&
+        add_type(module, &pipeline_spec, &pipeline_type) && add_type(module, &iterator_spec, &iterator_type))
+        return module;
+    Py_DECREF(module);
+    return NULL;
+}
