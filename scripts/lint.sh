@@ -12,15 +12,16 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 machine=$(uname -m)
-c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() shell_files=()
+c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() behind_stubs=() shell_files=()
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
     *.c | *.cc | *.h) c_files+=("$file") ;;&
-    *.py) python_files+=("$file") ;;&
+    *.py | *.pyi) python_files+=("$file") ;;&
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     tests/*.py) ;;
-    *.py) typed+=("$file") ;;
+    *.pyi) typed+=("$file") ;;
+    *.py) if [[ -f ${file}i ]]; then behind_stubs+=("$file"); else typed+=("$file"); fi ;;
     tests/packaging/*.c | tests/packaging/*.cc) unbuilt+=("$file") ;;
     *_avx2.c | *_avx512.c) [[ $machine != x86_64 ]] || compiled+=("$file") ;;
     *_neon.c) neon_files+=("$file") ;;
@@ -43,6 +44,8 @@ check_with_quick_tools() {
     ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
     ((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
     ((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
+# Given with the others, such a file would hide its stub from them.
+for file in "${behind_stubs[@]}"; do "$tools/mypy" --follow-imports=silent "$file"; done
     if ((${#python_files[@]})); then
         "$tools/ruff" format -q --diff "${python_files[@]}"
         "$tools/ruff" check -q "${python_files[@]}"

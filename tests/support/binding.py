@@ -8,7 +8,6 @@ import sys
 import textwrap
 
 import pytest
-
 from command import BUILD
 
 PACKAGES = BUILD / "python"

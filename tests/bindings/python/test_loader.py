@@ -3,7 +3,6 @@
 import pickle
 
 import pytest
-
 from binding import column, hr
 from command import lines, pipeline
 

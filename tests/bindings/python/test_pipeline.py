@@ -11,10 +11,9 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
-
 from binding import ENVIRONMENT, column, hr
 from command import ROOT, lines, pipeline, run
+from PIL import Image
 
 
 @pytest.fixture
@@ -57,7 +56,21 @@ def test_decoded_pixels_are_pillows(photos):
 
 
 @pytest.mark.parametrize(
-    "dtype", "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
+    "dtype",
+    [
+        "bool",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "float32",
+        "float64",
+    ],
 )
 def test_every_type_of_number_crosses_both_ways(dtype):
     array = np.arange(24).reshape(4, 2, 3).astype(dtype)

@@ -7,7 +7,6 @@ import time
 import weakref
 
 import pytest
-
 from binding import hr, script
 
 # Row 2 waits until `release` is set; `stuck` says that it does.

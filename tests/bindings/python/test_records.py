@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-
 from binding import column, hr, script
 from command import lines
 
