@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 project(headrace VERSION 0.1.0 LANGUAGES C DESCRIPTION "A data pipeline engine for machine learning")
 
 option(HEADRACE_EXAMPLES "Build the examples and the benchmark programs" OFF)
-option(HEADRACE_TESTS "Build those and the tests" OFF)
+option(HEADRACE_PYTHON "Build the Python package, if Python's headers are found" OFF)
+option(HEADRACE_TESTS "Build all of those and the tests" OFF)
 option(HEADRACE_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(HEADRACE_WERROR "Treat warnings as errors" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
@@ -55,7 +56,6 @@ foreach(library headrace headrace_static)
 endforeach()
 
 include(cmake/sentencepiece.cmake)
-include(cmake/python.cmake)
 
 # The command is linked twice: on its own for build/headrace, and to the shared library for installing.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -72,6 +72,10 @@ set_target_properties(headrace_shared_cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY sh
 
 if(NOT HEADRACE_SANITIZE AND NOT SKBUILD)
   include(cmake/install.cmake)
+endif()
+
+if(HEADRACE_PYTHON OR HEADRACE_TESTS OR SKBUILD)
+  include(cmake/python.cmake)
 endif()
 
 if(HEADRACE_EXAMPLES OR HEADRACE_TESTS)

@@ -1,7 +1,9 @@
 # The Python package. It is built where Python's headers are found, and can be imported from build/python.
 
 find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
-if(NOT Python_FOUND)
+if(NOT Python_FOUND AND SKBUILD)
+  message(FATAL_ERROR "Python's headers are missing (on Debian, install python3-dev)")
+elseif(NOT Python_FOUND)
   return()
 endif()
 
@@ -22,3 +24,5 @@ file(MAKE_DIRECTORY ${python_package})
 foreach(entry ${python_entries})
   file(CREATE_LINK ${python_source}/headrace/${entry} ${python_package}/${entry} SYMBOLIC)
 endforeach()
+
+include(cmake/wheel.cmake)

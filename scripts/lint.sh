@@ -44,8 +44,8 @@ check_with_quick_tools() {
     ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
     ((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
     ((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
-# Given with the others, such a file would hide its stub from them.
-for file in "${behind_stubs[@]}"; do "$tools/mypy" --follow-imports=silent "$file"; done
+    # Given with the others, such a file would hide its stub from them.
+    for file in "${behind_stubs[@]}"; do "$tools/mypy" --follow-imports=silent "$file"; done
     if ((${#python_files[@]})); then
         "$tools/ruff" format -q --diff "${python_files[@]}"
         "$tools/ruff" check -q "${python_files[@]}"

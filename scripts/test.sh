@@ -21,6 +21,7 @@ prepare_part() {
     emulated) [[ $(uname -m) != x86_64 ]] || need_packages "${emulation_packages[@]}" ;;
     *) build_with_tests build ;;
     esac
+    [[ $1 != packaging ]] || python_env wheel >/dev/null
 }
 
 # The sanitizers of older compilers crash at random where the kernel spreads addresses widely.
@@ -45,7 +46,7 @@ run_part() {
     # Each build gets random pipelines of its own.
     pytest-asan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:210} run_pytest ;;
     pytest-tsan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-210:280} run_pytest "${left_out[@]/#/--deselect=}" ;;
-    packaging) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
+    packaging) HEADRACE_WHEEL_TOOLS=$(python_env wheel) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
     emulated) [[ $(uname -m) != x86_64 ]] || scripts/test_emulated.sh "$(python_env tools)" ;;
     esac
 }

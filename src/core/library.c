@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What scripts/wheel puts before the file name and the symbols of a library that it bundles. */
+/* What scripts/build_wheel.py puts before the file name and the symbols of a library that it bundles. */
 #define BUNDLED "headrace_"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -120,3 +121,9 @@ def test_a_plain_configuration_builds_no_tests_or_benchmarks(tmp_path):
     compiled = json.loads((tmp_path / "compile_commands.json").read_text())
     assert {Path(entry["file"]).relative_to(ROOT).parts[0] for entry in compiled} == {"src"}
     assert "check_FOUND" not in (tmp_path / "CMakeCache.txt").read_text()
+
+
+def test_the_manual_lists_the_packages_that_the_build_installs():
+    listed = re.search(r"^apt install (.*?)^```", (ROOT / "docs/installing.md").read_text(), re.M | re.S)[1]
+    needed = re.search(r"build_packages=\((.*?)\)", (ROOT / "scripts/setup.sh").read_text(), re.S)[1]
+    assert set(listed.split()) - {"\\"} == set(needed.split())
