@@ -3,7 +3,8 @@
 # The parts of ./dev test, which sources this file. A part keeps about one core busy.
 
 # The longest come first, so that the cores finish together.
-test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated packaging check)
+test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated packaging check bindings-tsan
+    bindings-asan)
 
 folder_of() {
     case $1 in
@@ -35,17 +36,31 @@ run_pytest() {
         --ignore tests/packaging "$@"
 }
 
+# run_preloaded SANITIZER [ARGUMENTS]: Python can load the package only with that runtime in place. Python
+# frees little as it exits, and the runtime must find the C++ library that NumPy throws through.
+run_preloaded() {
+    local runtime
+    runtime=$(cc "-print-file-name=lib$1.so")
+    shift
+    at_fixed_addresses env LD_PRELOAD="$runtime libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+        OPENBLAS_NUM_THREADS=1 "$(python_env tools)/bin/pytest" -q -rs --capture=sys tests/bindings "$@"
+}
+
 run_part() {
     local left_out=()
-    [[ $1 != *-tsan ]] || mapfile -t left_out < <(grep '^tests/' tests/support/left_out_of_tsan.txt)
+    if [[ $1 == *-tsan ]]; then
+        mapfile -t left_out < <(sed -n 's|^tests/|--deselect=&|p' tests/support/left_out_of_tsan.txt)
+    fi
     HEADRACE_BUILD=$PWD/$(folder_of "$1")
     export HEADRACE_BUILD
-    case $1 in
-    check | check-asan | check-tsan) at_fixed_addresses "$HEADRACE_BUILD/headrace_tests" "${left_out[@]/#/--deselect=}" ;;
-    pytest) run_pytest ;;
     # Each build gets random pipelines of its own.
-    pytest-asan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:210} run_pytest ;;
-    pytest-tsan) HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-210:280} run_pytest "${left_out[@]/#/--deselect=}" ;;
+    [[ $1 != *-asan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:210}
+    [[ $1 != *-tsan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-210:280}
+    case $1 in
+    check | check-*) at_fixed_addresses "$HEADRACE_BUILD/headrace_tests" "${left_out[@]}" ;;
+    pytest) run_pytest ;;
+    pytest-*) run_pytest --ignore tests/bindings "${left_out[@]}" ;;
+    bindings-*) run_preloaded "${1#bindings-}" "${left_out[@]}" ;;
     packaging) HEADRACE_WHEEL_TOOLS=$(python_env wheel) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
     emulated) [[ $(uname -m) != x86_64 ]] || scripts/test_emulated.sh "$(python_env tools)" ;;
     esac
