@@ -41,7 +41,10 @@ headrace_module(ops core)
 headrace_module(engine/pipeline core dataset transforms)
 headrace_module(engine/graph core ops)
 headrace_module(train core dataset ops engine/pipeline engine/graph)
-headrace_module(catalog core dataset transforms engine/pipeline train)
+headrace_module(catalog core dataset transforms ops engine/pipeline engine/graph train)
+
+# Otherwise a loop that chooses between two results is not vectorised. No result changes.
+target_compile_options(hr_ops PRIVATE -fno-trapping-math)
 
 # Loading two numbers as one vector just after they were stored apart stalls, and the engine does little else.
 target_compile_options(hr_engine_pipeline PRIVATE -fno-tree-slp-vectorize)

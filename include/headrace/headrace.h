@@ -5,6 +5,7 @@
 #include "headrace/catalog.h"
 #include "headrace/explain.h"
 #include "headrace/function.h"
+#include "headrace/graph.h"
 #include "headrace/iter.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"

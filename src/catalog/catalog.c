@@ -3,24 +3,20 @@
 #include "core/nearest.h"
 #include "dataset/builder.h"
 #include "dataset/description.h"
+#include "engine/graph/compile.h"
 #include "engine/pipeline/options.h"
 #include "train/registries.h"
 
 #include <string.h>
 
 static const hr_descriptor *const files[] = {&hr_pipeline_descriptor, &hr_recipe_descriptor};
-static const hr_descriptor *const options[] = {&hr_iter_options_descriptor, &hr_convert_options_descriptor,
-                                               &hr_train_options_descriptor, &hr_stage_transform.descriptor,
-                                               &hr_stage_predicate.descriptor};
+static const hr_descriptor *const options[] = {&hr_iter_options_descriptor,    &hr_convert_options_descriptor,
+                                               &hr_train_options_descriptor,   &hr_stage_transform.descriptor,
+                                               &hr_stage_predicate.descriptor, &hr_device_options_descriptor,
+                                               &hr_compile_options_descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};
-
-static const hr_registry *const registries[] = {
-    &file_registry,         &hr_source_registry, &hr_join_registry, &hr_stage_registry,
-    &hr_transform_registry, &hr_layer_registry,  &hr_loss_registry, &hr_optimizer_registry,
-    &hr_schedule_registry,  &option_registry,
-};
 
 static const char *const type_names[] = {
     [HR_PARAM_BOOL] = "bool",       [HR_PARAM_INT] = "int",     [HR_PARAM_NUMBER] = "number",
@@ -51,6 +47,12 @@ static json_t *describe_param(const hr_param *param) {
     return NULL;
 }
 
+static json_t *describe_op(const hr_op *op) {
+    int results = op->count_outputs ? 0 : (int)hr_op_output_count(op, NULL, 0);
+    return json_pack("{s:s, s:i, s:i}", "inputs", op->inputs ? op->inputs : "", "results", results, "updates",
+                     op->storage == HR_STORAGE_UPDATE || op->updates_first ? results : 0);
+}
+
 static json_t *describe(const char *kind, const hr_descriptor *descriptor) {
     json_t *params = json_array();
     for (size_t i = 0; i < descriptor->param_count; i++) {
@@ -58,11 +60,21 @@ static json_t *describe(const char *kind, const hr_descriptor *descriptor) {
         json_decref(params);
         return NULL;
     }
-    return json_pack("{s:s, s:s, s:s, s:o}", "kind", kind, "name", descriptor->name, "doc", descriptor->doc,
-                     "params", params);
+    json_t *entry = json_pack("{s:s, s:s, s:s, s:o}", "kind", kind, "name", descriptor->name, "doc",
+                              descriptor->doc, "params", params);
+    if (kind != hr_op_registry()->kind ||
+        json_object_update_new(entry, describe_op((const hr_op *)descriptor)) == 0)
+        return entry;
+    json_decref(entry);
+    return NULL;
 }
 
 static hr_status collect(json_t *list, const char *name, hr_error *err) {
+    const hr_registry *const registries[] = {
+        &file_registry,         &hr_source_registry, &hr_join_registry, &hr_stage_registry,
+        &hr_transform_registry, &hr_layer_registry,  &hr_loss_registry, &hr_optimizer_registry,
+        &hr_schedule_registry,  hr_op_registry(),    &option_registry,
+    };
     hr_nearest nearest = {.wanted = name};
     for (size_t i = 0; i < HR_COUNTOF(registries); i++) {
         for (size_t k = 0; k < registries[i]->count; k++) {

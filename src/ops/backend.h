@@ -6,23 +6,31 @@
 
 typedef struct hr_backend hr_backend;
 
+/* Both lists end with NULL, which also stands for each absent optional input. Tensors may have no elements,
+ * and inputs are aligned only to their type. */
 typedef struct {
     const hr_backend *backend;
+    const hr_op *op;
     const void *params;
-    const hr_tensor *in[HR_MAX_INPUTS]; /* NULL where an optional one is absent */
-    const hr_tensor *out[HR_MAX_OUTPUTS];
-    void *scratch; /* uninitialised, and aligned to 64 bytes */
+    const hr_tensor *const *in, *const *out;
+    void *scratch;   /* uninitialised, and aligned to 64 bytes */
+    hr_arena *arena; /* for `prepare`; it lasts as long as the call does */
+    void **state;    /* *state is `prepare`'s to set, for tables that `run` should not make again */
     hr_error *err;
 } hr_kernel_call;
 
 /* `accepts` and `prepare` are optional, and see the tensors' types but no elements. */
-typedef struct {
+struct hr_kernel {
     const hr_op *op;
     bool (*accepts)(const hr_kernel_call *call);
     /* Runs once, so that `run` never has to load or allocate anything. */
     hr_status (*prepare)(const hr_kernel_call *call, size_t *scratch_size);
     hr_status (*run)(const hr_kernel_call *call);
-} hr_kernel;
+    /* Without this it sees float32 copies in place of all float16 and bfloat16 tensors. */
+    bool takes_halves;
+    /* Its first output may be given the memory of an input of the same type that nothing reads later. */
+    bool works_in_place;
+};
 
 /* The first member of each backend's own struct. One caller at a time. */
 struct hr_backend {
@@ -33,8 +41,11 @@ struct hr_backend {
 };
 
 /* Prepares the first kernel of call->backend that accepts the call. Without one: HR_ERR_UNSUPPORTED. */
-HR_MUST_USE hr_status hr_kernel_select(const hr_op *op, const hr_kernel_call *call, const hr_kernel **out,
+HR_MUST_USE hr_status hr_kernel_select(const hr_kernel_call *call, const hr_kernel **out,
                                        size_t *scratch_size);
+
+/* Whether the operator has a kernel there, or needs none. */
+bool hr_backend_supports(const hr_backend *backend, const hr_op *op);
 
 void hr_backend_free(hr_backend *backend); /* NULL is allowed */
 

@@ -1,5 +1,7 @@
 #include "ops/channel.h"
 
+#include "ops/build.h"
+
 static hr_status expect_channels(const hr_type *x, hr_error *err) {
     if (x->shape.rank >= 2) return hr_expect_float("the input", x, HR_ANY_RANK, err);
     return hr_fail(err, HR_ERR_TYPE, "the input is %s, expected [batch, channels, ...]",
@@ -28,22 +30,23 @@ static hr_status infer_channel_sum(const void *params, const hr_type *const *in,
     return HR_OK;
 }
 
-static hr_value bias_add_gradient(const hr_backward *use, size_t input) {
-    hr_value dy = use->out_gradient[0];
+static hr_ref bias_add_gradient(const hr_backward *use, size_t input) {
+    hr_ref dy = use->out_gradient[0];
     return input == 0 ? dy : HR_APPLY(use->builder, &hr_op_channel_sum, NULL, dy);
 }
 
 const hr_op hr_op_bias_add = {
     {.name = "bias_add", .doc = "Adds one value to each channel."},
-    .inputs = 2,
-    .outputs = 1,
+    .inputs = "x bias",
     .infer = infer_bias_add,
     .gradient = bias_add_gradient,
 };
 
 const hr_op hr_op_channel_sum = {
     {.name = "channel_sum", .doc = "Sums over every axis but the second."},
-    .inputs = 1,
-    .outputs = 1,
+    .inputs = "x",
+    .is_internal = true,
     .infer = infer_channel_sum,
 };
+
+hr_op_family hr_channel_ops = {&hr_op_bias_add, &hr_op_channel_sum, NULL};

@@ -1,5 +1,7 @@
 #include "ops/convolution.h"
 
+#include "ops/build.h"
+
 #include "ops/channel.h"
 
 hr_window hr_conv2d_window(const hr_conv2d_params *params, const hr_shape *x, const hr_shape *weight) {
@@ -39,8 +41,8 @@ static hr_status infer_weight_grad(const void *params, const hr_type *const *in,
     return check_backward(params, in, err);
 }
 
-static hr_value conv2d_gradient(const hr_backward *use, size_t input) {
-    hr_value x = use->in[0], weight = use->in[1], dy = use->out_gradient[0];
+static hr_ref conv2d_gradient(const hr_backward *use, size_t input) {
+    hr_ref x = use->in[0], weight = use->in[1], dy = use->out_gradient[0];
     switch (input) {
     case 0: return HR_APPLY(use->builder, &hr_op_conv2d_input_grad, use->params, x, weight, dy);
     case 1: return HR_APPLY(use->builder, &hr_op_conv2d_weight_grad, use->params, x, weight, dy);
@@ -55,23 +57,23 @@ static const hr_param params[] = {
 
 const hr_op hr_op_conv2d = {
     {"conv2d", "Cross-correlates images with filters and adds a bias.", HR_PARAMS(hr_conv2d_params, params)},
-    .inputs = 2,
-    .optional_inputs = 1,
-    .outputs = 1,
+    .inputs = "x weight bias?",
     .infer = infer_conv2d,
     .gradient = conv2d_gradient,
 };
 
 const hr_op hr_op_conv2d_input_grad = {
     {"conv2d_input_grad", "The gradient of conv2d's input.", HR_PARAMS(hr_conv2d_params, params)},
-    .inputs = 3,
-    .outputs = 1,
+    .inputs = "x weight dy",
+    .is_internal = true,
     .infer = infer_input_grad,
 };
 
 const hr_op hr_op_conv2d_weight_grad = {
     {"conv2d_weight_grad", "The gradient of conv2d's weight.", HR_PARAMS(hr_conv2d_params, params)},
-    .inputs = 3,
-    .outputs = 1,
+    .inputs = "x weight dy",
+    .is_internal = true,
     .infer = infer_weight_grad,
 };
+
+hr_op_family hr_convolution_ops = {&hr_op_conv2d, &hr_op_conv2d_input_grad, &hr_op_conv2d_weight_grad, NULL};

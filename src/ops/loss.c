@@ -1,5 +1,7 @@
 #include "ops/loss.h"
 
+#include "ops/build.h"
+
 static const hr_type scalar = {.dtype = HR_F32};
 
 static hr_status infer_loss(const void *params, const hr_type *const *in, hr_type *out, hr_error *err) {
@@ -22,23 +24,24 @@ static hr_status infer_loss_grad(const void *params, const hr_type *const *in, h
     return hr_expect_type("the gradient", in[2], &scalar, err);
 }
 
-static hr_value cross_entropy_gradient(const hr_backward *use, size_t input) {
-    if (input != 0) return HR_NO_VALUE;
+static hr_ref cross_entropy_gradient(const hr_backward *use, size_t input) {
+    if (input != 0) return HR_NO_REF;
     return HR_APPLY(use->builder, &hr_op_softmax_cross_entropy_grad, NULL, use->in[0], use->in[1],
                     use->out_gradient[0]);
 }
 
 const hr_op hr_op_softmax_cross_entropy = {
     {.name = "softmax_cross_entropy", .doc = "The mean of -log(softmax(logits)[label])."},
-    .inputs = 2,
-    .outputs = 1,
+    .inputs = "logits labels",
     .infer = infer_loss,
     .gradient = cross_entropy_gradient,
 };
 
 const hr_op hr_op_softmax_cross_entropy_grad = {
     {.name = "softmax_cross_entropy_grad", .doc = "The gradient of softmax_cross_entropy's logits."},
-    .inputs = 3,
-    .outputs = 1,
+    .inputs = "logits labels dy",
+    .is_internal = true,
     .infer = infer_loss_grad,
 };
+
+hr_op_family hr_loss_ops = {&hr_op_softmax_cross_entropy, &hr_op_softmax_cross_entropy_grad, NULL};

@@ -1,5 +1,7 @@
 #include "ops/matrix.h"
 
+#include "ops/build.h"
+
 static hr_status infer_matmul(const void *params, const hr_type *const *in, hr_type *out, hr_error *err) {
     const hr_matmul_params *p = params;
     HR_TRY(hr_expect_float("the left factor", in[0], 2, err));
@@ -9,19 +11,19 @@ static hr_status infer_matmul(const void *params, const hr_type *const *in, hr_t
         return hr_fail(err, HR_ERR_TYPE, "cannot multiply %s%s by %s%s", hr_shape_format(a).text,
                        p->transpose_a ? " transposed" : "", hr_shape_format(b).text,
                        p->transpose_b ? " transposed" : "");
-    *out = (hr_type){HR_F32, {2, {a->dims[p->transpose_a ? 1 : 0], b->dims[p->transpose_b ? 0 : 1]}}};
+    *out = (hr_type){in[0]->dtype, {2, {a->dims[p->transpose_a ? 1 : 0], b->dims[p->transpose_b ? 0 : 1]}}};
     return HR_OK;
 }
 
-static hr_value product(hr_builder *builder, hr_value a, bool transpose_a, hr_value b, bool transpose_b) {
+static hr_ref product(hr_builder *builder, hr_ref a, bool transpose_a, hr_ref b, bool transpose_b) {
     hr_matmul_params params = {transpose_a, transpose_b};
     return HR_APPLY(builder, &hr_op_matmul, &params, a, b);
 }
 
 /* For Y = AB: dA = dY B' and dB = A' dY. A factor that is stored transposed gets the transpose of that. */
-static hr_value matmul_gradient(const hr_backward *use, size_t input) {
+static hr_ref matmul_gradient(const hr_backward *use, size_t input) {
     const hr_matmul_params *p = use->params;
-    hr_value a = use->in[0], b = use->in[1], dy = use->out_gradient[0];
+    hr_ref a = use->in[0], b = use->in[1], dy = use->out_gradient[0];
     if (input == 0)
         return p->transpose_a ? product(use->builder, b, p->transpose_b, dy, true)
                               : product(use->builder, dy, false, b, !p->transpose_b);
@@ -38,8 +40,9 @@ static const hr_param params[] = {
 
 const hr_op hr_op_matmul = {
     {"matmul", "The product of two matrices.", HR_PARAMS(hr_matmul_params, params)},
-    .inputs = 2,
-    .outputs = 1,
+    .inputs = "a b",
     .infer = infer_matmul,
     .gradient = matmul_gradient,
 };
+
+hr_op_family hr_matrix_ops = {&hr_op_matmul, NULL};

@@ -1,5 +1,7 @@
 #include "ops/pooling.h"
 
+#include "ops/build.h"
+
 hr_window hr_pool2d_window(const hr_pool2d_params *params, const hr_shape *x) {
     return hr_window_over(x, params->size, params->stride.count ? params->stride : params->size,
                           params->padding);
@@ -21,7 +23,7 @@ static hr_status infer_pool_grad(const void *params, const hr_type *const *in, h
     return hr_expect_type("the gradient", in[1], &y, err);
 }
 
-static hr_value max_pool_gradient(const hr_backward *use, size_t input) {
+static hr_ref max_pool_gradient(const hr_backward *use, size_t input) {
     return HR_APPLY(use->builder, &hr_op_max_pool2d_grad, use->params, use->in[input], use->out_gradient[0]);
 }
 
@@ -35,15 +37,16 @@ const hr_param hr_pool2d_param_list[] = {
 
 const hr_op hr_op_max_pool2d = {
     {"max_pool2d", "The largest value of each window.", HR_PARAMS(hr_pool2d_params, hr_pool2d_param_list)},
-    .inputs = 1,
-    .outputs = 1,
+    .inputs = "x",
     .infer = infer_pool,
     .gradient = max_pool_gradient,
 };
 
 const hr_op hr_op_max_pool2d_grad = {
     {"max_pool2d_grad", "The gradient of max_pool2d.", HR_PARAMS(hr_pool2d_params, hr_pool2d_param_list)},
-    .inputs = 2,
-    .outputs = 1,
+    .inputs = "x dy",
+    .is_internal = true,
     .infer = infer_pool_grad,
 };
+
+hr_op_family hr_pooling_ops = {&hr_op_max_pool2d, &hr_op_max_pool2d_grad, NULL};

@@ -1,29 +1,36 @@
-#include "ops/channel.h"
-#include "ops/convolution.h"
-#include "ops/elementwise.h"
-#include "ops/loss.h"
-#include "ops/matrix.h"
-#include "ops/pooling.h"
-#include "ops/shape.h"
-#include "ops/update.h"
+#include "ops/families.h"
+#include "ops/op.h"
 
-static const hr_descriptor *const operators[] = {
-    &hr_op_add.descriptor,
-    &hr_op_bias_add.descriptor,
-    &hr_op_channel_sum.descriptor,
-    &hr_op_conv2d.descriptor,
-    &hr_op_conv2d_input_grad.descriptor,
-    &hr_op_conv2d_weight_grad.descriptor,
-    &hr_op_flatten.descriptor,
-    &hr_op_matmul.descriptor,
-    &hr_op_max_pool2d.descriptor,
-    &hr_op_max_pool2d_grad.descriptor,
-    &hr_op_momentum.descriptor,
-    &hr_op_relu.descriptor,
-    &hr_op_relu_grad.descriptor,
-    &hr_op_reshape.descriptor,
-    &hr_op_softmax_cross_entropy.descriptor,
-    &hr_op_softmax_cross_entropy_grad.descriptor,
-};
+#include <pthread.h>
 
-const hr_registry hr_op_registry = {"operator", operators, HR_COUNTOF(operators)};
+#define DECLARE(name) extern hr_op_family hr_##name##_ops;
+HR_EACH_OP_FAMILY(DECLARE)
+
+#define LIST(name) hr_##name##_ops,
+static const hr_op *const *const families[] = {HR_EACH_OP_FAMILY(LIST)};
+
+enum { MOST_OPERATORS = 512 };
+
+static const hr_descriptor *public_entries[MOST_OPERATORS], *all_entries[MOST_OPERATORS];
+static hr_registry public_ops = {"operator", public_entries, 0}, all_ops = {"operator", all_entries, 0};
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void gather(void) {
+    for (size_t i = 0; i < HR_COUNTOF(families); i++) {
+        for (const hr_op *const *op = families[i]; *op; op++) {
+            assert(all_ops.count < MOST_OPERATORS);
+            all_entries[all_ops.count++] = &(*op)->descriptor;
+            if (!(*op)->is_internal) public_entries[public_ops.count++] = &(*op)->descriptor;
+        }
+    }
+}
+
+const hr_registry *hr_op_registry(void) {
+    pthread_once(&once, gather);
+    return &public_ops;
+}
+
+const hr_registry *hr_internal_op_registry(void) {
+    pthread_once(&once, gather);
+    return &all_ops;
+}

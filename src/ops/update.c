@@ -21,8 +21,10 @@ const hr_param hr_momentum_param_list[] = {
 const hr_op hr_op_momentum = {
     {"momentum", "One step of gradient descent with momentum.",
      HR_PARAMS(hr_momentum_params, hr_momentum_param_list)},
-    .inputs = 4,
+    .inputs = "weight velocity gradient learning_rate",
     .outputs = 2,
     .storage = HR_STORAGE_UPDATE,
     .infer = infer_momentum,
 };
+
+hr_op_family hr_update_ops = {&hr_op_momentum, NULL};

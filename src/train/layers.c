@@ -13,16 +13,16 @@
 enum { WIDEST_LAYER = 1 << 24 };
 
 /* He's rule keeps the variance of activations steady from one rectified layer to the next. */
-static hr_value new_weight(hr_trace *trace, hr_shape shape) {
+static hr_ref new_weight(hr_trace *trace, hr_shape shape) {
     hr_shape inputs = hr_shape_drop_first(&shape);
     return hr_trace_weight(trace, "weight", shape, sqrt(6.0 / (double)HR_MAX(hr_shape_count(&inputs), 1)));
 }
 
-static hr_value new_bias(hr_trace *trace, int64_t outputs) {
+static hr_ref new_bias(hr_trace *trace, int64_t outputs) {
     return hr_trace_weight(trace, "bias", (hr_shape){1, {outputs}}, 0);
 }
 
-static hr_value refuse_input(hr_trace *trace, const hr_type *type, const char *expected) {
+static hr_ref refuse_input(hr_trace *trace, const hr_type *type, const char *expected) {
     hr_error cause;
     hr_error_set(&cause, "the input is %s, expected %s", hr_type_format(type).text, expected);
     return hr_graph_fail(trace->graph, HR_ERR_TYPE, &cause);
@@ -34,16 +34,16 @@ typedef struct {
     bool bias;
 } conv2d_params;
 
-static hr_value build_conv2d(hr_trace *trace, const void *params, hr_value x, const hr_type *type) {
+static hr_ref build_conv2d(hr_trace *trace, const void *params, hr_ref x, const hr_type *type) {
     const conv2d_params *p = params;
     if (type->dtype != HR_F32 || type->shape.rank != 4)
         return refuse_input(trace, type, "float32 [batch, channels, height, width]");
     hr_builder *builder = &trace->graph->builder;
     hr_conv2d_params window = {p->stride, p->padding};
     hr_shape shape = {4, {p->filters, type->shape.dims[1], hr_height_of(p->size), hr_width_of(p->size)}};
-    hr_value weight = new_weight(trace, shape);
+    hr_ref weight = new_weight(trace, shape);
     if (!p->bias) return HR_APPLY(builder, &hr_op_conv2d, &window, x, weight);
-    hr_value bias = new_bias(trace, p->filters);
+    hr_ref bias = new_bias(trace, p->filters);
     return HR_APPLY(builder, &hr_op_conv2d, &window, x, weight, bias);
 }
 
@@ -66,15 +66,15 @@ typedef struct {
     bool bias;
 } dense_params;
 
-static hr_value build_dense(hr_trace *trace, const void *params, hr_value x, const hr_type *type) {
+static hr_ref build_dense(hr_trace *trace, const void *params, hr_ref x, const hr_type *type) {
     const dense_params *p = params;
     if (type->shape.rank > 2)
         return refuse_input(trace, type, "[batch, features]; put \"flatten\" before it");
     if (type->dtype != HR_F32 || type->shape.rank != 2)
         return refuse_input(trace, type, "float32 [batch, features]");
     hr_builder *builder = &trace->graph->builder;
-    hr_value weight = new_weight(trace, (hr_shape){2, {p->units, type->shape.dims[1]}});
-    hr_value y = HR_APPLY(builder, &hr_op_matmul, &(hr_matmul_params){.transpose_b = true}, x, weight);
+    hr_ref weight = new_weight(trace, (hr_shape){2, {p->units, type->shape.dims[1]}});
+    hr_ref y = HR_APPLY(builder, &hr_op_matmul, &(hr_matmul_params){.transpose_b = true}, x, weight);
     return p->bias ? HR_APPLY(builder, &hr_op_bias_add, NULL, y, new_bias(trace, p->units)) : y;
 }
 
@@ -90,7 +90,7 @@ static const hr_layer dense = {
 
 /* Defines the `build` of a layer that is the operator of the same name, with the same parameters. */
 #define DEFINE_PLAIN_BUILD(name)                                                                             \
-    static hr_value build_##name(hr_trace *trace, const void *params, hr_value x, const hr_type *type) {     \
+    static hr_ref build_##name(hr_trace *trace, const void *params, hr_ref x, const hr_type *type) {         \
         (void)type;                                                                                          \
         return HR_APPLY(&trace->graph->builder, &hr_op_##name, params, x);                                   \
     }

@@ -1,9 +1,9 @@
+#include "ops/build.h"
 #include "ops/loss.h"
 #include "train/parts.h"
 #include "train/registries.h"
 
-static hr_value build_cross_entropy(hr_builder *builder, const void *params, hr_value prediction,
-                                    hr_value labels) {
+static hr_ref build_cross_entropy(hr_builder *builder, const void *params, hr_ref prediction, hr_ref labels) {
     return HR_APPLY(builder, &hr_op_softmax_cross_entropy, params, prediction, labels);
 }
 

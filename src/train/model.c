@@ -1,68 +1,63 @@
 #include "train/model.h"
 
-#include "engine/graph/passes.h"
 #include "train/parts.h"
 
 enum { LOSS_OUTPUT, PREDICTION_OUTPUT };
 
-static hr_value input_like(hr_graph *graph, const hr_tensor *tensor) {
-    return hr_graph_input(graph, &(hr_type){tensor->dtype, tensor->shape});
-}
-
-static hr_value scalar_variable(hr_graph *graph, float *value) {
+static hr_ref scalar_variable(hr_graph *graph, float *value) {
     return hr_graph_variable(graph, &(hr_tensor){.dtype = HR_F32, .data = value});
 }
 
-static hr_value trace_layers(hr_trace *trace, const hr_recipe *recipe, hr_value x) {
+static hr_ref trace_layers(hr_trace *trace, const hr_recipe *recipe, hr_ref x) {
     hr_graph *graph = trace->graph;
     for (size_t i = 0; i < recipe->layer_count && graph->status == HR_OK; i++) {
         const hr_layer *layer = (const hr_layer *)recipe->layers[i].descriptor;
         trace->layer = i;
         graph->scope = hr_arena_printf(&graph->arena, "layers[%zu]: %s", i, layer->descriptor.name);
-        hr_type type = graph->values[x].type;
+        hr_type type = graph->refs[x].type;
         x = layer->build(trace, recipe->layers[i].params, x, &type);
     }
     graph->scope = NULL;
     return x;
 }
 
-static void trace_update(hr_trace *trace, hr_model *model, hr_value loss) {
-    static float one = 1; /* never written */
+static void trace_update(hr_trace *trace, hr_model *model, hr_ref loss) {
     hr_graph *graph = trace->graph;
     const hr_traced_weight *weights = (const hr_traced_weight *)trace->weights.data;
     size_t count = trace->weights.size / sizeof *weights;
-    hr_value *values = hr_arena_array(&graph->arena, count, sizeof *values);
-    hr_value *gradients = hr_arena_array(&graph->arena, count, sizeof *gradients);
+    hr_ref *values = hr_arena_array(&graph->arena, count, sizeof *values);
+    hr_ref *gradients = hr_arena_array(&graph->arena, count, sizeof *gradients);
     if (!values || !gradients) {
         hr_graph_fail_memory(graph);
         return;
     }
     for (size_t i = 0; i < count; i++) values[i] = weights[i].value;
-    hr_graph_differentiate(graph, loss, scalar_variable(graph, &one), values, count, gradients);
+    hr_ref seed = hr_scalar(&graph->builder, HR_F32, 1);
+    hr_graph_differentiate(graph, &loss, &seed, 1, values, count, gradients);
 
     const hr_part *part = &model->recipe->optimizer;
     const hr_optimizer *optimizer = (const hr_optimizer *)part->descriptor;
-    hr_value learning_rate = scalar_variable(graph, &model->learning_rate);
+    hr_ref learning_rate = scalar_variable(graph, &model->learning_rate);
     for (size_t i = 0; i < count; i++)
-        if (gradients[i] != HR_NO_VALUE)
+        if (gradients[i] != HR_NO_REF)
             optimizer->update(trace, part->params, &weights[i], gradients[i], learning_rate);
 }
 
 static hr_status compile(hr_model *model, hr_mode mode, const hr_batch *batch, hr_plan **out, hr_error *err) {
-    hr_graph *graph = hr_graph_new();
+    hr_graph *graph = hr_graph_new(NULL);
     if (!graph) return hr_fail_memory(err);
     const hr_recipe *recipe = model->recipe;
     hr_trace trace = {.graph = graph, .variables = &model->variables};
-    hr_value input = input_like(graph, &batch->input);
-    hr_value labels = input_like(graph, &batch->labels);
-    hr_value prediction = trace_layers(&trace, recipe, input);
+    hr_ref input = hr_graph_input(graph, &batch->input);
+    hr_ref labels = hr_graph_input(graph, &batch->labels);
+    hr_ref prediction = trace_layers(&trace, recipe, input);
     const hr_loss *criterion = (const hr_loss *)recipe->loss.descriptor;
-    hr_value loss = criterion->build(&graph->builder, recipe->loss.params, prediction, labels);
+    hr_ref loss = criterion->build(&graph->builder, recipe->loss.params, prediction, labels);
     hr_graph_output(graph, loss);
     hr_graph_output(graph, prediction);
     if (mode == HR_TRAINING) trace_update(&trace, model, loss);
     hr_buffer_free(&trace.weights);
-    return hr_plan_compile(graph, model->backend, out, err);
+    return hr_graph_compile(graph, model->device, NULL, out, err);
 }
 
 /* Brings the batch's plan to the front, compiling it in place of the least recently used if need be. */
@@ -99,7 +94,7 @@ hr_status hr_model_step(hr_model *model, hr_mode mode, const hr_batch *batch, hr
                         hr_error *err) {
     HR_TRY(hr_model_prepare(model, mode, batch, err));
     hr_plan *plan = model->plans[mode][0];
-    HR_TRY(hr_plan_run(plan, (const hr_tensor[]){batch->input, batch->labels}, err));
+    HR_TRY(hr_plan_run(plan, (const hr_tensor[]){batch->input, batch->labels}, 2, err));
     int64_t samples = batch->labels.shape.dims[0];
     tally->samples += samples;
     tally->loss += hr_tensor_number(hr_plan_output(plan, LOSS_OUTPUT), 0) * (double)samples;

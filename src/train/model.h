@@ -21,11 +21,11 @@ typedef struct {
 
 enum { HR_KEPT_PLANS = 4 };
 
-/* Start with `recipe`, `backend` and the variables' `seed` and `start` set, and the rest zero. It borrows
+/* Start with `recipe`, `device` and the variables' `seed` and `start` set, and the rest zero. It borrows
  * those, and must not move once it has been used. */
 typedef struct {
     const hr_recipe *recipe;
-    const hr_backend *backend;
+    hr_device *device;
     hr_variables variables;
     float learning_rate;              /* of the next step */
     hr_plan *plans[2][HR_KEPT_PLANS]; /* by mode; the most recently used first */

@@ -3,8 +3,8 @@
 #include "train/registries.h"
 
 static void update_with_momentum(hr_trace *trace, const void *params, const hr_traced_weight *weight,
-                                 hr_value gradient, hr_value learning_rate) {
-    hr_value velocity = hr_trace_state(trace, weight, "velocity");
+                                 hr_ref gradient, hr_ref learning_rate) {
+    hr_ref velocity = hr_trace_state(trace, weight, "velocity");
     HR_APPLY(&trace->graph->builder, &hr_op_momentum, params, weight->value, velocity, gradient,
              learning_rate);
 }

@@ -6,19 +6,19 @@
 
 typedef struct {
     hr_descriptor descriptor;
-    hr_value (*build)(hr_trace *trace, const void *params, hr_value x, const hr_type *type);
+    hr_ref (*build)(hr_trace *trace, const void *params, hr_ref x, const hr_type *type);
 } hr_layer;
 
 typedef struct {
     hr_descriptor descriptor;
     /* Gives the mean over the batch. */
-    hr_value (*build)(hr_builder *builder, const void *params, hr_value prediction, hr_value labels);
+    hr_ref (*build)(hr_builder *builder, const void *params, hr_ref prediction, hr_ref labels);
 } hr_loss;
 
 typedef struct {
     hr_descriptor descriptor;
-    void (*update)(hr_trace *trace, const void *params, const hr_traced_weight *weight, hr_value gradient,
-                   hr_value learning_rate);
+    void (*update)(hr_trace *trace, const void *params, const hr_traced_weight *weight, hr_ref gradient,
+                   hr_ref learning_rate);
 } hr_optimizer;
 
 typedef struct {

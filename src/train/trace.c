@@ -66,7 +66,7 @@ static hr_status get_weight(hr_variables *variables, const char *name, const hr_
     return HR_OK;
 }
 
-hr_value hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound) {
+hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound) {
     hr_error cause;
     hr_tensor tensor;
     const char *name = hr_arena_printf(&trace->graph->arena, "%zu.%s", trace->layer, role);
@@ -79,7 +79,7 @@ hr_value hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, doub
     return weight->value;
 }
 
-hr_value hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role) {
+hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role) {
     hr_graph *graph = trace->graph;
     hr_variables *variables = trace->variables;
     const char *name = hr_arena_printf(&graph->arena, "%s.%s", weight->name, role);
@@ -88,7 +88,7 @@ hr_value hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const c
     if (known) return hr_graph_variable(graph, known);
     hr_error cause;
     hr_tensor state;
-    const hr_type *type = &graph->values[weight->value].type;
+    const hr_type *type = &graph->refs[weight->value].type;
     hr_status status = add_zeros(&variables->states, name, type, &variables->arena, &state, &cause);
     return status == HR_OK ? hr_graph_variable(graph, &state) : hr_graph_fail(graph, status, &cause);
 }

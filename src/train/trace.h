@@ -22,7 +22,7 @@ hr_safetensors hr_variables_weights(const hr_variables *variables);
 
 typedef struct {
     const char *name;
-    hr_value value;
+    hr_ref value;
 } hr_traced_weight;
 
 typedef struct {
@@ -33,9 +33,9 @@ typedef struct {
 } hr_trace;
 
 /* The current layer's float32 weight "LAYER.role". A new one is uniform between -bound and bound. */
-hr_value hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound);
+hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound);
 
 /* What an optimizer remembers of a weight: a variable of the same type, which starts at zero. */
-hr_value hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role);
+hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role);
 
 #endif

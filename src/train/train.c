@@ -50,7 +50,7 @@ typedef struct {
     train_options options;
     hr_recipe recipe;
     hr_checkpoint start;
-    hr_backend *backend;
+    hr_device *device;
     hr_loop loop;
     hr_arena arena;
 } run;
@@ -126,10 +126,10 @@ static hr_status check_all_weights_used(const run *r, hr_error *err) {
 static hr_status build_model(run *r, hr_error *err) {
     hr_loop *loop = &r->loop;
     int threads = r->options.threads ? (int)r->options.threads : hr_cpu_count();
-    HR_TRY(hr_cpu_backend_open(threads, hr_cpu_flags(), &r->backend, err));
+    HR_TRY(hr_device_open(HR_ARGS(hr_int("threads", threads)), &r->device, err));
     loop->model = (hr_model){
         .recipe = &r->recipe,
-        .backend = r->backend,
+        .device = r->device,
         .variables = {.seed = r->recipe.keys.seed, .start = r->options.from ? &r->start.weights : NULL},
     };
     if (loop->training.iter) HR_TRY(hr_loop_rehearse(loop, &loop->training, err));
@@ -156,7 +156,7 @@ static void close_run(run *r) {
     hr_feed_close(&r->loop.training);
     hr_feed_close(&r->loop.held_out);
     hr_model_free(&r->loop.model);
-    hr_backend_free(r->backend);
+    hr_device_free(r->device);
     hr_recipe_free(&r->recipe);
     hr_arena_free(&r->arena);
 }

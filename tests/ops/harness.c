@@ -7,7 +7,7 @@
 test_bound_op test_bind_op(test_op op) {
     hr_error err;
     const hr_descriptor *descriptor;
-    ASSERT_OK(hr_registry_find(&hr_op_registry, op.name, &descriptor, &err));
+    ASSERT_OK(hr_registry_find(hr_internal_op_registry(), op.name, &descriptor, &err));
     json_t *object = json_loads(op.params ? op.params : "{}", 0, NULL);
     ck_assert_ptr_nonnull(object);
     void *params = hr_arena_alloc(test_arena(), descriptor->params_size);
@@ -31,26 +31,26 @@ hr_tensor test_random_floats(hr_shape shape, uint64_t seed) {
 hr_status test_run_op(const hr_backend *backend, test_op op, const hr_tensor *inputs, hr_tensor *out,
                       hr_error *err) {
     test_bound_op bound = test_bind_op(op);
-    hr_kernel_call call = {.backend = backend, .params = bound.params, .err = err};
-    hr_type in_types[HR_MAX_INPUTS], out_types[HR_MAX_OUTPUTS];
-    const hr_type *in[HR_MAX_INPUTS] = {0};
-    for (size_t i = 0; i < HR_MAX_INPUTS && inputs[i].data; i++) {
-        in_types[i] = (hr_type){inputs[i].dtype, inputs[i].shape};
-        in[i] = &in_types[i];
-        call.in[i] = &inputs[i];
+    hr_type in_types[MOST_TEST_INPUTS], out_types[MOST_TEST_INPUTS];
+    const hr_type *in[MOST_TEST_INPUTS + 1] = {0};
+    const hr_tensor *given[MOST_TEST_INPUTS + 1] = {0}, *results[MOST_TEST_INPUTS + 1] = {0};
+    void *state = NULL;
+    hr_kernel_call call = {backend, bound.op, bound.params, given, results, NULL, test_arena(), &state, err};
+    size_t count = 0;
+    for (; count < MOST_TEST_INPUTS && inputs[count].data; count++) {
+        in_types[count] = hr_type_of_tensor(&inputs[count]);
+        in[count] = &in_types[count];
+        given[count] = &inputs[count];
     }
     HR_TRY(bound.op->infer(bound.params, in, out_types, err));
-    if (bound.op->storage == HR_STORAGE_UPDATE) {
-        *out = inputs[0];
-        for (size_t i = 0; i < bound.op->outputs; i++) call.out[i] = &inputs[i];
-    } else {
-        *out = (hr_tensor){out_types[0].dtype, out_types[0].shape, NULL};
-        out->data = filled_with_nan(hr_tensor_bytes(out));
-        call.out[0] = out;
+    for (size_t i = 0; i < hr_op_output_count(bound.op, bound.params, count); i++) {
+        out[i] = (hr_tensor){out_types[i].dtype, out_types[i].shape, inputs[i].data};
+        if (bound.op->storage != HR_STORAGE_UPDATE) out[i].data = filled_with_nan(hr_tensor_bytes(&out[i]));
+        results[i] = &out[i];
     }
     const hr_kernel *kernel;
     size_t scratch_size;
-    HR_TRY(hr_kernel_select(bound.op, &call, &kernel, &scratch_size));
+    HR_TRY(hr_kernel_select(&call, &kernel, &scratch_size));
     call.scratch = filled_with_nan(scratch_size);
     return kernel->run(&call);
 }

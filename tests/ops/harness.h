@@ -5,6 +5,8 @@
 #include "ops/backend.h"
 #include "support/test.h"
 
+enum { MOST_TEST_INPUTS = 12 };
+
 #define SHAPE(...)                                                                                           \
     {                                                                                                        \
         HR_COUNTOF(((int64_t[]){__VA_ARGS__})), {                                                            \
@@ -37,7 +39,8 @@ test_bound_op test_bind_op(test_op op);
 hr_tensor test_random_floats(hr_shape shape, uint64_t seed);
 
 /* Applies the shape rule, and runs the kernel that `backend` selects. `inputs` ends at the first without
- * data. The output and the scratch start as NaN, and are of exactly the size asked for. */
+ * data, and `out` has room for every output. They and the scratch start as NaN, and are of exactly the size
+ * asked for. */
 hr_status test_run_op(const hr_backend *backend, test_op op, const hr_tensor *inputs, hr_tensor *out,
                       hr_error *err);
 

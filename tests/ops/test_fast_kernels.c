@@ -51,8 +51,8 @@ static const struct {
 
 LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
     const char *params = convolutions[_i].params;
-    hr_tensor in[HR_MAX_INPUTS] = {test_random_floats(convolutions[_i].x, 1),
-                                   test_random_floats(convolutions[_i].weight, 2)};
+    hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(convolutions[_i].x, 1),
+                                      test_random_floats(convolutions[_i].weight, 2)};
     hr_tensor y = compare((test_op){"conv2d", params}, in, reordered);
     in[2] = test_random_floats((hr_shape)SHAPE(y.shape.dims[1]), 3);
     compare((test_op){"conv2d", params}, in, reordered);
@@ -63,7 +63,7 @@ LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
 
 LOOP_TEST(pooling_matches_with_ties_and_nan, 16) {
     hr_tensor images = test_random_floats((hr_shape)SHAPE(5, 50, 6, 6 + _i), _i);
-    hr_tensor in[HR_MAX_INPUTS] = {images};
+    hr_tensor in[MOST_TEST_INPUTS] = {images};
     float *x = images.data;
     for (size_t i = 0; i < hr_shape_count(&in[0].shape); i++) x[i] = x[i] > 0.9f ? NAN : roundf(2 * x[i]);
     hr_tensor y = compare((test_op){"max_pool2d", "{\"size\": 2}"}, in, 0);
@@ -80,14 +80,14 @@ LOOP_TEST(matrix_products_match, 4 * HR_COUNTOF(products)) {
     hr_shape b = SHAPE(transpose_b ? columns : depth, transpose_b ? depth : columns);
     const char *params = hr_arena_printf(test_arena(), "{\"transpose_a\": %s, \"transpose_b\": %s}",
                                          transpose_a ? "true" : "false", transpose_b ? "true" : "false");
-    hr_tensor in[HR_MAX_INPUTS] = {test_random_floats(a, 1), test_random_floats(b, 2)};
+    hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(a, 1), test_random_floats(b, 2)};
     compare((test_op){"matmul", params}, in, reordered);
 }
 
 static const hr_shape channelled[] = {SHAPE(200, 91), SHAPE(3, 5, 2), SHAPE(40, 7, 9, 11)};
 
 LOOP_TEST(channel_operators_match, HR_COUNTOF(channelled)) {
-    hr_tensor in[HR_MAX_INPUTS] = {test_random_floats(channelled[_i], 1)};
+    hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(channelled[_i], 1)};
     in[1] = compare((test_op){.name = "channel_sum"}, in, reordered);
     compare((test_op){.name = "bias_add"}, in, 0);
 }

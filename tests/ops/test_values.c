@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define INPUTS(...) ((const hr_tensor[HR_MAX_INPUTS]){__VA_ARGS__})
+#define INPUTS(...) ((const hr_tensor[MOST_TEST_INPUTS]){__VA_ARGS__})
 
 static hr_status run(test_op op, const hr_tensor *inputs, hr_tensor *out, hr_error *err) {
     hr_backend *backend;
@@ -15,9 +15,9 @@ static hr_status run(test_op op, const hr_tensor *inputs, hr_tensor *out, hr_err
 
 static void expect(const char *name, const char *params, const hr_tensor *inputs, hr_tensor want) {
     hr_error err;
-    hr_tensor got;
-    ASSERT_OK(run((test_op){name, params}, inputs, &got, &err));
-    test_assert_close(&got, &want, 1e-6);
+    hr_tensor got[MOST_TEST_INPUTS];
+    ASSERT_OK(run((test_op){name, params}, inputs, got, &err));
+    test_assert_close(got, &want, 1e-6);
 }
 
 TEST(conv2d_does_not_flip_its_filter) {
@@ -103,7 +103,7 @@ TEST(momentum_steps_as_pytorch_defines_it) {
 static const struct {
     test_op op;
     size_t count;
-    hr_shape shapes[HR_MAX_INPUTS];
+    hr_shape shapes[MOST_TEST_INPUTS];
     const char *words;
 } misfits[] = {
     {{"conv2d", NULL},
@@ -130,7 +130,7 @@ static const struct {
      2,
      {SHAPE(2, 3), SHAPE(3, 4)},
      "cannot multiply [2, 3] by [3, 4] transposed"},
-    {{"add", NULL}, 2, {SHAPE(2, 3), SHAPE(3, 2)}, "is float32 [3, 2], expected float32 [2, 3]"},
+    {{"add", NULL}, 2, {SHAPE(2, 3), SHAPE(3, 2)}, "the shapes [2, 3] and [3, 2] do not broadcast"},
     {{"reshape", "{\"shape\": [5]}"}, 1, {SHAPE(2, 3)}, "[2, 3] and [5] differ in their number of elements"},
     {{"softmax_cross_entropy", NULL},
      2,
@@ -140,7 +140,7 @@ static const struct {
 
 LOOP_TEST(a_shape_rule_names_what_does_not_fit, HR_COUNTOF(misfits)) {
     hr_error err;
-    hr_tensor inputs[HR_MAX_INPUTS] = {0}, out;
+    hr_tensor inputs[MOST_TEST_INPUTS] = {0}, out;
     for (size_t i = 0; i < misfits[_i].count; i++) inputs[i] = test_random_floats(misfits[_i].shapes[i], i);
     ASSERT_FAILS(run(misfits[_i].op, inputs, &out, &err), HR_ERR_TYPE, misfits[_i].words);
 }

@@ -75,6 +75,10 @@ PyObject *borrow_value(PyObject *value, hr_tensor *out);
 hr_column *parse_columns(PyObject *list, size_t *count);
 const char **parse_texts(PyObject *list, size_t *count);
 PyObject *describe_column(const hr_column *column);
+PyObject *describe_shape(const hr_shape *shape);
+
+/* Zeroed room for as many elements as the list has. Free it with PyMem_Free(). */
+void *room_for_list(PyObject *list, size_t element_size, size_t *count);
 
 /* Bytes that are not UTF-8 are kept, as in file names. */
 PyObject *text_of(const char *text);

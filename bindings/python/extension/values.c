@@ -48,7 +48,7 @@ PyObject *take_text(char *text) {
     return result;
 }
 
-static PyObject *describe_shape(const hr_shape *shape) {
+PyObject *describe_shape(const hr_shape *shape) {
     PyObject *tuple = PyTuple_New(shape->rank);
     for (int axis = 0; tuple && axis < shape->rank; axis++) {
         PyObject *length = PyLong_FromLongLong(shape->dims[axis]);
@@ -184,7 +184,7 @@ PyObject *borrow_value(PyObject *value, hr_tensor *out) {
     return PyErr_Format(PyExc_ValueError, "the elements do not fill the shape");
 }
 
-static void *room_for_list(PyObject *list, size_t element_size, size_t *count) {
+void *room_for_list(PyObject *list, size_t element_size, size_t *count) {
     Py_ssize_t length = PyList_Size(list);
     if (length < 0) return NULL;
     *count = (size_t)length;

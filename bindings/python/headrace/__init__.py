@@ -7,6 +7,9 @@ for batch in batches:
     batch["image"], batch["label"]
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _native
 from ._description import Transform as Transform
 from ._errors import CancelledError as CancelledError
@@ -31,3 +34,30 @@ from ._transforms import *  # noqa: F403
 from ._values import Column as Column
 
 __version__ = _native.version()
+
+if _typing.TYPE_CHECKING:
+    from . import ops as ops
+    from ._graph.device import Device as Device
+    from ._graph.gradients import grad as grad
+    from ._graph.gradients import value_and_grad as value_and_grad
+    from ._graph.jit import jit as jit
+    from ._graph.tensor import Tensor as Tensor
+    from ._graph.tensor import Variable as Variable
+else:
+    # The trainer is loaded on first use, so that a program that only reads data does not wait for it.
+    _MODULE_OF = {
+        "ops": None,
+        "Device": "._graph.device",
+        "grad": "._graph.gradients",
+        "value_and_grad": "._graph.gradients",
+        "jit": "._graph.jit",
+        "Tensor": "._graph.tensor",
+        "Variable": "._graph.tensor",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'headrace' has no attribute {name!r}")
+        module = _importlib.import_module(_MODULE_OF[name] or f".{name}", __name__)
+        globals()[name] = getattr(module, name) if _MODULE_OF[name] else module
+        return globals()[name]

@@ -25,13 +25,28 @@ def find(kind: str, name: str) -> Descriptor:
     return next(descriptor for descriptor in descriptors(kind) if descriptor["name"] == name)
 
 
+def inputs_of(descriptor: Descriptor) -> list[tuple[str, str]]:
+    """An operator's inputs, each with whether it is "one", "optional" or "many"."""
+    kinds = {"?": "optional", ".": "many"}
+    return [(word.rstrip("?."), kinds.get(word[-1], "one")) for word in descriptor.get("inputs", "").split()]
+
+
 def parameters_of(descriptor: Descriptor) -> list[inspect.Parameter]:
     """The required parameters may go by position, or if there are none the first, unless it is a switch. The
     others go by name, so that a later release can add one anywhere."""
+    inputs = [
+        {"name": name, "default": None} if kind == "optional" else {"name": name}
+        for name, kind in inputs_of(descriptor)
+    ]
     required = [param for param in descriptor["params"] if "default" not in param]
     positional = required or [param for param in descriptor["params"][:1] if param["type"] != "bool"]
+    if any("default" in item for item in inputs):  # nothing required can follow it by position
+        positional = []
     named = [param for param in descriptor["params"] if param not in positional]
-    kinds = ((positional, inspect.Parameter.POSITIONAL_OR_KEYWORD), (named, inspect.Parameter.KEYWORD_ONLY))
+    kinds = (
+        (inputs + positional, inspect.Parameter.POSITIONAL_OR_KEYWORD),
+        (named, inspect.Parameter.KEYWORD_ONLY),
+    )
     return [
         inspect.Parameter(param["name"], kind, default=param.get("default", inspect.Parameter.empty))
         for params, kind in kinds

@@ -7,6 +7,11 @@ from ._arguments import Numbers as _Numbers
 from ._arguments import Path as _Text
 from ._arguments import Texts as _Texts
 
+class CompileOptions(TypedDict, total=False):
+    without: _Texts | None
+    show: _Texts | None
+    check_nan: bool
+
 class RunOptions(TypedDict, total=False):
     threads: int | None
     device: Literal["cpu", "cuda"]

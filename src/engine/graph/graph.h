@@ -2,60 +2,95 @@
 #ifndef HR_ENGINE_GRAPH_GRAPH_H
 #define HR_ENGINE_GRAPH_GRAPH_H
 
-#include "ops/op.h"
+#include "ops/build.h"
 
 typedef enum {
     HR_FROM_INPUT,    /* given anew at each run */
     HR_FROM_VARIABLE, /* memory that outlives the runs */
+    HR_FROM_CONSTANT,
     HR_FROM_NODE,
 } hr_origin;
 
 typedef struct {
     hr_type type;
     hr_origin origin;
-    void *data; /* of a variable */
-} hr_value_info;
+    void *data;      /* of a variable or a constant; in an eager graph, of all */
+    size_t producer; /* the position of its node */
+    size_t readers;  /* during a rewrite, with the outputs; for passes to judge what pays, not what is safe */
+    hr_ref owner;    /* the tensor whose memory it views, or itself */
+    bool is_variable;    /* also the result of an update, which is the variable's next version */
+    bool is_overwritten; /* by an update among the nodes so far */
+} hr_ref_info;
 
 typedef struct {
     const hr_op *op;
     const void *params;
-    const char *scope; /* what it is part of, for messages; may be NULL */
-    hr_value in[HR_MAX_INPUTS], out[HR_MAX_OUTPUTS];
-    size_t input_count;
+    const char *scope;      /* what it is part of, for messages; may be NULL */
+    const hr_ref *in, *out; /* `in` goes on with HR_NO_REF for each absent optional input */
+    size_t input_count, output_count;
+    bool is_backward; /* differentiation made it */
 } hr_node;
 
-typedef struct {
+struct hr_graph {
     hr_builder builder; /* HR_APPLY(&graph->builder, ...) appends a node */
-    const char *scope;  /* given to new nodes; must outlive the graph */
-    hr_value_info *values;
+    hr_device *device;  /* if it is eager */
+    const char *scope;  /* these two are given to new nodes; `scope` must outlive the graph */
+    bool is_backward;
+    const char *expanding; /* the name of the outermost operator that is being expanded */
+    hr_ref_info *refs;
     hr_node *nodes;
-    hr_value *outputs;
-    size_t value_count, node_count, output_count;
-    hr_status status; /* the first failure, which hr_graph_check() reports */
+    hr_ref *outputs;
+    size_t ref_count, node_count, output_count;
+    hr_status status; /* the first failure */
     hr_error error;
     hr_arena arena;
-} hr_graph;
+};
 
-/* NULL when memory is short. */
-hr_graph *hr_graph_new(void);
-void hr_graph_free(hr_graph *graph); /* NULL is allowed */
+/* Keeps a failure, placed in the current scope, unless there is one already. Both return HR_NO_REF. */
+hr_ref hr_graph_fail(hr_graph *graph, hr_status status, const hr_error *cause);
+hr_ref hr_graph_fail_memory(hr_graph *graph);
 
-/* A run takes its inputs in the order of these calls. */
-hr_value hr_graph_input(hr_graph *graph, const hr_type *type);
+/* Zeroed room in the graph's arena. NULL if the graph has failed, or now does. */
+void *hr_graph_array(hr_graph *graph, size_t count, size_t element_size);
 
-/* The elements are borrowed, and must outlive the graph's plans. */
-hr_value hr_graph_variable(hr_graph *graph, const hr_tensor *tensor);
+/* Fails the graph unless each is one of its tensors. */
+bool hr_graph_owns(hr_graph *graph, const hr_ref *refs, size_t count);
 
-/* Makes `value` readable after a run, under the next output number. */
-void hr_graph_output(hr_graph *graph, hr_value value);
+/* A new tensor. `data` is borrowed. */
+hr_ref hr_graph_add_ref(hr_graph *graph, const hr_type *type, hr_origin origin, void *data);
 
-/* Keeps a failure, placed in the current scope, unless there is one already. Both return HR_NO_VALUE. */
-hr_value hr_graph_fail(hr_graph *graph, hr_status status, const hr_error *cause);
-hr_value hr_graph_fail_memory(hr_graph *graph);
+/* Appends a node whose types are checked and whose results exist. */
+void hr_graph_append(hr_graph *graph, const hr_node *node);
 
-HR_MUST_USE hr_status hr_graph_check(const hr_graph *graph, hr_error *err);
+/* NULL for an input, a variable or a constant. Appending may move the nodes. */
+const hr_node *hr_graph_producer(const hr_graph *graph, hr_ref ref);
+
+static inline hr_tensor hr_graph_tensor(const hr_graph *graph, hr_ref ref) {
+    const hr_ref_info *info = &graph->refs[ref];
+    return (hr_tensor){info->type.dtype, info->type.shape, info->data};
+}
+
+/* Whether it must run, and in its place, even if nothing reads its results. */
+static inline bool hr_node_has_effect(const hr_node *node) {
+    return node->op->has_effect || node->op->storage == HR_STORAGE_UPDATE;
+}
 
 /* Puts the node's scope, or failing that its operator, before the message. */
 void hr_node_prefix_error(const hr_node *node, hr_error *err);
+
+/* The builder's `apply`: checks the inputs, and appends a node or what the operator expands to. */
+const hr_ref *hr_graph_apply_op(hr_builder *builder, const hr_op *op, const void *params,
+                                const hr_ref *inputs, size_t count);
+
+/* Builds what `node`'s operator expands to, from the same inputs. NULL on failure. */
+const hr_ref *hr_graph_expand(hr_graph *graph, const hr_node *node);
+
+/* The types of a node's inputs, in the graph's arena. */
+const hr_type *hr_graph_input_types(hr_graph *graph, const hr_node *node);
+
+/* As hr_graph_gradients(), for several outputs with a seed each. A seed, and a gradient, that is zero is
+ * HR_NO_REF. */
+void hr_graph_differentiate(hr_graph *graph, const hr_ref *outputs, const hr_ref *seeds, size_t output_count,
+                            const hr_ref *wanted, size_t count, hr_ref *gradients);
 
 #endif

@@ -29,7 +29,10 @@ static size_t lowest_gap(hr_lifetime *const *placed, size_t count, const hr_life
 bool hr_place_buffers(hr_lifetime *buffers, size_t count, hr_arena *scratch, size_t *block_size) {
     hr_lifetime **order = hr_arena_array(scratch, count, sizeof *order);
     if (!order) return false;
-    for (size_t i = 0; i < count; i++) order[i] = &buffers[i];
+    size_t given = count;
+    count = 0;
+    for (size_t i = 0; i < given; i++)
+        if (buffers[i].size > 0) order[count++] = &buffers[i];
     qsort(order, count, sizeof *order, larger_first);
     *block_size = 0;
     for (size_t placed = 0; placed < count; placed++) {

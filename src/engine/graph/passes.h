@@ -1,16 +1,44 @@
-/* Passes, which rewrite a graph in place. Values keep their numbers, and the graph keeps any failure. */
+/* The compiler's passes. Each keeps the results within rounding, and leaves any failure in the graph. */
 #ifndef HR_ENGINE_GRAPH_PASSES_H
 #define HR_ENGINE_GRAPH_PASSES_H
 
-#include "engine/graph/graph.h"
+#include "engine/graph/device.h"
 
-/* Reverse-mode differentiation. Appends the nodes that compute, for each of `count` values in `wanted`, the
- * gradient of sum(output * seed), where `seed` has the type of `output`. What they compute is ordinary, so it
- * can be differentiated again. A value that `output` does not depend on gets HR_NO_VALUE. */
-void hr_graph_differentiate(hr_graph *graph, hr_value output, hr_value seed, const hr_value *wanted,
-                            size_t count, hr_value *gradients);
+/* In their order. Each NAME is a function hr_pass_NAME. Dead code is removed again after each, unless that
+ * pass is switched off. */
+/* clang-format off */
+#define HR_EACH_PASS(DO) \
+    DO(dead_code) \
+    DO(common_subexpressions) \
+    /* the end of the general passes */ \
+    /* the end of those for matrices */ \
+    /* the end of those for pictures */
+/* clang-format on */
 
-/* Removes the nodes that neither an output nor the update of a variable depends on. */
-void hr_graph_remove_dead_nodes(hr_graph *graph);
+#define HR_DECLARE_PASS(name) void hr_pass_##name(hr_graph *graph, hr_device *device);
+HR_EACH_PASS(HR_DECLARE_PASS)
+
+/* Writing a graph anew, node by node. Whatever is left without readers goes as dead code, so to fuse a node
+ * into its producer, add one node for both in the place of the later. */
+typedef struct {
+    hr_graph *graph;
+    void *context;
+} hr_rewrite;
+
+/* `node` reads the replacements of its inputs, and hr_graph_producer() gives the nodes as they now are. To
+ * replace it, add nodes through the builder, fill `out` with tensors of the same types, and return true. */
+typedef bool (*hr_visit_node_fn)(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out);
+
+void hr_graph_rewrite(hr_graph *graph, hr_visit_node_fn visit, void *context);
+
+/* Copies the node that makes `ref` to *out, if it is an `op`, nothing else reads `ref`, and it could run here
+ * instead: no update since has changed its inputs. */
+bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out);
+
+/* The same, whatever else reads `ref`. */
+bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out);
+
+/* By tensor: how many inputs and outputs name it. NULL on failure. */
+size_t *hr_graph_count_readers(hr_graph *graph);
 
 #endif

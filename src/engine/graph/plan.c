@@ -1,122 +1,115 @@
+/* Making a plan. */
 #include "engine/graph/plan.h"
 
 #include "engine/graph/memory.h"
-#include "engine/graph/passes.h"
 
+/* What planning needs and running does not. */
 typedef struct {
-    const hr_kernel *kernel; /* NULL for a view */
-    hr_kernel_call call;
-} step;
-
-/* Lies in the graph's arena. */
-struct hr_plan {
-    hr_graph *graph;
-    hr_tensor *tensors; /* by value */
-    step *steps;        /* by node */
-    size_t block_size;
-};
-
-/* What compiling needs and running does not. */
-typedef struct {
-    hr_value *owners;     /* by value: the value whose memory it lies in */
-    bool *is_overwritten; /* by value, as far as the steps have been traced */
-    hr_lifetime *buffers; /* by value, and then by node for its scratch */
+    size_t *last_reads;   /* by ref that owns memory: the last step that reads it or a view of it */
+    hr_ref *homes;        /* by ref: the one whose buffer it lies in */
+    hr_lifetime *buffers; /* by ref, and then by node for its scratch */
 } memory_map;
 
-static hr_status select_kernel(hr_plan *plan, size_t index, const hr_backend *backend, size_t *scratch_size,
-                               hr_error *err) {
+static hr_status select_kernel(hr_plan *plan, size_t index, const hr_backend *backend, hr_arena *arena,
+                               size_t *scratch_size, hr_error *err) {
     const hr_node *node = &plan->graph->nodes[index];
-    step *s = &plan->steps[index];
-    s->call = (hr_kernel_call){.backend = backend, .params = node->params, .err = err};
-    for (size_t i = 0; i < node->input_count; i++) s->call.in[i] = &plan->tensors[node->in[i]];
-    for (size_t i = 0; i < node->op->outputs; i++) s->call.out[i] = &plan->tensors[node->out[i]];
     if (node->op->storage == HR_STORAGE_VIEW) return HR_OK;
-    return hr_kernel_select(node->op, &s->call, &s->kernel, scratch_size);
+    hr_node_call use;
+    HR_TRY(hr_node_call_create(node, backend, arena, &use, err));
+    for (size_t i = 0; i < node->input_count; i++) use.in[i] = &plan->tensors[node->in[i]];
+    for (size_t i = 0; i < node->output_count; i++) use.out[i] = &plan->tensors[node->out[i]];
+    hr_plan_step *step = &plan->steps[index];
+    step->call = use.call;
+    return hr_kernel_select(&step->call, &step->kernel, scratch_size);
 }
 
-/* Extends the lives of what a step reads, and begins those of what it writes. */
-static hr_status trace_step(hr_plan *plan, size_t index, memory_map *map, hr_error *err) {
-    const hr_node *node = &plan->graph->nodes[index];
-    for (size_t i = 0; i < node->input_count; i++) {
-        hr_value owner = map->owners[node->in[i]];
-        if (map->is_overwritten[owner])
-            return hr_fail(err, HR_ERR_INVALID, "input %zu is read after an update has overwritten it", i);
-        map->buffers[owner].last = index;
-    }
-    for (size_t i = 0; i < node->op->outputs; i++) {
-        hr_value in = node->in[i], out = node->out[i];
-        switch (node->op->storage) {
-        case HR_STORAGE_OWN:
-            map->buffers[out] = (hr_lifetime){hr_tensor_bytes(&plan->tensors[out]), index, index, 0};
-            break;
-        case HR_STORAGE_VIEW: map->owners[out] = map->owners[in]; break;
-        case HR_STORAGE_UPDATE:
-            plan->tensors[out].data = plan->tensors[in].data;
-            map->is_overwritten[in] = true;
-            break;
-        }
-    }
-    return HR_OK;
-}
-
-static hr_status allocate_block(hr_plan *plan, memory_map *map, hr_error *err) {
-    hr_graph *graph = plan->graph;
-    for (size_t i = 0; i < graph->output_count; i++)
-        map->buffers[map->owners[graph->outputs[i]]].last = graph->node_count;
-    if (!hr_place_buffers(map->buffers, graph->value_count + graph->node_count, &graph->arena,
-                          &plan->block_size))
-        return hr_fail_memory(err);
-    uint8_t *block = hr_arena_alloc(&graph->arena, plan->block_size);
-    if (!block) return hr_fail(err, HR_ERR_MEMORY, "out of memory: a step needs %zu bytes", plan->block_size);
+static hr_status find_last_reads(const hr_graph *graph, size_t *last_reads, hr_error *err) {
     for (size_t n = 0; n < graph->node_count; n++) {
         const hr_node *node = &graph->nodes[n];
-        plan->steps[n].call.scratch = block + map->buffers[graph->value_count + n].offset;
-        for (size_t i = 0; node->op->storage == HR_STORAGE_OWN && i < node->op->outputs; i++)
-            plan->tensors[node->out[i]].data = block + map->buffers[node->out[i]].offset;
+        for (size_t i = 0; i < node->input_count; i++) last_reads[graph->refs[node->in[i]].owner] = n;
+        for (size_t i = 0; i < node->output_count; i++) last_reads[node->out[i]] = n;
+    }
+    for (size_t i = 0; i < graph->output_count; i++) {
+        hr_ref owner = graph->refs[graph->outputs[i]].owner;
+        if (graph->refs[owner].is_overwritten)
+            return hr_fail(err, HR_ERR_INVALID, "output %zu is a variable that an update overwrites", i);
+        last_reads[owner] = graph->node_count;
     }
     return HR_OK;
 }
 
-static hr_status compile(hr_graph *graph, const hr_backend *backend, hr_plan **out, hr_error *err) {
-    hr_graph_remove_dead_nodes(graph);
-    HR_TRY(hr_graph_check(graph, err));
-    hr_arena *arena = &graph->arena;
-    size_t values = graph->value_count, nodes = graph->node_count;
-    hr_plan plan = {
-        .graph = graph,
-        .tensors = hr_arena_array(arena, values, sizeof *plan.tensors),
-        .steps = hr_arena_array(arena, nodes, sizeof *plan.steps),
-    };
-    memory_map map = {
-        .owners = hr_arena_array(arena, values, sizeof *map.owners),
-        .is_overwritten = hr_arena_array(arena, values, sizeof *map.is_overwritten),
-        .buffers = hr_arena_array(arena, values + nodes, sizeof *map.buffers),
-    };
-    if (!plan.tensors || !plan.steps || !map.owners || !map.is_overwritten || !map.buffers)
-        return hr_fail_memory(err);
-    for (size_t v = 0; v < values; v++) {
-        const hr_value_info *info = &graph->values[v];
-        plan.tensors[v] = (hr_tensor){info->type.dtype, info->type.shape, info->data};
-        map.owners[v] = (hr_value)v;
+/* An input of the result's type whose memory nothing reads later, or reads here under another shape. */
+static hr_ref find_donor(const hr_plan *plan, size_t index, const memory_map *map) {
+    const hr_graph *graph = plan->graph;
+    const hr_node *node = &graph->nodes[index];
+    const hr_type *type = &graph->refs[node->out[0]].type;
+    for (size_t i = 0; plan->steps[index].kernel->works_in_place && i < node->input_count; i++) {
+        hr_ref owner = graph->refs[node->in[i]].owner;
+        const hr_ref_info *info = &graph->refs[owner];
+        bool is_free = info->origin == HR_FROM_NODE && !info->is_variable && map->last_reads[owner] == index;
+        for (size_t k = 0; k < node->input_count; k++)
+            if (graph->refs[node->in[k]].owner == owner)
+                is_free &= hr_type_equal(&graph->refs[node->in[k]].type, type);
+        if (is_free) return owner;
     }
-    for (size_t n = 0; n < nodes; n++) {
-        hr_lifetime *scratch = &map.buffers[values + n];
-        scratch->first = scratch->last = n;
-        hr_status status = select_kernel(&plan, n, backend, &scratch->size, err);
-        if (status == HR_OK) status = trace_step(&plan, n, &map, err);
-        if (status == HR_OK) continue;
-        hr_node_prefix_error(&graph->nodes[n], err);
-        return status;
-    }
-    HR_TRY(allocate_block(&plan, &map, err));
-    *out = hr_arena_copy(arena, &plan, sizeof plan);
-    return *out ? HR_OK : hr_fail_memory(err);
+    return HR_NO_REF;
 }
 
-hr_status hr_plan_compile(hr_graph *graph, const hr_backend *backend, hr_plan **out, hr_error *err) {
-    *out = NULL;
-    hr_status status = compile(graph, backend, out, err);
-    if (status != HR_OK) hr_graph_free(graph);
+static void give_homes(const hr_plan *plan, size_t index, memory_map *map) {
+    const hr_node *node = &plan->graph->nodes[index];
+    for (size_t i = 0; node->op->storage == HR_STORAGE_OWN && i < node->output_count; i++) {
+        hr_ref out = node->out[i], donor = i == 0 ? find_donor(plan, index, map) : HR_NO_REF;
+        map->homes[out] = donor == HR_NO_REF ? out : map->homes[donor];
+        if (donor == HR_NO_REF)
+            map->buffers[out] = (hr_lifetime){hr_tensor_bytes(&plan->tensors[out]), .first = index};
+        map->buffers[map->homes[out]].last = map->last_reads[out];
+    }
+}
+
+static hr_status lay_out(hr_plan *plan, const hr_backend *backend, hr_arena *arena, hr_arena *scratch,
+                         hr_error *err) {
+    const hr_graph *graph = plan->graph;
+    size_t refs = graph->ref_count, nodes = graph->node_count;
+    memory_map map = {
+        .last_reads = hr_arena_array(scratch, refs, sizeof *map.last_reads),
+        .homes = hr_arena_array(scratch, refs, sizeof *map.homes),
+        .buffers = hr_arena_array(scratch, refs + nodes, sizeof *map.buffers),
+    };
+    if (!map.last_reads || !map.homes || !map.buffers) return hr_fail_memory(err);
+    HR_TRY(find_last_reads(graph, map.last_reads, err));
+    for (size_t n = 0; n < nodes; n++) {
+        hr_lifetime *room = &map.buffers[refs + n];
+        room->first = room->last = n;
+        hr_status status = select_kernel(plan, n, backend, arena, &room->size, err);
+        if (status != HR_OK) hr_node_prefix_error(&graph->nodes[n], err);
+        HR_TRY(status);
+        give_homes(plan, n, &map);
+    }
+    if (!hr_place_buffers(map.buffers, refs + nodes, scratch, &plan->block_size)) return hr_fail_memory(err);
+    for (size_t ref = 0; ref < refs; ref++) plan->offsets[ref] = map.buffers[map.homes[ref]].offset;
+    for (size_t n = 0; n < nodes; n++) plan->steps[n].scratch_offset = map.buffers[refs + n].offset;
+    return HR_OK;
+}
+
+hr_status hr_plan_create(hr_graph *graph, const hr_backend *backend, hr_arena *arena, hr_plan **out,
+                         hr_error *err) {
+    hr_plan *plan = *out = hr_arena_alloc(arena, sizeof *plan);
+    if (!plan) return hr_fail_memory(err);
+    *plan = (hr_plan){
+        .graph = graph,
+        .tensors = hr_arena_array(arena, graph->ref_count, sizeof *plan->tensors),
+        .offsets = hr_arena_array(arena, graph->ref_count, sizeof *plan->offsets),
+        .steps = hr_arena_array(arena, graph->node_count, sizeof *plan->steps),
+        .inputs = hr_arena_array(arena, graph->ref_count, sizeof *plan->inputs),
+    };
+    if (!plan->tensors || !plan->offsets || !plan->steps || !plan->inputs) return hr_fail_memory(err);
+    for (hr_ref ref = 0; (size_t)ref < graph->ref_count; ref++) {
+        plan->tensors[ref] = hr_graph_tensor(graph, ref);
+        if (graph->refs[ref].origin == HR_FROM_INPUT) plan->inputs[plan->input_count++] = ref;
+    }
+    hr_arena scratch = {0};
+    hr_status status = lay_out(plan, backend, arena, &scratch, err);
+    hr_arena_free(&scratch);
     return status;
 }
 
@@ -124,42 +117,10 @@ void hr_plan_free(hr_plan *plan) {
     if (plan) hr_graph_free(plan->graph);
 }
 
-bool hr_plan_accepts(const hr_plan *plan, const hr_tensor *inputs) {
-    for (size_t v = 0; v < plan->graph->value_count; v++) {
-        const hr_value_info *info = &plan->graph->values[v];
-        if (info->origin != HR_FROM_INPUT) continue;
-        if (!hr_type_equal(&info->type, &(hr_type){inputs->dtype, inputs->shape})) return false;
-        inputs++;
-    }
-    return true;
+const char *hr_plan_text(const hr_plan *plan) {
+    return plan->text;
 }
 
-hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, hr_error *err) {
-    const hr_graph *graph = plan->graph;
-    assert(hr_plan_accepts(plan, inputs));
-    for (size_t v = 0; v < graph->value_count; v++)
-        if (graph->values[v].origin == HR_FROM_INPUT) plan->tensors[v].data = inputs++->data;
-    for (size_t n = 0; n < graph->node_count; n++) {
-        const hr_node *node = &graph->nodes[n];
-        step *s = &plan->steps[n];
-        if (!s->kernel) {
-            plan->tensors[node->out[0]].data = plan->tensors[node->in[0]].data;
-            continue;
-        }
-        s->call.err = err;
-        hr_status status = s->kernel->run(&s->call);
-        if (status == HR_OK) continue;
-        hr_node_prefix_error(node, err);
-        return status;
-    }
-    return HR_OK;
-}
-
-const hr_tensor *hr_plan_output(const hr_plan *plan, size_t index) {
-    assert(index < plan->graph->output_count);
-    return &plan->tensors[plan->graph->outputs[index]];
-}
-
-size_t hr_plan_block_size(const hr_plan *plan) {
+size_t hr_plan_memory_size(const hr_plan *plan) {
     return plan->block_size;
 }

@@ -2,28 +2,34 @@
 #ifndef HR_ENGINE_GRAPH_PLAN_H
 #define HR_ENGINE_GRAPH_PLAN_H
 
-#include "engine/graph/graph.h"
-#include "ops/backend.h"
+#include "engine/graph/device.h"
 
-/* One caller at a time. */
-typedef struct hr_plan hr_plan;
+typedef struct {
+    const hr_kernel *kernel; /* NULL for a view */
+    hr_kernel_call call;
+    size_t scratch_offset;
+} hr_plan_step;
 
-/* Reports the graph's own failure, if it has one. Otherwise runs the passes on it and plans what is left.
- * Ownership: the plan takes `graph`, also on failure. `backend` must outlive it. */
-HR_MUST_USE hr_status hr_plan_compile(hr_graph *graph, const hr_backend *backend, hr_plan **out,
-                                      hr_error *err);
-void hr_plan_free(hr_plan *plan); /* NULL is allowed */
+struct hr_plan {
+    hr_graph *graph;
+    hr_tensor *tensors;  /* by ref */
+    size_t *offsets;     /* by ref, for those that lie in the block */
+    hr_plan_step *steps; /* by node */
+    hr_ref *inputs;
+    size_t input_count, block_size;
+    bool checks_nan;
+    hr_device *device; /* these two are unset in the plan of a loop's or a branch's graph */
+    const char *text;
+};
+
+/* Plans the graph as it is. The plan lies in `arena`, and borrows the graph and the backend. */
+HR_MUST_USE hr_status hr_plan_create(hr_graph *graph, const hr_backend *backend, hr_arena *arena,
+                                     hr_plan **out, hr_error *err);
+
+/* Runs it in `block`, which has `block_size` bytes, once the inputs' tensors have their data. */
+HR_MUST_USE hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err);
 
 /* Whether `inputs`, one for each of the graph's, have the types that it was built for. */
 bool hr_plan_accepts(const hr_plan *plan, const hr_tensor *inputs);
-
-/* Reads `inputs`, which it must accept, where they lie, and allocates nothing. */
-HR_MUST_USE hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, hr_error *err);
-
-/* Valid from the end of one run to the start of the next. */
-const hr_tensor *hr_plan_output(const hr_plan *plan, size_t index);
-
-/* The size of the block that holds every result and all scratch. */
-size_t hr_plan_block_size(const hr_plan *plan);
 
 #endif

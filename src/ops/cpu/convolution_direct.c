@@ -264,8 +264,8 @@ static hr_status prepare_input_grad(const hr_kernel_call *call, size_t *scratch_
 }
 
 const hr_kernel hr_direct_convolution_kernels[] = {
-    {&hr_op_conv2d, has_elements, prepare_forward, forward},
-    {&hr_op_conv2d_weight_grad, has_elements, prepare_weight_grad, weight_grad},
-    {&hr_op_conv2d_input_grad, has_elements, prepare_input_grad, input_grad},
+    {&hr_op_conv2d, .accepts = has_elements, .prepare = prepare_forward, .run = forward},
+    {&hr_op_conv2d_weight_grad, .accepts = has_elements, .prepare = prepare_weight_grad, .run = weight_grad},
+    {&hr_op_conv2d_input_grad, .accepts = has_elements, .prepare = prepare_input_grad, .run = input_grad},
     {0},
 };

@@ -2,15 +2,10 @@
 
 #include <stdlib.h>
 
-#define SCALAR_FAMILIES                                                                                      \
-    hr_channel_kernels, hr_convolution_kernels, hr_elementwise_kernels, hr_loss_kernels, hr_matrix_kernels,  \
-        hr_pooling_kernels, hr_update_kernels
+#define LIST(name) hr_##name##_kernels,
 
-static const hr_kernel *const scalar_families[] = {SCALAR_FAMILIES, NULL};
-
-static const hr_kernel *const all_families[] = {hr_blas_kernels,           hr_direct_convolution_kernels,
-                                                hr_vector_channel_kernels, hr_vector_pooling_kernels,
-                                                SCALAR_FAMILIES,           NULL};
+static const hr_kernel *const scalar_families[] = {HR_EACH_SCALAR_FAMILY(LIST) NULL};
+static const hr_kernel *const all_families[] = {HR_EACH_FAST_FAMILY(LIST) HR_EACH_SCALAR_FAMILY(LIST) NULL};
 
 hr_status hr_cpu_for_each(const hr_kernel_call *call, size_t count, size_t item_size, hr_piece_fn run) {
     size_t grain = HR_CEIL_DIV(HR_ELEMENTS_A_PIECE, HR_MAX(item_size, 1));
@@ -29,7 +24,10 @@ static hr_status open_backend(hr_backend table, int threads, unsigned cpu_flags,
     *out = NULL;
     hr_cpu_backend *cpu = malloc(sizeof *cpu);
     if (!cpu) return hr_fail_memory(err);
-    *cpu = (hr_cpu_backend){table, .gather_product = hr_gather_product_for(cpu_flags)};
+    const hr_lane_table *lanes =
+        table.families == scalar_families ? &hr_reference_lanes : hr_lanes_for(cpu_flags);
+    *cpu = (hr_cpu_backend){table, .cpu_flags = cpu_flags, .lanes = lanes,
+                            .gather_product = hr_gather_product_for(cpu_flags)};
     hr_status status = hr_parallel_create(threads, &cpu->pool, err);
     if (status == HR_OK)
         *out = &cpu->backend;

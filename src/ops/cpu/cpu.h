@@ -4,11 +4,15 @@
 
 #include "core/parallel.h"
 #include "ops/backend.h"
+#include "ops/cpu/families.h"
 #include "ops/cpu/gather.h"
+#include "ops/cpu/lanes.h"
 
 typedef struct {
     hr_backend backend;
     hr_parallel *pool;
+    unsigned cpu_flags;
+    const hr_lane_table *lanes;
     hr_gather_fn gather_product;
 } hr_cpu_backend;
 
@@ -22,12 +26,8 @@ enum { HR_ELEMENTS_A_PIECE = 8192 };
 /* Runs `run`, whose context is `call`, over `count` items of `item_size` elements each. */
 hr_status hr_cpu_for_each(const hr_kernel_call *call, size_t count, size_t item_size, hr_piece_fn run);
 
-/* The scalar kernels, which define the operators. */
-extern const hr_kernel hr_channel_kernels[], hr_convolution_kernels[], hr_elementwise_kernels[],
-    hr_loss_kernels[], hr_matrix_kernels[], hr_pooling_kernels[], hr_update_kernels[];
-
-/* Those that replace them where they can. */
-extern const hr_kernel hr_blas_kernels[], hr_direct_convolution_kernels[], hr_vector_channel_kernels[],
-    hr_vector_pooling_kernels[];
+#define HR_DECLARE_KERNELS(name) extern const hr_kernel hr_##name##_kernels[];
+HR_EACH_SCALAR_FAMILY(HR_DECLARE_KERNELS)
+HR_EACH_FAST_FAMILY(HR_DECLARE_KERNELS)
 
 #endif

@@ -108,6 +108,6 @@ static hr_status matmul_blas(const hr_kernel_call *call) {
 }
 
 const hr_kernel hr_blas_kernels[] = {
-    {&hr_op_matmul, suits_blas, prepare_blas, matmul_blas},
+    {&hr_op_matmul, .accepts = suits_blas, .prepare = prepare_blas, .run = matmul_blas},
     {0},
 };

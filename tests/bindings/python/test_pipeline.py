@@ -220,5 +220,5 @@ def test_every_descriptor_is_a_documented_function():
 def test_the_stubs_are_up_to_date(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/python_stubs.py", tmp_path], check=True, env=ENVIRONMENT)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert len(made) == 4
+    assert len(made) >= 5
     assert made == {name: (ROOT / "bindings/python/headrace" / name).read_text() for name in made}

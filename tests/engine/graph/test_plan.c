@@ -7,60 +7,59 @@
 #include "ops/shape.h"
 #include "ops/update.h"
 
-static hr_backend *backend;
+static hr_device *device;
 
 static hr_status compile(hr_graph *graph, hr_plan **plan, hr_error *err) {
-    ck_assert_int_eq(hr_reference_backend_open(&backend, err), HR_OK);
-    return hr_plan_compile(graph, backend, plan, err);
+    ck_assert_int_eq(hr_device_open(HR_ARGS(hr_text("kernels", "reference")), &device, err), HR_OK);
+    return hr_graph_compile(graph, device, HR_ARGS(hr_text("without", "all")), plan, err);
 }
 
 static void finish(hr_plan *plan) {
     hr_plan_free(plan);
-    hr_backend_free(backend);
+    hr_device_free(device);
 }
 
-static hr_value doubled(hr_graph *graph, hr_value x) {
+static hr_ref doubled(hr_graph *graph, hr_ref x) {
     return HR_APPLY(&graph->builder, &hr_op_add, NULL, x, x);
 }
 
 TEST(the_first_failure_is_kept_with_its_scope) {
     hr_error err;
     hr_plan *plan;
-    hr_graph *graph = hr_graph_new();
-    hr_value a = hr_graph_input(graph, &(hr_type){HR_F32, SHAPE(2)});
-    hr_value b = hr_graph_input(graph, &(hr_type){HR_F32, SHAPE(3)});
+    hr_graph *graph = hr_graph_new(NULL);
+    hr_ref a = hr_graph_input(graph, &(hr_tensor){HR_F32, SHAPE(2), NULL});
+    hr_ref b = hr_graph_input(graph, &(hr_tensor){HR_F32, SHAPE(3), NULL});
     graph->scope = "first";
-    hr_value sum = HR_APPLY(&graph->builder, &hr_op_add, NULL, a, b);
+    hr_ref sum = HR_APPLY(&graph->builder, &hr_op_add, NULL, a, b);
     graph->scope = "second";
     hr_graph_output(graph, doubled(graph, sum));
-    ASSERT_FAILS(compile(graph, &plan, &err), HR_ERR_TYPE,
-                 "first: the second input is float32 [3], expected float32 [2]");
+    ASSERT_FAILS(compile(graph, &plan, &err), HR_ERR_TYPE, "first: the shapes [2] and [3] do not broadcast");
     finish(plan);
 }
 
 TEST(dead_nodes_are_removed) {
-    hr_graph *graph = hr_graph_new();
-    hr_value x = hr_graph_input(graph, &(hr_type){HR_F32, SHAPE(2)});
+    hr_graph *graph = hr_graph_new(NULL);
+    hr_ref x = hr_graph_input(graph, &(hr_tensor){HR_F32, SHAPE(2), NULL});
     doubled(graph, doubled(graph, x));
-    hr_value kept = HR_APPLY(&graph->builder, &hr_op_relu, NULL, x);
+    hr_ref kept = HR_APPLY(&graph->builder, &hr_op_relu, NULL, x);
     hr_graph_output(graph, doubled(graph, kept));
-    hr_graph_remove_dead_nodes(graph);
+    hr_pass_dead_code(graph, NULL);
     ck_assert_uint_eq(graph->node_count, 2);
     ck_assert_ptr_eq(graph->nodes[0].op, &hr_op_relu);
     hr_graph_free(graph);
 }
 
-TEST(a_chain_needs_two_buffers) {
+TEST(a_chain_works_in_one_buffer) {
     hr_error err;
     hr_plan *plan;
-    hr_graph *graph = hr_graph_new();
+    hr_graph *graph = hr_graph_new(NULL);
     hr_tensor input = test_random_floats((hr_shape)SHAPE(256), 1);
-    hr_value x = hr_graph_input(graph, &(hr_type){HR_F32, input.shape});
+    hr_ref x = hr_graph_input(graph, &(hr_tensor){HR_F32, input.shape, NULL});
     for (int i = 0; i < 10; i++) x = doubled(graph, x);
     hr_graph_output(graph, x);
     ASSERT_OK(compile(graph, &plan, &err));
-    ck_assert_uint_eq(hr_plan_block_size(plan), 2 * hr_tensor_bytes(&input));
-    ASSERT_OK(hr_plan_run(plan, &input, &err));
+    ck_assert_uint_eq(hr_plan_memory_size(plan), hr_tensor_bytes(&input));
+    ASSERT_OK(hr_plan_run(plan, &input, 1, &err));
     ck_assert_double_eq(hr_tensor_number(hr_plan_output(plan, 0), 255), 1024 * hr_tensor_number(&input, 255));
     finish(plan);
 }
@@ -68,16 +67,16 @@ TEST(a_chain_needs_two_buffers) {
 TEST(a_view_keeps_its_memory_alive_and_inputs_are_not_copied) {
     hr_error err;
     hr_plan *plan;
-    hr_graph *graph = hr_graph_new();
-    hr_value x = hr_graph_input(graph, &(hr_type){HR_F32, SHAPE(1, 1, 2)});
+    hr_graph *graph = hr_graph_new(NULL);
+    hr_ref x = hr_graph_input(graph, &(hr_tensor){HR_F32, SHAPE(1, 1, 2), NULL});
     hr_graph_output(graph, HR_APPLY(&graph->builder, &hr_op_flatten, NULL, x));
-    hr_value twice = doubled(graph, x);
+    hr_ref twice = doubled(graph, x);
     hr_graph_output(graph, HR_APPLY(&graph->builder, &hr_op_flatten, NULL, twice));
     hr_graph_output(graph, doubled(graph, doubled(graph, doubled(graph, twice))));
     ASSERT_OK(compile(graph, &plan, &err));
     hr_tensor inputs[] = {FLOATS(SHAPE(1, 1, 2), 7, 7), FLOATS(SHAPE(1, 1, 2), 1, 2)};
     for (size_t i = 0; i < HR_COUNTOF(inputs); i++) {
-        ASSERT_OK(hr_plan_run(plan, &inputs[i], &err));
+        ASSERT_OK(hr_plan_run(plan, &inputs[i], 1, &err));
         ck_assert_ptr_eq(hr_plan_output(plan, 0)->data, inputs[i].data);
     }
     test_assert_close(hr_plan_output(plan, 1), &FLOATS(SHAPE(1, 2), 2, 4), 0);
@@ -87,7 +86,7 @@ TEST(a_view_keeps_its_memory_alive_and_inputs_are_not_copied) {
 }
 
 /* Descends along the gradient 2 * weight, without momentum, at the rate 1/4: each run halves the weight. */
-static void add_update(hr_graph *graph, hr_value weight) {
+static void add_update(hr_graph *graph, hr_ref weight) {
     static float velocity, rate = 0.25f;
     HR_APPLY(&graph->builder, &hr_op_momentum, &(hr_momentum_params){0}, weight,
              hr_graph_variable(graph, &(hr_tensor){HR_F32, SCALAR, &velocity}), doubled(graph, weight),
@@ -97,11 +96,11 @@ static void add_update(hr_graph *graph, hr_value weight) {
 TEST(an_update_changes_its_variable_though_nothing_reads_it) {
     hr_error err;
     hr_plan *plan;
-    hr_graph *graph = hr_graph_new();
+    hr_graph *graph = hr_graph_new(NULL);
     hr_tensor weight = FLOATS(SCALAR, 8);
     add_update(graph, hr_graph_variable(graph, &weight));
     ASSERT_OK(compile(graph, &plan, &err));
-    for (int i = 0; i < 2; i++) ASSERT_OK(hr_plan_run(plan, NULL, &err));
+    for (int i = 0; i < 2; i++) ASSERT_OK(hr_plan_run(plan, NULL, 0, &err));
     test_assert_close(&weight, &FLOATS(SCALAR, 2), 0);
     finish(plan);
 }
@@ -109,9 +108,9 @@ TEST(an_update_changes_its_variable_though_nothing_reads_it) {
 TEST(a_variable_cannot_be_read_after_its_update) {
     hr_error err;
     hr_plan *plan;
-    hr_graph *graph = hr_graph_new();
+    hr_graph *graph = hr_graph_new(NULL);
     hr_tensor weight = FLOATS(SCALAR, 8);
-    hr_value variable = hr_graph_variable(graph, &weight);
+    hr_ref variable = hr_graph_variable(graph, &weight);
     add_update(graph, variable);
     hr_graph_output(graph, doubled(graph, variable));
     ASSERT_FAILS(compile(graph, &plan, &err), HR_ERR_INVALID, "add: input 0 is read after an update");
@@ -120,9 +119,9 @@ TEST(a_variable_cannot_be_read_after_its_update) {
 
 TEST(only_a_variable_can_be_updated) {
     hr_error err;
-    hr_graph *graph = hr_graph_new();
-    add_update(graph, hr_graph_input(graph, &(hr_type){.dtype = HR_F32}));
-    ASSERT_FAILS(hr_graph_check(graph, &err), HR_ERR_INVALID, "momentum: input 0 is changed in place");
+    hr_graph *graph = hr_graph_new(NULL);
+    add_update(graph, hr_graph_input(graph, &(hr_tensor){.dtype = HR_F32}));
+    ASSERT_FAILS(hr_graph_status(graph, &err), HR_ERR_INVALID, "momentum: input 0 is changed in place");
     hr_graph_free(graph);
 }
 

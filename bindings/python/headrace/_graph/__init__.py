@@ -1,0 +1,1 @@
+"""Tensors, operators, differentiation and compiling. `headrace` loads this when it is first used."""

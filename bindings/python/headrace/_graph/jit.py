@@ -1,0 +1,97 @@
+"""Compiling functions."""
+
+from __future__ import annotations
+
+import functools
+import types
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from .. import _native
+from .._arguments import encode
+from .device import current_device
+from .tensor import Tensor, Trace, Variable, active_trace, tracing
+from .tree import flatten, rebuild
+
+if TYPE_CHECKING:
+    from .._options import CompileOptions
+
+_MOST_PLANS = 64
+
+
+class _Traced(NamedTuple):
+    plan: _native.Plan
+    structure: Hashable  # of the results
+    variables: list[Tensor]  # those among the arguments, so that their ids stay theirs
+
+
+class Compiled:
+    """Made by `jit`."""
+
+    def __init__(self, function: Callable[..., Any], options: CompileOptions) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._options = options
+        self._plans: dict[Hashable, _Traced] = {}
+
+    def __get__(self, owner: Any, kind: type | None = None) -> Any:
+        return self if owner is None else types.MethodType(self, owner)
+
+    def _trace(self, structure: Hashable, leaves: list[Tensor], options: CompileOptions) -> _Traced:
+        trace = Trace(is_eager=False)
+
+        def stand_in(leaf: Tensor) -> Tensor:
+            if isinstance(leaf, Variable):
+                return leaf
+            return Tensor._within(trace, (trace.graph.input(leaf._value()), leaf._code, leaf.shape))
+
+        args, keywords = rebuild(structure, iter([stand_in(leaf) for leaf in leaves]))
+        results: list[Tensor] = []
+        with tracing(trace):
+            result_structure = flatten(self._function(*args, **keywords), results)
+        for result in results:
+            trace.graph.output(trace.ref_of(result))
+        trace.is_open = False
+        plan = _native.Plan(trace.graph, current_device()._handle, encode(options))
+        return _Traced(plan, result_structure, [leaf for leaf in leaves if isinstance(leaf, Variable)])
+
+    def _plan_for(self, structure: Hashable, leaves: list[Tensor]) -> _Traced:
+        kinds = tuple(id(leaf) if isinstance(leaf, Variable) else (leaf._code, leaf.shape) for leaf in leaves)
+        key = structure, kinds, current_device()._handle
+        traced = self._plans.pop(key, None) or self._trace(structure, leaves, self._options)
+        self._plans[key] = traced  # the most recently used comes last
+        if len(self._plans) > _MOST_PLANS:
+            del self._plans[next(iter(self._plans))]
+        return traced
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if active_trace() is not None:  # it becomes part of the caller's graph
+            return self._function(*args, **keywords)
+        leaves: list[Tensor] = []
+        traced = self._plan_for(flatten((args, keywords), leaves), leaves)
+        outputs = traced.plan.run([leaf._value() for leaf in leaves if not isinstance(leaf, Variable)])
+        return rebuild(traced.structure, map(Tensor._of_value, outputs))
+
+    def text(self, *args: Any, **keywords: Any) -> str:
+        """The graph for these arguments after the passes that `show` names, or by default as it runs."""
+        leaves: list[Tensor] = []
+        structure = flatten((args, keywords), leaves)
+        if self._options.get("show"):
+            return self._plan_for(structure, leaves).plan.text()
+        every_stage = self._trace(structure, leaves, {**self._options, "show": "all"}).plan.text()
+        return every_stage.rsplit("== ", 1)[1].split("\n", 1)[1]
+
+    def memory_size(self, *args: Any, **keywords: Any) -> int:
+        """The bytes that a run on these arguments needs for its results and scratch."""
+        leaves: list[Tensor] = []
+        return self._plan_for(flatten((args, keywords), leaves), leaves).plan.memory_size()
+
+
+def jit(function: Callable[..., Any], **options: Unpack[CompileOptions]) -> Compiled:
+    """Compiles `function`, which then runs in Python only once for each set of types and shapes.
+
+    Arrays among the arguments, also within tuples, lists and dicts, are its inputs. Any other argument is part of
+    the code, so a new value compiles anew. Variables are read at each run; other tensors that it closes over are
+    copied once. The options are those of `headrace help compile`.
+    """
+    return Compiled(function, options)

@@ -1,0 +1,83 @@
+/* Running a plan. */
+#include "engine/graph/plan.h"
+
+#include <math.h>
+
+static hr_status check_inputs(const hr_plan *plan, const hr_tensor *inputs, hr_error *err) {
+    for (size_t i = 0; i < plan->input_count; i++) {
+        const hr_type *expected = &plan->graph->refs[plan->inputs[i]].type,
+                      given = hr_type_of_tensor(&inputs[i]);
+        if (!hr_type_equal(&given, expected))
+            return hr_fail(err, HR_ERR_TYPE, "input %zu is %s, but the plan is for %s", i,
+                           hr_type_format(&given).text, hr_type_format(expected).text);
+    }
+    return HR_OK;
+}
+
+bool hr_plan_accepts(const hr_plan *plan, const hr_tensor *inputs) {
+    return check_inputs(plan, inputs, NULL) == HR_OK;
+}
+
+static bool holds_nan(const hr_tensor *const *tensors) {
+    for (; *tensors; tensors++) {
+        size_t count = hr_dtype_is_float((*tensors)->dtype) ? hr_shape_count(&(*tensors)->shape) : 0;
+        for (size_t i = 0; i < count; i++)
+            if (isnan(hr_tensor_number(*tensors, i))) return true;
+    }
+    return false;
+}
+
+static hr_status run_checked(const hr_plan_step *step, const hr_node *node) {
+    bool was_given_nan = holds_nan(step->call.in); /* first, since it may work in place */
+    HR_TRY(step->kernel->run(&step->call));
+    if (!holds_nan(step->call.out)) return HR_OK;
+    return hr_fail(step->call.err, HR_ERR_TYPE, "%s%s %s NaN", node->op->descriptor.name,
+                   node->is_backward ? ", in the backward pass," : "", was_given_nan ? "was given" : "made");
+}
+
+hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err) {
+    const hr_graph *graph = plan->graph;
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const hr_node *node = &graph->nodes[n];
+        for (size_t i = 0; i < node->output_count; i++)
+            plan->tensors[node->out[i]].data = node->op->storage == HR_STORAGE_OWN
+                                                   ? block + plan->offsets[node->out[i]]
+                                                   : plan->tensors[node->in[i]].data;
+        hr_plan_step *step = &plan->steps[n];
+        if (!step->kernel) continue;
+        step->call.scratch = block + step->scratch_offset;
+        step->call.err = err;
+        hr_status status = plan->checks_nan ? run_checked(step, node) : step->kernel->run(&step->call);
+        if (status == HR_OK) continue;
+        hr_node_prefix_error(node, err);
+        return status;
+    }
+    return HR_OK;
+}
+
+static bool lies_in_block(const hr_device *device, const void *data) {
+    return device->block && (uintptr_t)data - (uintptr_t)device->block < device->block_size;
+}
+
+hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, size_t count, hr_error *err) {
+    hr_device *device = plan->device;
+    if (count != plan->input_count)
+        return hr_fail(err, HR_ERR_INVALID, "the plan takes %zu inputs, not %zu", plan->input_count, count);
+    HR_TRY(check_inputs(plan, inputs, err));
+    for (size_t i = 0; i < count; i++) {
+        if (hr_tensor_bytes(&inputs[i]) > 0 && (!inputs[i].data || lies_in_block(device, inputs[i].data)))
+            return hr_fail(err, HR_ERR_INVALID,
+                           "input %zu has no data, or is a plan's output that was not copied", i);
+        plan->tensors[plan->inputs[i]].data = inputs[i].data;
+    }
+    if (device->is_running) return hr_fail(err, HR_ERR_INVALID, "the device is running another plan");
+    HR_TRY(hr_device_reserve(device, plan->block_size, err));
+    device->is_running = true;
+    hr_status status = hr_plan_execute(plan, device->block, err);
+    device->is_running = false;
+    return status;
+}
+
+const hr_tensor *hr_plan_output(const hr_plan *plan, size_t index) {
+    return index < plan->graph->output_count ? &plan->tensors[plan->graph->outputs[index]] : NULL;
+}

@@ -1,0 +1,37 @@
+/* The families of CPU kernels. Each NAME is a list hr_NAME_kernels. */
+#ifndef HR_OPS_CPU_FAMILIES_H
+#define HR_OPS_CPU_FAMILIES_H
+
+/* clang-format off */
+
+/* These define the operators. */
+#define HR_EACH_SCALAR_FAMILY(DO) \
+    DO(elementwise) \
+    DO(reduction) \
+    DO(variable) \
+    /* the end of the basics */ \
+    /* the end of arrays */ \
+    DO(matrix) \
+    DO(loss) \
+    /* the end of matrices and sequences */ \
+    DO(channel) \
+    DO(convolution) \
+    DO(pooling) \
+    /* the end of pictures */ \
+    DO(update) \
+    /* the end of training */
+
+/* These replace them where they can, the best first. */
+#define HR_EACH_FAST_FAMILY(DO) \
+    /* the end of arrays */ \
+    DO(blas) \
+    /* the end of matrices and sequences */ \
+    DO(direct_convolution) \
+    DO(vector_channel) \
+    DO(vector_pooling) \
+    /* the end of pictures */ \
+    /* the end of training */
+
+/* clang-format on */
+
+#endif

@@ -1,0 +1,25 @@
+/* The families of operators, in the order of the reference. Each NAME is an hr_op_family hr_NAME_ops. */
+#ifndef HR_OPS_FAMILIES_H
+#define HR_OPS_FAMILIES_H
+
+/* clang-format off */
+#define HR_EACH_OP_FAMILY(DO) \
+    DO(elementwise) \
+    DO(activation) \
+    DO(reduction) \
+    DO(shape) \
+    DO(variable) \
+    /* the end of the basics */ \
+    /* the end of arrays */ \
+    DO(matrix) \
+    DO(loss) \
+    /* the end of matrices and sequences */ \
+    DO(channel) \
+    DO(convolution) \
+    DO(pooling) \
+    /* the end of pictures */ \
+    DO(update) \
+    /* the end of training */
+/* clang-format on */
+
+#endif

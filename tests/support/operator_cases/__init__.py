@@ -1,0 +1,1 @@
+"""The cases of tests/support/operators.py, a family to a file."""
