@@ -17,6 +17,7 @@
     DO(channel) \
     DO(convolution) \
     DO(pooling) \
+    DO(batch_norm) \
     /* the end of pictures */ \
     DO(update) \
     /* the end of training */

@@ -39,7 +39,7 @@ static hr_ref build_conv2d(hr_trace *trace, const void *params, hr_ref x, const 
     if (type->dtype != HR_F32 || type->shape.rank != 4)
         return refuse_input(trace, type, "float32 [batch, channels, height, width]");
     hr_builder *builder = &trace->graph->builder;
-    hr_conv2d_params window = {p->stride, p->padding};
+    hr_conv2d_params window = {.stride = p->stride, .padding = p->padding};
     hr_shape shape = {4, {p->filters, type->shape.dims[1], hr_height_of(p->size), hr_width_of(p->size)}};
     hr_ref weight = new_weight(trace, shape);
     if (!p->bias) return HR_APPLY(builder, &hr_op_conv2d, &window, x, weight);

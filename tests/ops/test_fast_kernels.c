@@ -49,6 +49,14 @@ static const struct {
     {SHAPE(0, 2, 3, 3), SHAPE(3, 2, 2, 2), NULL},
 };
 
+static void compare_gradient(const char *name, const char *params, const hr_shape *result,
+                             const hr_tensor *inputs) {
+    char with_size[128];
+    snprintf(with_size, sizeof with_size, "{\"size\": [%d, %d]%s%s", (int)result->dims[2],
+             (int)result->dims[3], params ? ", " : "", params ? params + 1 : "}");
+    compare((test_op){name, with_size}, inputs, reordered);
+}
+
 LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
     const char *params = convolutions[_i].params;
     hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(convolutions[_i].x, 1),
@@ -56,9 +64,10 @@ LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
     hr_tensor y = compare((test_op){"conv2d", params}, in, reordered);
     in[2] = test_random_floats((hr_shape)SHAPE(y.shape.dims[1]), 3);
     compare((test_op){"conv2d", params}, in, reordered);
-    in[2] = test_random_floats(y.shape, 4);
-    compare((test_op){"conv2d_input_grad", params}, in, reordered);
-    compare((test_op){"conv2d_weight_grad", params}, in, reordered);
+    hr_tensor dy = test_random_floats(y.shape, 4);
+    compare_gradient("conv2d_backprop_input", params, &in[0].shape, (hr_tensor[MOST_TEST_INPUTS]){dy, in[1]});
+    compare_gradient("conv2d_backprop_filter", params, &in[1].shape,
+                     (hr_tensor[MOST_TEST_INPUTS]){in[0], dy});
 }
 
 LOOP_TEST(pooling_matches_with_ties_and_nan, 16) {

@@ -252,11 +252,85 @@ def conv2d(
     *,
     stride: _Ints = 1,
     padding: _Ints = 0,
+    dilation: _Ints = 1,
+    groups: int = 1,
 ) -> Tensor:
-    """Cross-correlates images with filters and adds a bias."""
+    """Cross-correlates images with [filters, channels / groups, height, width] and adds a bias."""
 
-def max_pool2d(x: TensorLike, size: _Ints, *, stride: _Ints | None = None, padding: _Ints = 0) -> Tensor:
+def conv2d_transpose(
+    x: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike | None = None,
+    *,
+    stride: _Ints = 1,
+    padding: _Ints = 0,
+    dilation: _Ints = 1,
+    groups: int = 1,
+    output_padding: _Ints = 0,
+) -> Tensor:
+    """Spreads each pixel over a window. The weight is [channels, filters / groups, height, width], as
+    in PyTorch."""
+
+def conv2d_backprop_input(
+    dy: TensorLike,
+    weight: TensorLike,
+    size: _Ints,
+    *,
+    stride: _Ints = 1,
+    padding: _Ints = 0,
+    dilation: _Ints = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The gradient of conv2d's input; depthwise with a group for each channel."""
+
+def conv2d_backprop_filter(
+    x: TensorLike,
+    dy: TensorLike,
+    size: _Ints,
+    *,
+    stride: _Ints = 1,
+    padding: _Ints = 0,
+    dilation: _Ints = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The gradient of conv2d's weight; depthwise with a group for each channel."""
+
+def max_pool2d(
+    x: TensorLike, size: _Ints, *, stride: _Ints | None = None, padding: _Ints = 0, ceil_mode: bool = False
+) -> Tensor:
     """The largest value of each window."""
+
+def max_pool2d_with_argmax(
+    x: TensorLike, size: _Ints, *, stride: _Ints | None = None, padding: _Ints = 0, ceil_mode: bool = False
+) -> tuple[Tensor, Tensor]:
+    """max_pool2d, and where each value lay: row * width + column, as in PyTorch."""
+
+def avg_pool2d(
+    x: TensorLike,
+    size: _Ints,
+    *,
+    stride: _Ints | None = None,
+    padding: _Ints = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:
+    """The mean of each window."""
+
+def batch_norm(
+    x: TensorLike, weight: TensorLike, bias: TensorLike, epsilon: float = 1e-05
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Normalises each channel of [batch, channels, ...] by its own mean and biased variance, and gives
+    those too."""
+
+def batch_norm_inference(
+    x: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    epsilon: float = 1e-05,
+) -> Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * weight + bias, for each channel."""
 
 def momentum(
     weight: TensorLike,

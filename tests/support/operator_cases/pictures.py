@@ -1,21 +1,92 @@
+import numpy as np
 from operators import Case, floats
 
+
+def convolution(x, weight, bias=True, large=False, **params):
+    def in_torch(torch, *inputs):
+        return torch.nn.functional.conv2d(*inputs, **params)
+
+    inputs = [floats(*x, low=-1, high=1), small_floats(weight, large)] + [floats(weight[0])] * bias
+    return Case("conv2d", inputs, None, in_torch, params, 1e-3 if large else 1e-5, large=large)
+
+
+def small_floats(shape, large):
+    bound = 2 / np.sqrt(np.prod(shape[1:])) if large else 1
+    return floats(*shape, low=-bound, high=bound)
+
+
+def pooling(op, shape, size, large=False, **params):
+    def in_torch(torch, x):
+        name = op.replace("argmax", "indices")
+        return getattr(torch.nn.functional, name)(x, size, **params)
+
+    return Case(op, [floats(*shape)], None, in_torch, {"size": size, **params}, large=large)
+
+
+def normalised(x, weight, bias, mean, variance):
+    weight, bias, mean, variance = (
+        v.reshape(-1, *[1] * (x.ndim - 2)) for v in (weight, bias, mean, variance)
+    )
+    return (x - mean) / (variance + 1e-5) ** 0.5 * weight + bias
+
+
+def other_axes(x):
+    return (0, *range(2, x.ndim))
+
+
+def batch_norm(*shape, large=False, **bounds):
+    def in_numpy(x, weight, bias):
+        mean, variance = x.mean(other_axes(x)), x.var(other_axes(x))
+        return normalised(x, weight, bias, mean, variance), mean, variance
+
+    def in_torch(torch, x, weight, bias):
+        y = torch.nn.functional.batch_norm(x, None, None, weight, bias, training=True)
+        return y, x.mean(other_axes(x)), x.var(other_axes(x), correction=0)
+
+    inputs = [floats(*shape, **bounds), floats(shape[1]), floats(shape[1])]
+    return Case("batch_norm", inputs, in_numpy, in_torch, tolerance=2e-3 if large else 1e-4, large=large)
+
+
+SPREAD = {"stride": [2, 1], "padding": [1, 0], "dilation": [1, 2], "groups": 2}
+
 CASES = [
-    Case("bias_add", [floats(2, 3, 2), floats(3)], lambda x, bias: x + bias[:, None], gradients=1),
+    Case("bias_add", [floats(2, 3, 2), floats(3)], lambda x, bias: x + bias[:, None]),
+    convolution((2, 2, 5, 3), (3, 2, 2, 3), stride=[2, 1], padding=[1, 2]),
+    convolution((1, 4, 4, 4), (2, 2, 2, 2), **SPREAD),
+    convolution((1, 3, 3, 4), (3, 1, 3, 3), bias=False, padding=1, groups=3),
     Case(
-        "conv2d",
-        [floats(2, 2, 5, 3), floats(3, 2, 2, 3), floats(3)],
+        "conv2d_transpose",
+        [floats(1, 4, 2, 3), floats(4, 1, 3, 2), floats(2)],
         None,
-        lambda torch, *inputs: torch.conv2d(*inputs, (2, 1), (1, 2)),
-        {"stride": [2, 1], "padding": [1, 2]},
-        gradients=1,
+        lambda torch, *inputs: torch.nn.functional.conv_transpose2d(*inputs, output_padding=[1, 0], **SPREAD),
+        {"output_padding": [1, 0], **SPREAD},
     ),
     Case(
-        "max_pool2d",
-        [floats(1, 2, 5, 4)],
+        "conv2d_backprop_input",
+        [floats(1, 2, 3, 2), floats(2, 2, 2, 2)],
         None,
-        lambda torch, x: torch.max_pool2d(x, 3, 2, 1),
-        {"size": 3, "stride": 2, "padding": 1},
-        gradients=1,
+        lambda torch, dy, weight: torch.nn.grad.conv2d_input((1, 4, 5, 4), weight, dy, **SPREAD),
+        {"size": [5, 4], **SPREAD},
+    ),
+    Case(
+        "conv2d_backprop_filter",
+        [floats(1, 4, 5, 4), floats(1, 2, 3, 2)],
+        None,
+        lambda torch, x, dy: torch.nn.grad.conv2d_weight(x, (2, 2, 2, 2), dy, **SPREAD),
+        {"size": 2, **SPREAD},
+    ),
+    pooling("max_pool2d", (1, 2, 5, 4), 3, stride=2, padding=1),
+    pooling("max_pool2d", (1, 1, 5, 6), 3, stride=2, ceil_mode=True),
+    pooling("max_pool2d_with_argmax", (2, 2, 3, 4), 2, stride=1),
+    pooling("avg_pool2d", (1, 2, 4, 4), 2),
+    pooling("avg_pool2d", (1, 1, 5, 6), 3, stride=2, padding=1, ceil_mode=True),
+    pooling("avg_pool2d", (1, 1, 5, 4), [3, 2], stride=2, padding=1, ceil_mode=True, count_include_pad=False),
+    batch_norm(2, 2, 3, 2),
+    batch_norm(5, 3),
+    Case(
+        "batch_norm_inference",
+        [floats(2, 3, 2), floats(3), floats(3), floats(3), floats(3, low=0.5)],
+        normalised,
+        lambda torch, *inputs: normalised(*inputs),
     ),
 ]

@@ -24,23 +24,27 @@ typedef struct {
     size_t thread_floats;
 } convolution;
 
+static hr_convolution shape_of(const hr_kernel_call *call) {
+    return hr_convolution_of(call->op, call->params, &call->in[0]->shape, &call->in[1]->shape);
+}
+
 static convolution measure(const hr_kernel_call *call) {
-    const hr_shape *x = &call->in[0]->shape, *weight = &call->in[1]->shape;
-    hr_window window = hr_conv2d_window(call->params, x, weight);
+    hr_convolution shape = shape_of(call);
+    hr_window window = shape.window;
     return (convolution){
         .call = call,
         .window = window,
-        .batch = x->dims[0],
-        .channels = x->dims[1],
-        .filters = weight->dims[0],
-        .taps = weight->dims[1] * window.y.size * window.x.size,
+        .batch = shape.batch,
+        .channels = shape.channels,
+        .filters = shape.filters,
+        .taps = shape.channels * window.y.size * window.x.size,
         .pixels = window.y.output * window.x.output,
         .height = window.y.input,
         .width = window.x.input,
         .padded_height = window.y.input + 2 * window.y.padding,
         .padded_width = window.x.input + 2 * window.x.padding,
-        .lanes = HR_ROUND_UP(weight->dims[0], HR_GATHER_LANES),
-        .images_a_piece = HR_CEIL_DIV(x->dims[0], MOST_PIECES),
+        .lanes = HR_ROUND_UP(shape.filters, HR_GATHER_LANES),
+        .images_a_piece = HR_CEIL_DIV(shape.batch, MOST_PIECES),
     };
 }
 
@@ -159,7 +163,7 @@ static void weight_grad_images(const void *context, hr_piece piece) {
     clear(product.out, c->taps * c->lanes);
     if (c->lanes > c->filters) clear(dy_by_pixel, c->pixels * c->lanes);
     for (size_t n = piece.begin; n < piece.end; n++) {
-        const float *dy = (const float *)c->call->in[2]->data + n * c->filters * c->pixels;
+        const float *dy = (const float *)c->call->in[1]->data + n * c->filters * c->pixels;
         hr_transpose(dy_by_pixel, c->lanes, dy, c->pixels, c->filters, c->pixels);
         product.a = padded_image(c, n, dy_by_pixel + c->pixels * c->lanes);
         hr_cpu_of(c->call)->gather_product(&product);
@@ -216,7 +220,7 @@ static void input_grad_images(const void *context, hr_piece piece) {
     hr_gather_product product = c->product;
     for (size_t n = piece.begin; n < piece.end; n++) {
         clear(canvas, c->thread_floats);
-        product.a = (const float *)c->call->in[2]->data + n * c->filters * c->pixels;
+        product.a = (const float *)c->call->in[0]->data + n * c->filters * c->pixels;
         for (int64_t row = 0; row < c->window.y.size; row++) {
             product.b = c->shared + row * c->filters * product.width;
             product.out = canvas + row * c->padded_width * c->channels;
@@ -244,7 +248,9 @@ static hr_status input_grad(const hr_kernel_call *call) {
     return HR_OK;
 }
 
-static bool has_elements(const hr_kernel_call *call) {
+static bool is_plain(const hr_kernel_call *call) {
+    hr_convolution c = shape_of(call);
+    if (c.groups > 1 || c.window.y.dilation > 1 || c.window.x.dilation > 1) return false;
     return hr_shape_count(&call->in[0]->shape) > 0 && hr_shape_count(&call->in[1]->shape) > 0;
 }
 
@@ -264,8 +270,8 @@ static hr_status prepare_input_grad(const hr_kernel_call *call, size_t *scratch_
 }
 
 const hr_kernel hr_direct_convolution_kernels[] = {
-    {&hr_op_conv2d, .accepts = has_elements, .prepare = prepare_forward, .run = forward},
-    {&hr_op_conv2d_weight_grad, .accepts = has_elements, .prepare = prepare_weight_grad, .run = weight_grad},
-    {&hr_op_conv2d_input_grad, .accepts = has_elements, .prepare = prepare_input_grad, .run = input_grad},
+    {&hr_op_conv2d, .accepts = is_plain, .prepare = prepare_forward, .run = forward},
+    {&hr_op_conv2d_weight_grad, .accepts = is_plain, .prepare = prepare_weight_grad, .run = weight_grad},
+    {&hr_op_conv2d_input_grad, .accepts = is_plain, .prepare = prepare_input_grad, .run = input_grad},
     {0},
 };

@@ -7,7 +7,7 @@
 
 /* Where one term's three elements lie. */
 typedef struct {
-    int64_t x, weight, y;
+    size_t x, weight, y;
 } term;
 
 typedef void (*term_fn)(const hr_kernel_call *call, term at);
@@ -30,15 +30,18 @@ static void add_plane_terms(const hr_kernel_call *call, const hr_window *w, term
 }
 
 static hr_status sum_terms(const hr_kernel_call *call, term_fn add) {
-    const hr_shape *x = &call->in[0]->shape, *weight = &call->in[1]->shape;
-    hr_window window = hr_conv2d_window(call->params, x, weight);
-    int64_t filters = weight->dims[0], channels = weight->dims[1];
+    hr_convolution c = hr_convolution_of(call->op, call->params, &call->in[0]->shape, &call->in[1]->shape);
+    size_t group_channels = c.channels / c.groups, group_filters = c.filters / c.groups;
     memset(call->out[0]->data, 0, hr_tensor_bytes(call->out[0]));
-    for (int64_t n = 0; n < x->dims[0]; n++)
-        for (int64_t f = 0; f < filters; f++)
-            for (int64_t c = 0; c < channels; c++) {
-                term planes = {.x = n * channels + c, .weight = f * channels + c, .y = n * filters + f};
-                add_plane_terms(call, &window, planes, add);
+    for (size_t n = 0; n < c.batch; n++)
+        for (size_t f = 0; f < c.filters; f++)
+            for (size_t k = 0; k < group_channels; k++) {
+                term planes = {
+                    .x = n * c.channels + f / group_filters * group_channels + k,
+                    .weight = f * group_channels + k,
+                    .y = n * c.filters + f,
+                };
+                add_plane_terms(call, &c.window, planes, add);
             }
     return HR_OK;
 }
@@ -50,13 +53,13 @@ static void add_to_output(const hr_kernel_call *call, term at) {
 }
 
 static void add_to_input_grad(const hr_kernel_call *call, term at) {
-    const float *weight = call->in[1]->data, *dy = call->in[2]->data;
+    const float *dy = call->in[0]->data, *weight = call->in[1]->data;
     float *dx = call->out[0]->data;
     dx[at.x] += dy[at.y] * weight[at.weight];
 }
 
 static void add_to_weight_grad(const hr_kernel_call *call, term at) {
-    const float *x = call->in[0]->data, *dy = call->in[2]->data;
+    const float *x = call->in[0]->data, *dy = call->in[1]->data;
     float *dweight = call->out[0]->data;
     dweight[at.weight] += dy[at.y] * x[at.x];
 }

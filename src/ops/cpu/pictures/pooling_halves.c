@@ -1,80 +1,14 @@
-#include "ops/pooling.h"
-#include "ops/cpu/cpu.h"
+/* The usual max pooling, four windows at a time: 2 x 2 windows that tile the plane. */
+#include "ops/cpu/pictures/planes.h"
 #include "ops/cpu/vector.h"
-
-#include <math.h>
-
-static hr_window window_of(const hr_kernel_call *call) {
-    return hr_pool2d_window(call->params, &call->in[0]->shape);
-}
-
-static hr_status for_each_plane(const hr_kernel_call *call, hr_piece_fn run) {
-    const int64_t *dims = call->in[0]->shape.dims;
-    return hr_cpu_for_each(call, dims[0] * dims[1], dims[2] * dims[3], run);
-}
-
-/* The index in `x` of the largest value in one window of one plane. */
-static int64_t find_largest(const float *x, const hr_window *w, int64_t plane, int64_t row, int64_t column) {
-    int64_t best = -1;
-    for (int64_t i = 0; i < w->y.size; i++) {
-        for (int64_t j = 0; j < w->x.size; j++) {
-            int64_t down = hr_slide_position(&w->y, row, i), across = hr_slide_position(&w->x, column, j);
-            if (!hr_window_is_inside(w, down, across)) continue;
-            int64_t at = (plane * w->y.input + down) * w->x.input + across;
-            if (best < 0 || x[at] > x[best] || isnan(x[at])) best = at;
-        }
-    }
-    return best;
-}
-
-static void pool_planes(const void *context, hr_piece piece) {
-    const hr_kernel_call *call = context;
-    hr_window w = window_of(call);
-    const float *x = call->in[0]->data;
-    float *y = (float *)call->out[0]->data + piece.begin * w.y.output * w.x.output;
-    for (size_t plane = piece.begin; plane < piece.end; plane++)
-        for (int64_t row = 0; row < w.y.output; row++)
-            for (int64_t column = 0; column < w.x.output; column++)
-                *y++ = x[find_largest(x, &w, plane, row, column)];
-}
-
-static void unpool_planes(const void *context, hr_piece piece) {
-    const hr_kernel_call *call = context;
-    hr_window w = window_of(call);
-    const float *x = call->in[0]->data;
-    const float *dy = (const float *)call->in[1]->data + piece.begin * w.y.output * w.x.output;
-    float *dx = call->out[0]->data;
-    size_t plane_size = w.y.input * w.x.input;
-    for (size_t plane = piece.begin; plane < piece.end; plane++) {
-        memset(dx + plane * plane_size, 0, plane_size * sizeof *dx);
-        for (int64_t row = 0; row < w.y.output; row++)
-            for (int64_t column = 0; column < w.x.output; column++)
-                dx[find_largest(x, &w, plane, row, column)] += *dy++;
-    }
-}
-
-static hr_status max_pool2d(const hr_kernel_call *call) {
-    return for_each_plane(call, pool_planes);
-}
-
-static hr_status max_pool2d_grad(const hr_kernel_call *call) {
-    return for_each_plane(call, unpool_planes);
-}
-
-const hr_kernel hr_pooling_kernels[] = {
-    {&hr_op_max_pool2d, .run = max_pool2d},
-    {&hr_op_max_pool2d_grad, .run = max_pool2d_grad},
-    {0},
-};
-
-/* The usual case, four windows at a time: 2 x 2 windows that tile the plane. */
+#include "ops/pooling.h"
 
 static bool halves(const hr_slide *slide) {
     return slide->size == 2 && slide->stride == 2 && slide->padding == 0 && slide->input % 2 == 0;
 }
 
 static bool is_halving(const hr_kernel_call *call) {
-    hr_window window = window_of(call);
+    hr_window window = hr_pool2d_window(call->params, hr_sides_of(&call->in[0]->shape));
     return halves(&window.y) && halves(&window.x) && window.x.output >= 4;
 }
 
@@ -137,11 +71,11 @@ static void unhalve_planes(const void *context, hr_piece piece) {
 }
 
 static hr_status halve(const hr_kernel_call *call) {
-    return for_each_plane(call, halve_planes);
+    return hr_for_each_plane(call, halve_planes);
 }
 
 static hr_status halve_grad(const hr_kernel_call *call) {
-    return for_each_plane(call, unhalve_planes);
+    return hr_for_each_plane(call, unhalve_planes);
 }
 
 const hr_kernel hr_vector_pooling_kernels[] = {

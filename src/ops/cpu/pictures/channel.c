@@ -1,21 +1,9 @@
 #include "ops/channel.h"
-#include "ops/cpu/cpu.h"
+#include "ops/cpu/pictures/planes.h"
 #include "ops/cpu/vector.h"
 
-/* The input seen as [batch, channels, length]. */
-typedef struct {
-    size_t batch, channels, length;
-} extents;
-
-static extents extents_of(const hr_kernel_call *call) {
-    const hr_shape *shape = &call->in[0]->shape;
-    extents e = {shape->dims[0], shape->dims[1], 1};
-    for (int axis = 2; axis < shape->rank; axis++) e.length *= shape->dims[axis];
-    return e;
-}
-
 static hr_status bias_add(const hr_kernel_call *call) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     const float *x = call->in[0]->data, *bias = call->in[1]->data;
     float *y = call->out[0]->data;
     for (size_t n = 0; n < e.batch; n++)
@@ -25,7 +13,7 @@ static hr_status bias_add(const hr_kernel_call *call) {
 }
 
 static hr_status channel_sum(const hr_kernel_call *call) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     const float *x = call->in[0]->data;
     float *sums = call->out[0]->data;
     memset(sums, 0, e.channels * sizeof *sums);
@@ -44,12 +32,12 @@ const hr_kernel hr_channel_kernels[] = {
 /* In a matrix the channels are adjacent, and the compiler vectorises a loop over them. */
 
 static bool is_matrix(const hr_kernel_call *call) {
-    return extents_of(call).length == 1;
+    return hr_planes_of(call).length == 1;
 }
 
 static void add_to_rows(const void *context, hr_piece piece) {
     const hr_kernel_call *call = context;
-    size_t channels = extents_of(call).channels;
+    size_t channels = hr_planes_of(call).channels;
     const float *x = call->in[0]->data, *bias = call->in[1]->data;
     float *y = call->out[0]->data;
     for (size_t n = piece.begin; n < piece.end; n++)
@@ -57,7 +45,7 @@ static void add_to_rows(const void *context, hr_piece piece) {
 }
 
 static hr_status bias_add_matrix(const hr_kernel_call *call) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     return hr_cpu_for_each(call, e.batch, e.channels, add_to_rows);
 }
 
@@ -68,7 +56,7 @@ static void sum_rows(float *sums, const float *rows, size_t count, size_t channe
 }
 
 static hr_status channel_sum_matrix(const hr_kernel_call *call) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     sum_rows(call->out[0]->data, call->in[0]->data, e.batch, e.channels);
     return HR_OK;
 }
@@ -77,7 +65,7 @@ static hr_status channel_sum_matrix(const hr_kernel_call *call) {
 
 static void sum_planes(const void *context, hr_piece piece) {
     const hr_kernel_call *call = context;
-    size_t length = extents_of(call).length;
+    size_t length = hr_planes_of(call).length;
     float *plane_sums = call->scratch;
     for (size_t plane = piece.begin; plane < piece.end; plane++) {
         const float *x = (const float *)call->in[0]->data + plane * length;
@@ -92,13 +80,13 @@ static void sum_planes(const void *context, hr_piece piece) {
 }
 
 static hr_status prepare_plane_sums(const hr_kernel_call *call, size_t *scratch_size) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     *scratch_size = e.batch * e.channels * sizeof(float);
     return HR_OK;
 }
 
 static hr_status channel_sum_planes(const hr_kernel_call *call) {
-    extents e = extents_of(call);
+    hr_planes e = hr_planes_of(call);
     HR_TRY(hr_cpu_for_each(call, e.batch * e.channels, e.length, sum_planes));
     sum_rows(call->out[0]->data, call->scratch, e.batch, e.channels);
     return HR_OK;
