@@ -10,6 +10,13 @@
     DO(shape) \
     DO(variable) \
     /* the end of the basics */ \
+    DO(transpose) \
+    DO(slice) \
+    DO(pad) \
+    DO(concat) \
+    DO(gather) \
+    DO(scatter) \
+    DO(ranking) \
     /* the end of arrays */ \
     DO(matrix) \
     DO(loss) \

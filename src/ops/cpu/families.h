@@ -10,6 +10,9 @@
     DO(reduction) \
     DO(variable) \
     /* the end of the basics */ \
+    DO(moving) \
+    DO(indexing) \
+    DO(ranking) \
     /* the end of arrays */ \
     DO(matrix) \
     DO(loss) \
