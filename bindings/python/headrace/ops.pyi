@@ -236,6 +236,101 @@ def assign_add(variable: TensorLike, value: TensorLike) -> Tensor:
 def assign_sub(variable: TensorLike, value: TensorLike) -> Tensor:
     """Subtracts from a variable, and gives its new value."""
 
+def transpose(x: TensorLike, perm: _Ints | None = None) -> Tensor:
+    """Reorders the axes."""
+
+def slice(x: TensorLike, begin: _Ints, size: _Ints) -> Tensor:
+    """A block of x, which must lie inside it."""
+
+def strided_slice(x: TensorLike, begin: _Ints, end: _Ints, *, strides: _Ints | None = None) -> Tensor:
+    """x[begin:end:stride, ...], by Python's rules."""
+
+def pad(
+    x: TensorLike,
+    paddings: _Ints,
+    *,
+    mode: Literal["constant", "reflect", "symmetric", "edge"] = "constant",
+    value: float = 0,
+) -> Tensor:
+    """Adds a border."""
+
+def concat(values: Sequence[TensorLike], axis: int = 0) -> Tensor:
+    """Joins tensors along one of their axes."""
+
+def split(
+    x: TensorLike, axis: int = 0, *, parts: int | None = None, sizes: _Ints | None = None
+) -> tuple[Tensor, ...]:
+    """Cuts x into parts along an axis."""
+
+def pack(values: Sequence[TensorLike], axis: int = 0) -> Tensor:
+    """Stacks tensors of one shape along a new axis."""
+
+def unpack(x: TensorLike, parts: int, *, axis: int = 0) -> tuple[Tensor, ...]:
+    """The opposite of pack: a tensor for each position on an axis."""
+
+def gather(x: TensorLike, indices: TensorLike, axis: int = 0) -> Tensor:
+    """The slices of x at the indices, such as rows of a table. An index counts from 0."""
+
+def gather_nd(x: TensorLike, indices: TensorLike) -> Tensor:
+    """The slices of x at positions on its first axes, which the last axis of the indices holds."""
+
+def one_hot(
+    indices: TensorLike,
+    depth: int,
+    *,
+    dtype: Literal[
+        "bool",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+    ]
+    | DTypeLike = "float32",
+) -> Tensor:
+    """A new last axis, with 1 at each index and 0 elsewhere. An index outside it is an error."""
+
+def unsorted_segment_sum(x: TensorLike, ids: TensorLike, segments: int) -> Tensor:
+    """Row i is the sum of the slices of x whose id is i. x begins with the ids' axes."""
+
+def unsorted_segment_min(x: TensorLike, ids: TensorLike, segments: int) -> Tensor:
+    """Row i is the least of the slices of x whose id is i; without any, infinity or the largest
+    integer."""
+
+def scatter_nd(indices: TensorLike, updates: TensorLike, shape: _Ints) -> Tensor:
+    """The opposite of gather_nd: zeros, with each update added at its position."""
+
+def scatter_update(variable: TensorLike, indices: TensorLike, updates: TensorLike) -> Tensor:
+    """Overwrites rows of a variable, and gives its new value. Of equal indices, the last counts."""
+
+def scatter_nd_update(variable: TensorLike, indices: TensorLike, updates: TensorLike) -> Tensor:
+    """As scatter_update, at positions as gather_nd takes them."""
+
+def argmax(x: TensorLike, axis: int = -1, *, keep_dims: bool = False) -> Tensor:
+    """The int64 index of the first largest, or NaN."""
+
+def argmin(x: TensorLike, axis: int = -1, *, keep_dims: bool = False) -> Tensor:
+    """The int64 index of the first smallest, or NaN."""
+
+def arg_max_with_value(x: TensorLike, axis: int = -1, *, keep_dims: bool = False) -> tuple[Tensor, Tensor]:
+    """What argmax gives, and the element there."""
+
+def arg_min_with_value(x: TensorLike, axis: int = -1, *, keep_dims: bool = False) -> tuple[Tensor, Tensor]:
+    """What argmin gives, and the element there."""
+
+def top_k(x: TensorLike, k: int, *, axis: int = -1, smallest: bool = False) -> tuple[Tensor, Tensor]:
+    """The k largest in order, and their int64 indices. NaN comes first, and equals keep their order."""
+
+def invert_permutation(x: TensorLike) -> Tensor:
+    """y with y[x[i]] = i. x must hold each of its own positions once."""
+
 def matmul(a: TensorLike, b: TensorLike, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
     """The product of two matrices."""
 
