@@ -7,6 +7,7 @@
 #include "headrace/function.h"
 #include "headrace/graph.h"
 #include "headrace/iter.h"
+#include "headrace/nn.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
 #include "headrace/replay.h"

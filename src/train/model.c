@@ -8,23 +8,10 @@ static hr_ref scalar_variable(hr_graph *graph, float *value) {
     return hr_graph_variable(graph, &(hr_tensor){.dtype = HR_F32, .data = value});
 }
 
-static hr_ref trace_layers(hr_trace *trace, const hr_recipe *recipe, hr_ref x) {
-    hr_graph *graph = trace->graph;
-    for (size_t i = 0; i < recipe->layer_count && graph->status == HR_OK; i++) {
-        const hr_layer *layer = (const hr_layer *)recipe->layers[i].descriptor;
-        trace->layer = i;
-        graph->scope = hr_arena_printf(&graph->arena, "layers[%zu]: %s", i, layer->descriptor.name);
-        hr_type type = graph->refs[x].type;
-        x = layer->build(trace, recipe->layers[i].params, x, &type);
-    }
-    graph->scope = NULL;
-    return x;
-}
-
 static void trace_update(hr_trace *trace, hr_model *model, hr_ref loss) {
     hr_graph *graph = trace->graph;
-    const hr_traced_weight *weights = (const hr_traced_weight *)trace->weights.data;
-    size_t count = trace->weights.size / sizeof *weights;
+    const hr_traced_weight *weights = trace->named;
+    size_t count = trace->named_count;
     hr_ref *values = hr_arena_array(&graph->arena, count, sizeof *values);
     hr_ref *gradients = hr_arena_array(&graph->arena, count, sizeof *gradients);
     if (!values || !gradients) {
@@ -39,7 +26,7 @@ static void trace_update(hr_trace *trace, hr_model *model, hr_ref loss) {
     const hr_optimizer *optimizer = (const hr_optimizer *)part->descriptor;
     hr_ref learning_rate = scalar_variable(graph, &model->learning_rate);
     for (size_t i = 0; i < count; i++)
-        if (gradients[i] != HR_NO_REF)
+        if (weights[i].role == HR_ROLE_WEIGHT && gradients[i] != HR_NO_REF)
             optimizer->update(trace, part->params, &weights[i], gradients[i], learning_rate);
 }
 
@@ -47,16 +34,15 @@ static hr_status compile(hr_model *model, hr_mode mode, const hr_batch *batch, h
     hr_graph *graph = hr_graph_new(NULL);
     if (!graph) return hr_fail_memory(err);
     const hr_recipe *recipe = model->recipe;
-    hr_trace trace = {.graph = graph, .variables = &model->variables};
+    hr_trace *trace = hr_trace_new(graph, &model->variables, mode == HR_TRAINING);
     hr_ref input = hr_graph_input(graph, &batch->input);
     hr_ref labels = hr_graph_input(graph, &batch->labels);
-    hr_ref prediction = trace_layers(&trace, recipe, input);
+    hr_ref prediction = hr_trace_network(trace, &recipe->network, input);
     const hr_loss *criterion = (const hr_loss *)recipe->loss.descriptor;
     hr_ref loss = criterion->build(&graph->builder, recipe->loss.params, prediction, labels);
     hr_graph_output(graph, loss);
     hr_graph_output(graph, prediction);
-    if (mode == HR_TRAINING) trace_update(&trace, model, loss);
-    hr_buffer_free(&trace.weights);
+    if (trace && mode == HR_TRAINING) trace_update(trace, model, loss);
     return hr_graph_compile(graph, model->device, NULL, out, err);
 }
 
@@ -105,5 +91,5 @@ hr_status hr_model_step(hr_model *model, hr_mode mode, const hr_batch *batch, hr
 void hr_model_free(hr_model *model) {
     for (size_t mode = 0; mode < HR_COUNTOF(model->plans); mode++)
         for (size_t slot = 0; slot < HR_KEPT_PLANS; slot++) hr_plan_free(model->plans[mode][slot]);
-    hr_variables_free(&model->variables);
+    hr_variables_release(&model->variables);
 }

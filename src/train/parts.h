@@ -6,11 +6,6 @@
 
 typedef struct {
     hr_descriptor descriptor;
-    hr_ref (*build)(hr_trace *trace, const void *params, hr_ref x, const hr_type *type);
-} hr_layer;
-
-typedef struct {
-    hr_descriptor descriptor;
     /* Gives the mean over the batch. */
     hr_ref (*build)(hr_builder *builder, const void *params, hr_ref prediction, hr_ref labels);
 } hr_loss;

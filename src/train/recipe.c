@@ -53,24 +53,10 @@ static hr_status bind_part(hr_recipe *recipe, const hr_registry *registry, json_
     return hr_registry_bind(registry, object, &recipe->arena, &part->descriptor, &part->params, err);
 }
 
-static hr_status bind_layers(hr_recipe *recipe, hr_error *err) {
-    recipe->layer_count = json_array_size(recipe->keys.layers);
-    recipe->layers = hr_arena_array(&recipe->arena, recipe->layer_count, sizeof *recipe->layers);
-    if (!recipe->layers) return hr_fail_memory(err);
-    for (size_t i = 0; i < recipe->layer_count; i++) {
-        json_t *layer = json_array_get(recipe->keys.layers, i);
-        hr_status status = bind_part(recipe, &hr_layer_registry, layer, &recipe->layers[i], err);
-        if (status == HR_OK) continue;
-        hr_error_prefix(err, "layers[%zu]", i);
-        return status;
-    }
-    return HR_OK;
-}
-
 static hr_status bind_recipe(hr_recipe *recipe, hr_error *err) {
     const hr_recipe_keys *keys = &recipe->keys;
     HR_TRY(hr_params_bind(&hr_recipe_descriptor, recipe->json, &recipe->arena, &recipe->keys, err));
-    HR_TRY(bind_layers(recipe, err));
+    HR_TRY(hr_network_bind(keys->layers, &recipe->arena, &recipe->network, err));
     HR_TRY(bind_part(recipe, &hr_loss_registry, keys->loss, &recipe->loss, err));
     HR_TRY(bind_part(recipe, &hr_optimizer_registry, keys->optimizer, &recipe->optimizer, err));
     if (keys->schedule)

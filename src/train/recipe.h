@@ -2,9 +2,9 @@
 #ifndef HR_TRAIN_RECIPE_H
 #define HR_TRAIN_RECIPE_H
 
-#include "core/params.h"
+#include "train/network.h"
 
-/* A layer, loss, optimizer or schedule with its parameters. */
+/* A loss, optimizer or schedule with its parameters. */
 typedef struct {
     const hr_descriptor *descriptor;
     void *params;
@@ -24,8 +24,7 @@ typedef struct {
     const char *path;
     json_t *json; /* the file, after the overrides */
     hr_recipe_keys keys;
-    hr_part *layers;
-    size_t layer_count;
+    hr_network network;
     hr_part loss, optimizer, schedule;
     hr_arena arena;
 } hr_recipe;

@@ -1,94 +1,121 @@
 #include "train/trace.h"
 
 #include "core/random.h"
+#include "ops/variable.h"
 
 #include <string.h>
 
-void hr_variables_free(hr_variables *variables) {
-    hr_buffer_free(&variables->weights);
-    hr_buffer_free(&variables->states);
-    hr_arena_free(&variables->arena);
+hr_trace *hr_trace_new(hr_graph *graph, hr_variables *variables, bool is_training) {
+    hr_trace *trace = graph ? hr_graph_array(graph, 1, sizeof *trace) : NULL;
+    if (trace) *trace = (hr_trace){graph, variables, is_training, HR_F32, .key = HR_NO_REF, .path = ""};
+    return trace;
 }
 
-static hr_safetensors view_of(const hr_buffer *list) {
-    return (hr_safetensors){(const hr_named_tensor *)list->data, list->size / sizeof(hr_named_tensor), NULL,
-                            0};
+const char *hr_trace_join(hr_trace *trace, const char *name) {
+    const char *dot = *trace->path && *name ? "." : "";
+    const char *joined = hr_arena_printf(&trace->graph->arena, "%s%s%s", trace->path, dot, name);
+    if (!joined) hr_graph_fail_memory(trace->graph);
+    return joined ? joined : "";
 }
 
-hr_safetensors hr_variables_weights(const hr_variables *variables) {
-    return view_of(&variables->weights);
+static hr_traced_weight *find(hr_trace *trace, const char *name) {
+    for (size_t i = 0; i < trace->named_count; i++)
+        if (strcmp(trace->named[i].name, name) == 0) return &trace->named[i];
+    return NULL;
 }
 
-static const hr_tensor *find(const hr_buffer *list, const char *name) {
-    hr_safetensors view = view_of(list);
-    return hr_safetensors_find(&view, name);
-}
-
-static hr_status add_zeros(hr_buffer *list, const char *name, const hr_type *type, hr_arena *arena,
-                           hr_tensor *out, hr_error *err) {
-    HR_TRY(hr_tensor_alloc(out, type->dtype, &type->shape, arena, err));
-    memset(out->data, 0, hr_tensor_bytes(out));
-    hr_named_tensor entry = {hr_arena_text(arena, name), *out};
-    if (entry.name) hr_buffer_append(list, &entry, sizeof entry);
-    return entry.name && !list->failed ? HR_OK : hr_fail_memory(err);
-}
-
-static hr_status expect_fit(const char *name, const char *whose, const hr_tensor *weight,
-                            const hr_type *needed, hr_error *err) {
-    hr_type type = {weight->dtype, weight->shape};
-    if (hr_type_equal(&type, needed)) return HR_OK;
-    return hr_fail(err, HR_ERR_TYPE, "\"%s\" is %s in the %s, but this input needs %s", name,
-                   hr_type_format(&type).text, whose, hr_type_format(needed).text);
-}
-
-static hr_status copy_saved(const hr_safetensors *start, const char *name, hr_tensor *weight, hr_error *err) {
-    const hr_tensor *saved = hr_safetensors_find(start, name);
-    if (!saved) return hr_fail(err, HR_ERR_TYPE, "the checkpoint has no \"%s\"", name);
-    HR_TRY(expect_fit(name, "checkpoint", saved, &(hr_type){weight->dtype, weight->shape}, err));
-    memcpy(weight->data, saved->data, hr_tensor_bytes(weight));
-    return HR_OK;
-}
-
-static hr_status get_weight(hr_variables *variables, const char *name, const hr_type *type, double bound,
-                            hr_tensor *out, hr_error *err) {
-    const hr_tensor *known = find(&variables->weights, name);
-    if (known) {
-        *out = *known;
-        return expect_fit(name, "model", known, type, err);
+/* The list doubles whenever its count reaches a power of two. */
+static hr_ref append(hr_trace *trace, const char *name, hr_ref value, hr_role role) {
+    size_t count = trace->named_count;
+    if ((count & (count - 1)) == 0) {
+        hr_traced_weight *larger = hr_graph_array(trace->graph, HR_MAX(2 * count, 1), sizeof *larger);
+        if (!larger) return HR_NO_REF;
+        trace->named = count ? memcpy(larger, trace->named, count * sizeof *larger) : larger;
     }
-    size_t ordinal = hr_variables_weights(variables).tensor_count;
-    HR_TRY(add_zeros(&variables->weights, name, type, &variables->arena, out, err));
-    if (variables->start) return copy_saved(variables->start, name, out, err);
-    hr_rng rng = hr_rng_derive(variables->seed, 0, HR_STREAM_WEIGHTS + ordinal, 0);
-    float *values = out->data;
-    for (size_t i = 0, count = hr_shape_count(&out->shape); bound > 0 && i < count; i++)
-        values[i] = (float)hr_rng_uniform(&rng, -bound, bound);
-    return HR_OK;
+    name = hr_arena_text(&trace->graph->arena, name);
+    if (!name) return hr_graph_fail_memory(trace->graph);
+    trace->named[trace->named_count++] = (hr_traced_weight){name, value, role};
+    return value;
 }
 
-hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound) {
+void hr_trace_bind(hr_trace *trace, const char *name, hr_ref ref) {
+    if (!trace || !hr_graph_owns(trace->graph, &ref, 1)) return;
+    hr_traced_weight *known = find(trace, name);
+    if (known)
+        known->value = ref;
+    else
+        append(trace, name, ref, HR_ROLE_GIVEN);
+}
+
+const char *hr_trace_get(const hr_trace *trace, size_t index, hr_ref *ref, hr_role *role) {
+    if (!trace || index >= trace->named_count) return NULL;
+    *ref = trace->named[index].value;
+    *role = trace->named[index].role;
+    return trace->named[index].name;
+}
+
+hr_ref hr_trace_column(hr_trace *trace, const char *name) {
+    const hr_traced_weight *known = find(trace, name);
+    return known ? known->value : hr_refuse(&trace->graph->builder, "no column \"%s\" was given", name);
+}
+
+static hr_ref variable(hr_trace *trace, const char *name, hr_role role, const hr_type *type, hr_fill fill) {
+    hr_graph *graph = trace->graph;
+    if (graph->status != HR_OK) return HR_NO_REF;
     hr_error cause;
+    hr_traced_weight *known = find(trace, name);
+    if (known) {
+        known->role = role;
+        hr_status status = hr_variable_expect(name, "model", &graph->refs[known->value].type, type, &cause);
+        return hr_require(&graph->builder, status, &cause) ? known->value : HR_NO_REF;
+    }
+    if (!trace->variables) return hr_refuse(&graph->builder, "no variable \"%s\" was given", name);
     hr_tensor tensor;
-    const char *name = hr_arena_printf(&trace->graph->arena, "%zu.%s", trace->layer, role);
-    hr_traced_weight *weight = name ? hr_buffer_extend(&trace->weights, sizeof *weight) : NULL;
-    if (!weight) return hr_graph_fail_memory(trace->graph);
-    hr_status status = get_weight(trace->variables, name, &(hr_type){HR_F32, shape}, bound, &tensor, &cause);
-    weight->name = name;
-    weight->value = status == HR_OK ? hr_graph_variable(trace->graph, &tensor)
-                                    : hr_graph_fail(trace->graph, status, &cause);
-    return weight->value;
+    hr_status status = role == HR_ROLE_KEY
+                           ? hr_variables_state(trace->variables, name, type, fill, &tensor, &cause)
+                           : hr_variables_weight(trace->variables, name, type, fill, &tensor, &cause);
+    hr_ref value = status == HR_OK ? hr_graph_variable(graph, &tensor) : hr_graph_fail(graph, status, &cause);
+    return value == HR_NO_REF ? HR_NO_REF : append(trace, name, value, role);
+}
+
+hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, hr_fill fill) {
+    return variable(trace, hr_trace_join(trace, role), HR_ROLE_WEIGHT, &(hr_type){HR_F32, shape}, fill);
+}
+
+hr_ref hr_trace_statistic(hr_trace *trace, const char *role, hr_type type, double first) {
+    return variable(trace, hr_trace_join(trace, role), HR_ROLE_STATISTIC, &type, (hr_fill){.scale = first});
+}
+
+void hr_trace_update(hr_trace *trace, hr_ref statistic, hr_ref value) {
+    hr_ref updated = HR_OP(&trace->graph->builder, assign, statistic, value);
+    for (size_t i = 0; updated != HR_NO_REF && i < trace->named_count; i++)
+        if (trace->named[i].value == statistic) trace->named[i].value = updated;
+}
+
+hr_ref hr_trace_key(hr_trace *trace) {
+    if (trace->key != HR_NO_REF) return trace->key;
+    hr_builder *builder = &trace->graph->builder;
+    hr_rng rng = hr_rng_derive(trace->variables ? trace->variables->seed : 0, 1, HR_STREAM_WEIGHTS, 0);
+    hr_fill first = {.scale = (double)(hr_rng_next(&rng) >> 12)};
+    hr_ref counter = variable(trace, "key", HR_ROLE_KEY, &(hr_type){.dtype = HR_I64}, first);
+    /* A copy, which the backward pass can still read after another trace has moved the counter on. */
+    trace->key = hr_shift(builder, counter, 1);
+    hr_trace_update(trace, counter, trace->key);
+    return trace->key;
+}
+
+hr_ref hr_trace_named_state(hr_trace *trace, const char *name, hr_type type, double first) {
+    hr_error cause;
+    hr_tensor state;
+    if (trace->graph->status != HR_OK) return HR_NO_REF;
+    hr_status status =
+        hr_variables_state(trace->variables, name, &type, (hr_fill){.scale = first}, &state, &cause);
+    return status == HR_OK ? hr_graph_variable(trace->graph, &state)
+                           : hr_graph_fail(trace->graph, status, &cause);
 }
 
 hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role) {
-    hr_graph *graph = trace->graph;
-    hr_variables *variables = trace->variables;
-    const char *name = hr_arena_printf(&graph->arena, "%s.%s", weight->name, role);
-    if (!name) return hr_graph_fail_memory(graph);
-    const hr_tensor *known = find(&variables->states, name);
-    if (known) return hr_graph_variable(graph, known);
-    hr_error cause;
-    hr_tensor state;
-    const hr_type *type = &graph->refs[weight->value].type;
-    hr_status status = add_zeros(&variables->states, name, type, &variables->arena, &state, &cause);
-    return status == HR_OK ? hr_graph_variable(graph, &state) : hr_graph_fail(graph, status, &cause);
+    const char *name = hr_arena_printf(&trace->graph->arena, "%s.%s", weight->name, role);
+    if (!name) return hr_graph_fail_memory(trace->graph);
+    return hr_trace_named_state(trace, name, hr_type_of(&trace->graph->builder, weight->value), 0);
 }

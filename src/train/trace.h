@@ -1,41 +1,50 @@
 /* Building one graph of a model. A model has a graph for each shape of batch, and they share its variables.
- */
+ * hr_trace_new() and hr_trace_bind() are in headrace/nn.h. */
 #ifndef HR_TRAIN_TRACE_H
 #define HR_TRAIN_TRACE_H
 
-#include "core/buffer.h"
-#include "engine/graph/formats/safetensors.h"
 #include "engine/graph/graph.h"
-
-/* What outlives the graphs. Each variable is made when a graph first asks for it. */
-typedef struct {
-    uint64_t seed;
-    const hr_safetensors *start; /* where weights come from; NULL: they are drawn at random */
-    hr_buffer weights, states;   /* of hr_named_tensor; the states are the optimizer's */
-    hr_arena arena;
-} hr_variables;
-
-void hr_variables_free(hr_variables *variables);
-
-/* The weights, without metadata. */
-hr_safetensors hr_variables_weights(const hr_variables *variables);
+#include "train/variables.h"
 
 typedef struct {
     const char *name;
-    hr_ref value;
+    hr_ref value; /* its latest version */
+    hr_role role;
 } hr_traced_weight;
 
-typedef struct {
+/* Lies in its graph's arena. `compute` and `key` may be set before the first layer. */
+struct hr_trace {
     hr_graph *graph;
     hr_variables *variables;
-    size_t layer;      /* the position of the one being built */
-    hr_buffer weights; /* of hr_traced_weight: those that this graph uses */
-} hr_trace;
+    bool is_training;
+    hr_dtype compute; /* what a network's input is cast to, and an embedding gives; float32 at first */
+    hr_ref key;       /* an int64 scalar that keys every draw; without one, the state "key" counts the runs */
+    int64_t streams;  /* the layers that have drawn so far */
+    const char *path; /* the name of the layer being built */
+    hr_traced_weight *named; /* what was bound or used; the optimizer takes those of HR_ROLE_WEIGHT */
+    size_t named_count;
+};
 
-/* The current layer's float32 weight "LAYER.role". A new one is uniform between -bound and bound. */
-hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, double bound);
+/* The current layer's float32 weight "PATH.role". */
+hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, hr_fill fill);
+
+/* The same for what the layer itself changes, with hr_trace_update(). */
+hr_ref hr_trace_statistic(hr_trace *trace, const char *role, hr_type type, double first);
+void hr_trace_update(hr_trace *trace, hr_ref statistic, hr_ref value);
+
+/* What was bound to `name`. */
+hr_ref hr_trace_column(hr_trace *trace, const char *name);
+
+/* For a random operator, with `trace->streams++` as its stream. */
+hr_ref hr_trace_key(hr_trace *trace);
 
 /* What an optimizer remembers of a weight: a variable of the same type, which starts at zero. */
 hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role);
+
+/* Any other state, float32 or int64. Ask for it once in a graph. */
+hr_ref hr_trace_named_state(hr_trace *trace, const char *name, hr_type type, double first);
+
+/* "PATH.name", in the graph's arena; either may be empty. Gives "" if the graph has failed. */
+const char *hr_trace_join(hr_trace *trace, const char *name);
 
 #endif
