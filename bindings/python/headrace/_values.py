@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arguments import encode_text
-from ._errors import InvalidError, UnsupportedError
+from ._errors import DataError, InvalidError, UnsupportedError
 
 # In the order of hr_dtype.
 DTYPES = (
@@ -96,6 +96,13 @@ def _to_torch() -> Callable[[Value], Any]:
     return to_torch
 
 
+def _require_32_bits(array: NDArray[Any]) -> None:
+    """Unless it is told to keep 64-bit types, JAX drops the upper half of an integer in silence."""
+    lost = array[array.astype(f"{array.dtype.kind}4") != array]
+    if lost.size:
+        raise DataError(f"{lost[0]} does not fit JAX's 32-bit integers; set jax_enable_x64")
+
+
 def _to_jax() -> Callable[[Value], Any]:
     import jax
 
@@ -106,6 +113,8 @@ def _to_jax() -> Callable[[Value], Any]:
         array: NDArray[Any] = np.ndarray(shape, numpy_type(code), elements)
         if code == BFLOAT16:
             return jax.device_put(array, jax.devices("cpu")[0], may_alias=True)
+        if array.dtype.kind in "iu" and jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype:
+            _require_32_bits(array)
         return jax.dlpack.from_dlpack(array)
 
     return to_jax
