@@ -1,0 +1,3 @@
+"""A loader that stands in for `torch.utils.data.DataLoader`."""
+
+from ._data_loader import DataLoader as DataLoader
