@@ -1,6 +1,7 @@
 #include "dataset/source.h"
 
 #include "core/path.h"
+#include "dataset/arrow_paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,7 @@ const hr_registry hr_source_registry = {"source", entries, HR_COUNTOF(entries)};
 hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_error *err) {
     for (size_t i = 0; i < HR_COUNTOF(entries); i++) {
         *out = (const hr_source_kind *)entries[i];
+        if (*out == &hr_source_image_folder) HR_TRY(hr_refuse_arrow(path, err)); /* it takes any folder */
         if ((*out)->recognise && (*out)->recognise(path)) return HR_OK;
     }
     hr_file *file;

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import _native
+from .arrow import _command
 
 
 def openblas_variables() -> dict[str, str]:
@@ -22,6 +23,8 @@ def openblas_variables() -> dict[str, str]:
 
 
 def main() -> NoReturn:
+    if _command.is_wanted(sys.argv[1:]):
+        sys.exit(_command.run(sys.argv[2:]))
     program = Path(_native.__file__).parent / "_lib" / "headrace"
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which the program would inherit
     os.execve(program, ["headrace", *sys.argv[1:]], {**os.environ, **openblas_variables()})
