@@ -24,12 +24,14 @@ def decode(
 def resize(
     size: _Ints,
     *,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "bilinear",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "bilinear",
     antialias: bool = True,
 ) -> Transform:
     """Resizes a picture."""
 
-def center_crop(size: _Ints) -> Transform:
+def center_crop(size: _Ints, *, round_to_even: bool = False) -> Transform:
     """Cuts out the middle, its corner rounded down. A smaller picture is padded with zeros."""
 
 def random_crop(
@@ -47,7 +49,9 @@ def random_resized_crop(
     *,
     scale: _Numbers = [0.08, 1],
     ratio: _Numbers = [0.75, 1.3333333333333333],
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "bilinear",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "bilinear",
     antialias: bool = True,
     max_attempts: int = 10,
 ) -> Transform:
@@ -79,7 +83,9 @@ def pad(
 def rotate(
     degrees: _Numbers,
     *,
-    resample: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    resample: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     expand: bool = False,
     center: _Numbers | None = None,
     fill_value: _Numbers = 0,
@@ -89,7 +95,9 @@ def rotate(
 def random_rotation(
     degrees: _Numbers,
     *,
-    resample: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    resample: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     expand: bool = False,
     center: _Numbers | None = None,
     fill_value: _Numbers = 0,
@@ -100,9 +108,12 @@ def affine(
     degrees: _Numbers = 0,
     *,
     translate: _Numbers = [0, 0],
+    relative: bool = False,
     scale: _Numbers = 1,
     shear: _Numbers = 0,
-    resample: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    resample: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     center: _Numbers | None = None,
     fill_value: _Numbers = 0,
 ) -> Transform:
@@ -114,7 +125,9 @@ def random_affine(
     translate: _Numbers = [0, 0],
     scale: _Numbers = [1, 1],
     shear: _Numbers = 0,
-    resample: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    resample: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     center: _Numbers | None = None,
     fill_value: _Numbers = 0,
 ) -> Transform:
@@ -124,7 +137,9 @@ def perspective(
     start_points: _Numbers,
     end_points: _Numbers,
     *,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "bilinear",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "bilinear",
     fill_value: _Numbers = 0,
 ) -> Transform:
     """Projects a picture so that four points land on four others, within one level of Pillow."""
@@ -133,7 +148,9 @@ def random_perspective(
     distortion_scale: float = 0.5,
     *,
     prob: float = 0.5,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "bilinear",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "bilinear",
     fill_value: _Numbers = 0,
 ) -> Transform:
     """Moves a picture's corners inwards by random amounts, by chance."""
@@ -143,7 +160,9 @@ def random_crop_decode_resize(
     *,
     scale: _Numbers = [0.08, 1],
     ratio: _Numbers = [0.75, 1.3333333333333333],
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "bilinear",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "bilinear",
     antialias: bool = True,
     max_attempts: int = 10,
 ) -> Transform:
@@ -170,10 +189,10 @@ def adjust_brightness(brightness_factor: float) -> Transform:
 def adjust_contrast(contrast_factor: float) -> Transform:
     """Scales each level's distance from the picture's mean grey. The same bits as Pillow."""
 
-def adjust_saturation(saturation_factor: float) -> Transform:
+def adjust_saturation(saturation_factor: float, *, opencv: bool = False) -> Transform:
     """Scales each channel's distance from the pixel's grey. The same bits as Pillow."""
 
-def adjust_hue(hue_factor: float) -> Transform:
+def adjust_hue(hue_factor: float, *, opencv: bool = False) -> Transform:
     """Turns each pixel's hue. Within 1 level of torchvision on tensors."""
 
 def adjust_sharpness(sharpness_factor: float) -> Transform:
@@ -197,7 +216,7 @@ def solarize(threshold: _Numbers) -> Transform:
 def auto_contrast(cutoff: float = 0, *, ignore: _Ints | None = None) -> Transform:
     """Stretches each channel to span 0 to 255. The same bits as Pillow."""
 
-def equalize() -> Transform:
+def equalize(*, opencv: bool = False) -> Transform:
     """Flattens each channel's histogram. The same bits as Pillow."""
 
 def grayscale(num_output_channels: int = 1) -> Transform:
@@ -256,7 +275,9 @@ def random_erasing(
 def auto_augment(
     policy: Literal["imagenet", "cifar10", "svhn"] = "imagenet",
     *,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     fill_value: _Numbers = 0,
 ) -> Transform:
     """AutoAugment: draws one of a policy's 25 pairs of operations, and runs each by its chance."""
@@ -266,7 +287,9 @@ def rand_augment(
     *,
     magnitude: int = 9,
     num_magnitude_bins: int = 31,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     fill_value: _Numbers = 0,
 ) -> Transform:
     """RandAugment: runs some of 14 operations at one magnitude. With nearest, the same bits as
@@ -275,7 +298,9 @@ def rand_augment(
 def trivial_augment_wide(
     num_magnitude_bins: int = 31,
     *,
-    interpolation: Literal["bilinear", "nearest", "bicubic"] = "nearest",
+    interpolation: Literal[
+        "bilinear", "nearest", "bicubic", "opencv_bilinear", "opencv_nearest", "opencv_bicubic", "opencv_area"
+    ] = "nearest",
     fill_value: _Numbers = 0,
 ) -> Transform:
     """TrivialAugment: runs one of rand_augment's operations, at a random magnitude from wider ranges."""

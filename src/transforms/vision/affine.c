@@ -6,6 +6,7 @@
 typedef struct {
     hr_number_list degrees, translate, scale, shear, center, fill_value;
     int resample;
+    bool relative;
 } affine_params;
 
 static hr_status infer(const void *bound, hr_column *column, hr_error *err) {
@@ -13,10 +14,11 @@ static hr_status infer(const void *bound, hr_column *column, hr_error *err) {
     return hr_require_warpable(column, params->resample, params->fill_value, err);
 }
 
-static hr_affine_parts given_parts(const affine_params *params) {
+static hr_affine_parts given_parts(const affine_params *params, hr_size size) {
+    hr_size unit = params->relative ? size : (hr_size){1, 1};
     const double *translate = params->translate.values, *shear = params->shear.values;
     return (hr_affine_parts){.angle = params->degrees.values[0],
-                             .translate = {translate[0], translate[1]},
+                             .translate = {translate[0] * unit.width, translate[1] * unit.height},
                              .scale = params->scale.values[0],
                              .shear = {shear[0], params->shear.count == 2 ? shear[1] : 0}};
 }
@@ -47,7 +49,7 @@ static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_er
     const affine_params *params = call->params;
     hr_size size;
     HR_TRY(hr_tensor_picture_size(in, &size, err));
-    hr_affine_parts parts = call->transform->random ? draw_parts(call, size) : given_parts(params);
+    hr_affine_parts parts = call->transform->random ? draw_parts(call, size) : given_parts(params, size);
     parts.centre = hr_centre_from_list(params->center, size);
     hr_warp warp = {hr_matrix_of_affine(&parts), size, (hr_interpolation)params->resample,
                     params->fill_value};
@@ -75,6 +77,8 @@ static const hr_param fixed_params[] = {
     {HR_DEGREES_PARAM(affine_params), .fallback = "0", .max_count = 1, .doc = "The angle, clockwise."},
     {TRANSLATE_PARAM, .min = -HR_MAX_SIDE, .max = HR_MAX_SIDE, .max_count = 2,
      .doc = "Pixels to the right and down."},
+    {HR_PARAM(affine_params, relative, BOOL), .fallback = "false",
+     .doc = "Takes \"translate\" as shares of the width and the height instead."},
     {SCALE_PARAM, .fallback = "1", .min_count = 1, .max_count = 1, .doc = "Above 1 enlarges."},
     {SHEAR_PARAM, .max_count = 2, .doc = "Degrees along x, and along y."},
     HR_WARP_SAMPLING_PARAM(affine_params, resample, "nearest"),

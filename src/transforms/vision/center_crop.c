@@ -2,26 +2,32 @@
 
 typedef struct {
     hr_int_list size;
+    bool round_to_even;
 } center_crop_params;
 
 static hr_status infer(const void *params, hr_column *column, hr_error *err) {
     return hr_infer_picture(column, hr_size_from_list(((const center_crop_params *)params)->size), err);
 }
 
-static int half_rounded_down(int value) {
-    return (value - (value < 0)) / 2;
+static int half_of(int value, bool round_to_even) {
+    int half = (value - (value < 0)) / 2;
+    return half + (round_to_even && value % 2 != 0 && half % 2 != 0);
 }
 
 static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error *err) {
     (void)err;
-    hr_size crop = hr_size_from_list(((const center_crop_params *)call->params)->size);
-    int x = half_rounded_down(size.width - crop.width), y = half_rounded_down(size.height - crop.height);
+    const center_crop_params *params = call->params;
+    hr_size crop = hr_size_from_list(params->size);
+    int x = half_of(size.width - crop.width, params->round_to_even);
+    int y = half_of(size.height - crop.height, params->round_to_even);
     *out = hr_placement_of((hr_box){x, y, crop.width, crop.height});
     return HR_OK;
 }
 
 static const hr_param params[] = {
     {HR_SIZE_PARAM(center_crop_params), .doc = "Height and width; one number is a square."},
+    {HR_PARAM(center_crop_params, round_to_even, BOOL), .fallback = "false",
+     .doc = "Puts a corner that falls between two pixels on the even one, as Python's round() does."},
 };
 
 const hr_transform hr_transform_center_crop = {

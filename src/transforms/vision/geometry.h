@@ -14,7 +14,17 @@ typedef struct {
     int x, y, width, height;
 } hr_box;
 
-typedef enum { HR_BILINEAR, HR_NEAREST, HR_BICUBIC } hr_interpolation;
+/* The first three are Pillow's. */
+typedef enum {
+    HR_BILINEAR,
+    HR_NEAREST,
+    HR_BICUBIC,
+    HR_OPENCV_BILINEAR,
+    HR_OPENCV_NEAREST,
+    HR_OPENCV_BICUBIC,
+    HR_OPENCV_AREA,
+} hr_interpolation;
+
 typedef enum { HR_PAD_CONSTANT, HR_PAD_EDGE, HR_PAD_REFLECT, HR_PAD_SYMMETRIC } hr_padding_mode;
 
 /* What one transform does: cut out `crop`, resize that to `size`, then mirror it if asked. */
@@ -43,6 +53,10 @@ typedef struct {
     bool flip;
     bool upside_down; /* left to the canvas */
 } hr_view;
+
+static inline bool hr_is_opencv(int interpolation) {
+    return interpolation >= HR_OPENCV_BILINEAR;
+}
 
 static inline bool hr_size_equal(hr_size a, hr_size b) {
     return a.width == b.width && a.height == b.height;

@@ -3,12 +3,19 @@
 #include "transforms/tensor/cast.h"
 #include "transforms/vision/bicubic.h"
 #include "transforms/vision/moves.h"
+#include "transforms/vision/opencv.h"
 #include "transforms/vision/render.h"
 
 #include <string.h>
 
-const char *const hr_interpolation_names[] = {
-    [HR_BILINEAR] = "bilinear", [HR_NEAREST] = "nearest", [HR_BICUBIC] = "bicubic", NULL};
+const char *const hr_interpolation_names[] = {[HR_BILINEAR] = "bilinear",
+                                              [HR_NEAREST] = "nearest",
+                                              [HR_BICUBIC] = "bicubic",
+                                              [HR_OPENCV_BILINEAR] = "opencv_bilinear",
+                                              [HR_OPENCV_NEAREST] = "opencv_nearest",
+                                              [HR_OPENCV_BICUBIC] = "opencv_bicubic",
+                                              [HR_OPENCV_AREA] = "opencv_area",
+                                              NULL};
 
 const char *const hr_padding_mode_names[] = {[HR_PAD_CONSTANT] = "constant",
                                              [HR_PAD_EDGE] = "edge",
@@ -19,6 +26,13 @@ const char *const hr_padding_mode_names[] = {[HR_PAD_CONSTANT] = "constant",
 hr_status hr_check_padding(hr_int_list padding, hr_error *err) {
     if (padding.count != 3) return HR_OK;
     return hr_fail(err, HR_ERR_INVALID, "\"padding\" must have 1, 2 or 4 numbers, not 3");
+}
+
+/* OpenCV's bilinear is the plain one, which fuses. */
+void hr_set_resampling(hr_placement *placement, int interpolation, bool antialias) {
+    placement->interpolation =
+        interpolation == HR_OPENCV_BILINEAR ? HR_BILINEAR : (hr_interpolation)interpolation;
+    placement->antialias = antialias && !hr_is_opencv(interpolation);
 }
 
 hr_size hr_size_from_list(hr_int_list size) {
@@ -33,7 +47,8 @@ hr_status hr_require_picture(const hr_column *column, hr_error *err) {
 
 hr_status hr_require_resizable(const hr_column *column, int interpolation, hr_error *err) {
     HR_TRY(hr_require_picture(column, err));
-    if (interpolation == HR_NEAREST || column->dtype == HR_U8 || column->dtype == HR_F32) return HR_OK;
+    bool is_nearest = interpolation == HR_NEAREST || interpolation == HR_OPENCV_NEAREST;
+    if (is_nearest || column->dtype == HR_U8 || column->dtype == HR_F32) return HR_OK;
     return hr_refuse_input(column, "uint8 or float32, unless the interpolation is nearest", err);
 }
 
@@ -94,7 +109,11 @@ static int64_t pad_position(int64_t position, int64_t length, hr_padding_mode mo
     return mode == HR_PAD_REFLECT ? period - phase : period - 1 - phase;
 }
 
-static int64_t nearest_position(int start, int length, int resized, int index) {
+/* Pillow takes the pixel under a result's centre, and OpenCV that under its corner, as doubles find it. */
+static int64_t nearest_position(const hr_placement *placement, int start, int length, int resized,
+                                int index) {
+    if (placement->interpolation == HR_OPENCV_NEAREST)
+        return start + (int64_t)(index * (1 / ((double)resized / length)));
     return start + (2 * (int64_t)index + 1) * length / (2 * (int64_t)resized);
 }
 
@@ -126,13 +145,13 @@ static hr_status gather(const hr_tensor *in, const hr_placement *placement, hr_t
     int64_t *columns = hr_arena_array(arena, (size_t)size.width, sizeof *columns);
     if (!columns) return hr_fail_memory(err);
     for (int x = 0; x < size.width; x++) {
-        int64_t position =
-            nearest_position(crop.x, crop.width, size.width, placement->flip ? size.width - 1 - x : x);
+        int64_t position = nearest_position(placement, crop.x, crop.width, size.width,
+                                            placement->flip ? size.width - 1 - x : x);
         columns[x] = pad_position(position, in->shape.dims[1], placement->padding_mode);
     }
     for (int y = 0; y < size.height && pixel_bytes > 0; y++) {
         int index = placement->upside_down ? size.height - 1 - y : y;
-        int64_t position = nearest_position(crop.y, crop.height, size.height, index);
+        int64_t position = nearest_position(placement, crop.y, crop.height, size.height, index);
         int64_t row = pad_position(position, in->shape.dims[0], placement->padding_mode);
         const uint8_t *from =
             row < 0 ? NULL : (const uint8_t *)in->data + row * in->shape.dims[1] * pixel_bytes;
@@ -203,6 +222,9 @@ hr_status hr_place_tensor(const hr_call *call, const hr_tensor *in, const hr_pla
     bool resizes = !hr_size_equal(placement->size, (hr_size){placement->crop.width, placement->crop.height});
     if (resizes && placement->interpolation == HR_BICUBIC)
         return hr_resize_bicubic(in, placement, out, &call->work->scratch, err);
+    if (resizes &&
+        (placement->interpolation == HR_OPENCV_BICUBIC || placement->interpolation == HR_OPENCV_AREA))
+        return hr_resize_as_opencv(in, placement, out, &call->work->scratch, err);
     return gather(in, placement, out, &call->work->scratch, err);
 }
 

@@ -17,7 +17,7 @@ extern const char *const hr_interpolation_names[], *const hr_padding_mode_names[
     {HR_PARAM(owner, interpolation, CHOICE), .fallback = "\"bilinear\"", .choices = hr_interpolation_names, \
      .doc = "Nearest takes any numbers; the others take uint8 and float32."}, \
     {HR_PARAM(owner, antialias, BOOL), .fallback = "true", \
-     .doc = "Widens the filter when shrinking, as Pillow does."}
+     .doc = "Widens the filter when shrinking, as Pillow does. OpenCV's interpolations never do."}
 
 #define HR_FILL_PARAM(owner) \
     {HR_PARAM(owner, fill_value, NUMBERS), .fallback = "0", .min_count = 1, \
@@ -31,6 +31,9 @@ extern const char *const hr_interpolation_names[], *const hr_padding_mode_names[
 /* For HR_TELL_DRAWS(). */
 #define HR_BOX_DRAWS(box)                                                                                    \
     hr_int("x", (box).x), hr_int("y", (box).y), hr_int("width", (box).width), hr_int("height", (box).height)
+
+/* Passes on what HR_RESAMPLING_PARAMS() took. */
+void hr_set_resampling(hr_placement *placement, int interpolation, bool antialias);
 
 /* One number is a square. */
 hr_size hr_size_from_list(hr_int_list size);

@@ -57,8 +57,7 @@ static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error 
     HR_TELL_DRAWS(call, HR_BOX_DRAWS(crop));
     *out = hr_placement_of(crop);
     out->size = hr_size_from_list(params->size);
-    out->interpolation = (hr_interpolation)params->interpolation;
-    out->antialias = params->antialias;
+    hr_set_resampling(out, params->interpolation, params->antialias);
     return HR_OK;
 }
 

@@ -6,14 +6,21 @@ typedef struct {
     bool antialias;
 } resize_params;
 
+/* MindSpore divides first, in float32, and so may fall one short. */
+static int64_t scaled_side(const resize_params *params, int64_t side, int64_t shorter) {
+    int64_t size = params->size.values[0];
+    if (hr_is_opencv(params->interpolation)) return (int64_t)((float)side / (float)shorter * (float)size);
+    return side * size / shorter;
+}
+
 static hr_status target_size(const resize_params *params, int64_t width, int64_t height, hr_size *out,
                              hr_error *err) {
     *out = hr_size_from_list(params->size);
     if (params->size.count == 2) return HR_OK;
     HR_TRY(hr_check_picture_size(width, height, err));
     int64_t shorter = HR_MIN(width, height);
-    width = width * params->size.values[0] / shorter;
-    height = height * params->size.values[0] / shorter;
+    width = scaled_side(params, width, shorter);
+    height = scaled_side(params, height, shorter);
     HR_TRY(hr_check_picture_size(width, height, err));
     *out = (hr_size){(int)width, (int)height};
     return HR_OK;
@@ -32,8 +39,7 @@ static hr_status infer(const void *bound, hr_column *column, hr_error *err) {
 static hr_status place(hr_call *call, hr_size size, hr_placement *out, hr_error *err) {
     const resize_params *params = call->params;
     *out = hr_placement_of((hr_box){0, 0, size.width, size.height});
-    out->interpolation = (hr_interpolation)params->interpolation;
-    out->antialias = params->antialias;
+    hr_set_resampling(out, params->interpolation, params->antialias);
     return target_size(params, size.width, size.height, &out->size, err);
 }
 

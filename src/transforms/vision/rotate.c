@@ -17,10 +17,22 @@ static void expand(hr_warp *warp) {
                            (int)(ceil(corners.bottom) - floor(corners.top))};
 }
 
+/* MindSpore's rule: the same middle in the exact room, whose far sides are then rounded. */
+static hr_warp expanded_exactly(hr_warp warp) {
+    hr_size before = warp.size;
+    hr_bounds corners = hr_matrix_enclose(&warp.to_source, (hr_bounds){0, 0, before.width, before.height});
+    double width = corners.right - corners.left, height = corners.bottom - corners.top;
+    hr_matrix recentre = hr_matrix_of_translation((width - before.width) / 2, (height - before.height) / 2);
+    warp.to_source = hr_matrix_product(&warp.to_source, &recentre);
+    warp.size = (hr_size){(int)rint(width), (int)rint(height)};
+    return warp;
+}
+
 static hr_warp rotation(const rotate_params *params, double degrees, hr_size size) {
     hr_warp warp = {hr_matrix_of_rotation(degrees, hr_centre_from_list(params->center, size)), size,
                     (hr_interpolation)params->resample, params->fill_value};
     if (!params->expand) return warp;
+    if (hr_is_opencv(params->resample)) return expanded_exactly(warp);
     if (fabs(fmod(degrees, 180)) == 90 && !params->center.values)
         warp.size = (hr_size){size.height, size.width};
     else

@@ -1,6 +1,7 @@
 #include "transforms/vision/warp.h"
 
 #include "transforms/vision/moves.h"
+#include "transforms/vision/opencv.h"
 #include "transforms/vision/place.h"
 
 #include <math.h>
@@ -98,11 +99,6 @@ static void warp_bytes(const hr_warp_kernels *kernels, const hr_tensor *in, hr_s
     (warp->interpolation == HR_NEAREST ? pick_bytes : blend_bytes)(kernels, warp, &line);
 }
 
-static double element(const hr_tensor *picture, size_t index) {
-    if (picture->dtype == HR_U8) return ((const uint8_t *)picture->data)[index];
-    return ((const float *)picture->data)[index];
-}
-
 static void put_element(hr_dtype dtype, void *pixel, size_t channel, double value) {
     if (dtype == HR_U8)
         ((uint8_t *)pixel)[channel] = (uint8_t)HR_CLAMP(value + 0.5, 0, 255);
@@ -118,8 +114,9 @@ static void blend_pixel(const hr_tensor *in, hr_size size, hr_point point, void 
     size_t right = left + 1 < size.width ? channels : 0;
     size_t below = top + 1 < size.height ? channels * size.width : 0;
     for (size_t channel = 0; channel < channels; channel++, at++) {
-        double upper = element(in, at) * (1 - across) + element(in, at + right) * across;
-        double lower = element(in, at + below) * (1 - across) + element(in, at + below + right) * across;
+        double upper = hr_load_level(in, at) * (1 - across) + hr_load_level(in, at + right) * across;
+        double lower =
+            hr_load_level(in, at + below) * (1 - across) + hr_load_level(in, at + below + right) * across;
         put_element(in->dtype, out, channel, upper * (1 - down) + lower * down);
     }
 }
@@ -146,7 +143,8 @@ static void blend_cubic(const hr_tensor *in, hr_size size, hr_point point, void 
         for (int y = 0; y < 4; y++) {
             double row = 0;
             for (int x = 0; x < 4; x++)
-                row += across[x] * element(in, (rows[y] * size.width + columns[x]) * channels + channel);
+                row +=
+                    across[x] * hr_load_level(in, (rows[y] * size.width + columns[x]) * channels + channel);
             sum += down[y] * row;
         }
         put_element(in->dtype, out, channel, sum);
@@ -187,7 +185,9 @@ hr_status hr_warp_tensor(const hr_call *call, const hr_tensor *in, const hr_warp
     shape.dims[0] = warp->size.height;
     shape.dims[1] = warp->size.width;
     HR_TRY(hr_call_output(call, in->dtype, &shape, out, err));
-    if (suits_kernels(in, size, warp))
+    if (hr_is_opencv(warp->interpolation))
+        hr_warp_as_opencv(in, size, warp, &fill, out);
+    else if (suits_kernels(in, size, warp))
         warp_bytes(&call->work->dsp.warp, in, size, warp, fill.data, out->data);
     else
         warp_any(in, size, warp, fill.data, out->data);

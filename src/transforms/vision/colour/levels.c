@@ -92,15 +92,26 @@ const hr_transform hr_transform_auto_contrast = {
     .apply = apply_auto_contrast,
 };
 
+typedef struct {
+    bool opencv;
+} equalize_params;
+
 static hr_status apply_equalize(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
     hr_edit edit;
     HR_TRY(hr_edit_begin(call, in, out, &edit, err));
-    hr_equalize(&edit);
+    const equalize_params *params = call->params;
+    (params->opencv ? hr_equalize_as_opencv : hr_equalize)(&edit);
     return HR_OK;
 }
 
+static const hr_param equalize_list[] = {
+    {HR_PARAM(equalize_params, opencv, BOOL), .fallback = "false",
+     .doc = "Follows OpenCV's rule instead, as MindSpore does."},
+};
+
 const hr_transform hr_transform_equalize = {
-    .descriptor = {.name = "equalize", .doc = "Flattens each channel's histogram. The same bits as Pillow."},
+    .descriptor = {"equalize", "Flattens each channel's histogram. The same bits as Pillow.",
+                   HR_PARAMS(equalize_params, equalize_list)},
     .infer = hr_infer_edit,
     .apply = apply_equalize,
 };

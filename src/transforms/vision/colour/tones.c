@@ -119,11 +119,33 @@ static level_table equalizing(const histogram *channel, size_t pixels) {
     return table;
 }
 
-void hr_equalize(const hr_edit *edit) {
+/* A level's place among the pixels above the darkest. */
+static level_table equalizing_as_opencv(const histogram *channel, size_t pixels) {
+    int darkest = 0;
+    while (channel->counts[darkest] == 0) darkest++;
+    uint64_t others = pixels - channel->counts[darkest], reached = 0;
+    if (others == 0) return unchanged();
+    level_table table = {0};
+    for (int level = darkest + 1; level < HR_LEVELS; level++) {
+        reached += channel->counts[level];
+        table.levels[level] = (uint8_t)((reached * 255 + others / 2) / others);
+    }
+    return table;
+}
+
+static void equalize(const hr_edit *edit, level_table (*rule)(const histogram *channel, size_t pixels)) {
     histogram histograms[3];
     count_levels(edit, histograms);
     level_table tables[3];
     for (int channel = 0; channel < edit->channels; channel++)
-        tables[channel] = equalizing(&histograms[channel], hr_edit_pixels(edit));
+        tables[channel] = rule(&histograms[channel], hr_edit_pixels(edit));
     map_each_channel(edit, tables);
+}
+
+void hr_equalize(const hr_edit *edit) {
+    equalize(edit, equalizing);
+}
+
+void hr_equalize_as_opencv(const hr_edit *edit) {
+    equalize(edit, equalizing_as_opencv);
 }

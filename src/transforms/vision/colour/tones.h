@@ -13,5 +13,6 @@ void hr_posterize(const hr_edit *edit, int bits);
 void hr_auto_contrast(const hr_edit *edit, double cutoff, hr_int_list ignored);
 
 void hr_equalize(const hr_edit *edit);
+void hr_equalize_as_opencv(const hr_edit *edit);
 
 #endif
