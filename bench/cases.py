@@ -14,7 +14,7 @@ DUELS = (
     mel.DUEL,
 )
 
-OURS = ("folder", "records", "convert", *(duel.name for duel in DUELS))
+OURS = ("folder", "records", "convert", "python", "python-torch", *(duel.name for duel in DUELS))
 PEERS = ("dali", "tf.data", "pytorch", "mindspore", "spdl", "ffcv")
 
 
@@ -64,6 +64,14 @@ CASES = (
             Target("records", "turbo", 2),
         ),
         most_megabytes=150,
+    ),
+    Case(
+        name="python",
+        title="The training recipe from records: the command, a Python loop, and headrace.torch.",
+        data="photos",
+        recipe="train",
+        contenders=("records", "python", "python-torch"),
+        targets=(Target("python", "records", 0.95), Target("python-torch", "records", 0.95)),
     ),
     Case(
         name="train-420",

@@ -15,7 +15,16 @@ from typing import Any
 from bench import inputs, recipes
 from bench.cases import DUELS, rival_name
 from bench.duel import Duel
-from bench.machine import HEADRACE, ROOT, TURBO_CROP, WORK, need_packages, pinned, python_of
+from bench.machine import (
+    HEADRACE,
+    ROOT,
+    TURBO_CROP,
+    WORK,
+    need_packages,
+    pinned,
+    python_of,
+    python_with_package,
+)
 from bench.peers.timing import Job
 
 Round = dict[str, Any]  # has "samples_per_second", and whatever else the contender reports
@@ -60,6 +69,20 @@ class HeadracePipeline(Contender):
 
 def recipe_on(path: Path, task: Task) -> dict[str, Any]:
     return {"source": {"path": str(path)}, "stages": recipes.stages(task.recipe)}
+
+
+@dataclass
+class HeadraceFromPython(Contender):
+    title: str
+    arrays: str
+    environment: str
+
+    def run_round(self, task: Task) -> Round:
+        file = WORK / "pipeline.json"
+        file.write_text(json.dumps(recipe_on(inputs.records_of(task.folder), task)))
+        program = [*python_with_package(self.environment), ROOT / "bench" / "from_python.py"]
+        command = pinned(task.cores, *program, file, self.arrays, task.cores, task.seconds)
+        return dict(json.loads(output_of(command)))
 
 
 class HeadraceConvert(Contender):
@@ -163,6 +186,8 @@ CONTENDERS: dict[str, Contender] = {
     "records": HeadracePipeline(
         "Headrace, records", lambda task: recipe_on(inputs.records_of(task.folder), task)
     ),
+    "python": HeadraceFromPython("Headrace, records, from Python", "numpy", "tools"),
+    "python-torch": HeadraceFromPython("Headrace, records, headrace.torch", "torch", "torch"),
     "convert": HeadraceConvert(),
     "turbo": TurboCrop(),
     "dali": Peer("DALI, CPU", "dali", "dali"),

@@ -28,6 +28,11 @@ def python_of(environment: str) -> Path:
     return Path(call_setup("python_env", environment)) / "bin" / "python"
 
 
+def python_with_package(environment: str) -> list[str]:
+    """The start of a command that can import the built package."""
+    return ["env", f"PYTHONPATH={ROOT / 'build' / 'python'}", str(python_of(environment))]
+
+
 def separate_cores() -> list[int]:
     """One of the CPUs that we may use from each physical core, since two hyper-threads are not two cores."""
     first_of_core: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""The cases that have no peer: C programs that measure Headrace against fixed limits, or against itself."""
+"""The cases that have no peer: programs that measure Headrace against fixed limits, or against itself."""
 
 import json
 import statistics
@@ -8,10 +8,13 @@ from typing import Any
 
 from bench import inputs
 from bench.contenders import output_of
-from bench.machine import ROOT
+from bench.machine import ROOT, python_with_package
 from bench.report import table, verdict
 
 SCALE_RUNS = 9
+IMPORT_RUNS = 15
+MOST_IMPORT_MS = 50
+TIME_IMPORT = "import numpy, time; t = time.perf_counter(); import headrace; print(time.perf_counter() - t)"
 
 
 def run_program(name: str, *arguments: object) -> list[dict[str, Any]]:
@@ -58,7 +61,17 @@ def bottlenecks_section(check: str) -> str:
     return f"## {check}\n\n{table([key.replace('_', ' ') for key in keys], rows)}"
 
 
+def import_section() -> str:
+    """Each run is a new interpreter. The first is left out, because it may compile the package."""
+    command = ["env", "-u", "PYTHONDONTWRITEBYTECODE", *python_with_package("tools"), "-c", TIME_IMPORT]
+    times = [1000 * float(output_of(command)) for _ in range(1 + IMPORT_RUNS)][1:]
+    median, met = verdict(statistics.median(times), "{:.1f} ms", most=MOST_IMPORT_MS)
+    row = ["`import headrace`, after NumPy", median, f"{max(times):.1f} ms", f"{MOST_IMPORT_MS} ms", met]
+    return f"## import\n\n{table(['', 'Median', 'Slowest', 'Limit', ''], [row])}"
+
+
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": scale_section,
+    "import": import_section,
     **{check: partial(bottlenecks_section, check) for check in ("verdicts", "autotune", "statistics")},
 }
