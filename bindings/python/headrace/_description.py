@@ -1,7 +1,7 @@
 """What a pipeline is made of. A description never changes; each run builds the library's pipeline from it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any, NamedTuple, Protocol
 
 from . import _native
@@ -34,6 +34,7 @@ class Build:
         self.failures = Failures(skips)
         self.is_probe = is_probe
         self.calls_python = False
+        self.lengths: list[tuple[Sized, int]] = []  # of the user's objects, as the library knows them
 
 
 class Part(Protocol):

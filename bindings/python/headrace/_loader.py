@@ -50,6 +50,11 @@ class Loader(Generic[Row]):
             self._run, self._reader = self._open(self._start), None
         return self._run
 
+    def _up_to_date(self) -> Run:
+        if self._opened().is_outdated and not self._has_begun:
+            self._run = None
+        return self._opened()
+
     def _move(self, place: Place) -> None:
         self._opened().go(place)
         self._start, self._has_begun = place, False
@@ -63,7 +68,7 @@ class Loader(Generic[Row]):
             earlier._displace()
         elif self._has_begun:
             self._move(Place(self._start.epoch + 1))
-        run = self._opened()
+        run = self._up_to_date()
         self._reader = weakref.ref(reader)
         return run
 
@@ -72,7 +77,7 @@ class Loader(Generic[Row]):
 
     def __len__(self) -> int:
         """The batches of an epoch; without a batch stage, this rank's rows."""
-        length = self._opened().length
+        length = self._up_to_date().length
         if length == UNKNOWN:
             raise TypeError("only a pass over the data can tell this pipeline's length; count() makes one")
         if length == ENDLESS:

@@ -100,7 +100,9 @@ class ItemSource:
                 return failures.record(error)
 
         build.calls_python = True
-        pipeline.callback(read, encode_columns(columns), len(items))
+        length = len(items)
+        build.lengths.append((items, length))
+        pipeline.callback(read, encode_columns(columns), length)
         _name_classes(pipeline, self._classes)
 
     def __repr__(self) -> str:

@@ -40,7 +40,7 @@ class Run:
 
     def _open(self) -> None:
         build = self._description.start_build(is_probe=self._is_probe)
-        self.failures = build.failures
+        self.failures, self._lengths = build.failures, build.lengths
         with self.failures.raising_originals():
             self.native = _native.Iterator(self._description.assemble(build), self._options)
         # Users change their objects between epochs, so those are not asked for the next one early.
@@ -50,6 +50,11 @@ class Run:
     @property
     def is_inherited(self) -> bool:
         return self._process != os.getpid()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether one of the user's objects has grown or shrunk since it was opened."""
+        return any(len(items) != length for items, length in self._lengths)
 
     def go(self, place: Place) -> None:
         if self._was_interrupted:  # which cancelled it for good

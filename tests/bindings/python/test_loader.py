@@ -116,3 +116,16 @@ def test_a_closed_or_pickled_loader_goes_on_with_the_next_epoch(epochs):
         next(loop)
     assert column(loader) == epochs[1]
     assert column(pickle.loads(pickle.dumps(loader))) == epochs[2]
+
+
+def test_items_may_grow_and_shrink_between_epochs():
+    items = [0, 1]
+    rows = hr.from_items(items, "index")
+    assert column(rows) == [0, 1]
+    items.append(2)
+    assert len(rows) == 3
+    assert column(rows) == [0, 1, 2]
+    next(iter(rows))
+    del items[0]
+    assert column(rows) == [1, 2]
+    assert rows.state_dict()["epoch"] == 4

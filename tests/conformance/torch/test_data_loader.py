@@ -120,6 +120,15 @@ def test_ranks_keep_in_step_with_the_fewest_fillers(kind, count, fillers):
     assert global_batches(on_ranks(3, KINDS[kind](count), 2)) == (expected, fillers)
 
 
+@pytest.mark.parametrize("wrap", [hr.from_items, lambda items: items])
+def test_a_dataset_may_grow_between_epochs(wrap):
+    items = KINDS["map"](2)
+    loader = DataLoader(wrap(items), 2)
+    assert indices(loader) == [[0, 1]]
+    items.append({"index": 2})
+    assert (len(loader), indices(loader)) == (2, [[0, 1], [2]])
+
+
 def test_a_filler_is_announced():
     with pytest.warns(hr.DataWarning, match="no row for rank 0"):
         assert indices(DataLoader(hr.range(5), 2, rank=0, world=2)) == [[0, 1], [2]]

@@ -130,6 +130,9 @@ class DataLoader:
         ordered = ordered_rows(rows, self._shuffle, self.sampler, self.generator)
         return ordered.batch(self._global_size, drop_remainder=self.drop_last)
 
+    def _index_batches(self) -> Pipeline:
+        return self._batched(_sources.range(len(self.dataset)))
+
     def _pipeline_steps(self, pipeline: Pipeline, prefetch_factor: int | None) -> PipelineSteps:
         _refuse(
             "a pipeline, which collates by itself; use padded_batch(), or map() after a batch stage",
@@ -163,8 +166,8 @@ class DataLoader:
         if self.batch_size is None:
             collate = _ConvertOne(self.collate_fn or data.default_convert)
         if not isinstance(self.dataset, data.IterableDataset):
-            indices = self._batched(_sources.range(len(self.dataset)))
-            return MapSteps(self.dataset, indices, self._ranks, collate, workers)
+            len(self._index_batches())  # opens them, so that a mistake is raised here
+            return MapSteps(self.dataset, self._index_batches, self._ranks, collate, workers)
         _refuse("an IterableDataset", shuffle=self._shuffle, sampler=self.sampler is not None)
         if self.num_workers > 1:
             warn("each worker runs the IterableDataset, so items repeat unless it uses get_worker_info()")

@@ -69,8 +69,15 @@ class _IndexBatches:
 
 
 class MapSteps(DatasetSteps):
+    """`indices` is asked anew each time, because a Dataset's length may change between epochs."""
+
     def __init__(
-        self, dataset: Any, indices: Pipeline, ranks: Ranks, collate: Collate, workers: Mapping[str, Any]
+        self,
+        dataset: Any,
+        indices: Callable[[], Pipeline],
+        ranks: Ranks,
+        collate: Collate,
+        workers: Mapping[str, Any],
     ) -> None:
         super().__init__()
         self._indices, self._ranks = indices, ranks
@@ -78,7 +85,7 @@ class MapSteps(DatasetSteps):
         self._fetcher = data.DataLoader(dataset, batch_sampler=self._sampler, collate_fn=collate, **workers)
 
     def _read(self, epoch: int, taken: int) -> Iterator[Step]:
-        order = PipelineSteps(self._indices, self._ranks, threads=1)
+        order = PipelineSteps(self._indices(), self._ranks, threads=1)
         with order.loader:
             order.loader.seek(epoch, taken)
             self._sampler.steps, steps = itertools.tee(order)
@@ -86,15 +93,15 @@ class MapSteps(DatasetSteps):
                 yield Step(batch, step.is_filler)
 
     def __len__(self) -> int:
-        return len(self._indices)
+        return len(self._indices())
 
     def state_dict(self) -> dict[str, Any]:
-        with self._indices.loader() as loader:
+        with self._indices().loader() as loader:
             loader.seek(self._epoch, self._taken)
             return loader.state_dict()
 
     def _check_state(self, state: Mapping[str, Any]) -> None:
-        with self._indices.loader() as loader:
+        with self._indices().loader() as loader:
             loader.load_state_dict(state)
 
 
