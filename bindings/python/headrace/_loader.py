@@ -1,5 +1,6 @@
 """Running a pipeline, epoch after epoch."""
 
+import contextlib
 import json
 import operator
 import os
@@ -37,6 +38,7 @@ class Loader(Generic[Row]):
         self._start = Place()  # of the epoch under way, or else of the next
         self._has_begun = False  # rows have been taken since then
         self._reader: weakref.ref[_Epoch[Row]] | None = None  # the unfinished loop that uses `_run`
+        self._state_at_close: str | None = None  # if that cut an epoch short, and until the loader moves
 
     def _open(self, place: Place) -> Run:
         run = Run(self._description, self._options)
@@ -57,10 +59,11 @@ class Loader(Generic[Row]):
 
     def _move(self, place: Place) -> None:
         self._opened().go(place)
-        self._start, self._has_begun = place, False
+        self._start, self._has_begun, self._state_at_close = place, False, None
 
     def _lend_run(self, reader: "_Epoch[Row]") -> Run:
         self._opened()
+        self._state_at_close = None
         earlier = self._reader() if self._reader else None
         if earlier is not None and self._has_begun:  # loops within loops: it keeps the run that it has
             self._run = None
@@ -126,7 +129,7 @@ class Loader(Generic[Row]):
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the last row that was taken, as plain data. Any rank's serves every rank."""
-        state: dict[str, Any] = json.loads(self._state())
+        state: dict[str, Any] = json.loads(self._state_at_close or self._state())
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -179,6 +182,9 @@ class Loader(Generic[Row]):
 
     def close(self) -> None:
         """Stops the workers and frees the queue. A later loop starts them again."""
+        if self._run is not None and self._has_begun and not self._run.is_inherited:
+            with contextlib.suppress(Error, RuntimeError):  # as when another thread is waiting for a row
+                self._state_at_close = self._run.native.state()
         run, self._run = self._run, None
         if run is not None:
             run.close()

@@ -129,3 +129,13 @@ def test_items_may_grow_and_shrink_between_epochs():
     del items[0]
     assert column(rows) == [1, 2]
     assert rows.state_dict()["epoch"] == 4
+
+
+def test_a_closed_loader_still_knows_its_position():
+    with hr.range(6).batch(2).loader() as first:
+        next(iter(first))
+    second = hr.range(6).batch(2).loader()
+    second.load_state_dict(first.state_dict())
+    assert column(second) == [[2, 3], [4, 5]]
+    assert len(column(first)) == 3
+    assert first.state_dict()["epoch"] == 2
