@@ -137,6 +137,10 @@ def _array_of(item: Any) -> NDArray[Any]:
         array = np.empty((), object)
         array[()] = item
         return array
+    if type(item) is not np.ndarray and isinstance(item, np.ndarray) and np.ma.is_masked(item):
+        raise TypeError(
+            "a masked array would lose its mask; give its filled() values, and the mask as a column"
+        )
     leaf = item
     while isinstance(leaf, list | tuple) and leaf:
         leaf = leaf[0]

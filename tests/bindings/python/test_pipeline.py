@@ -222,3 +222,8 @@ def test_the_stubs_are_up_to_date(tmp_path):
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert len(made) >= 5
     assert made == {name: (ROOT / "bindings/python/headrace" / name).read_text() for name in made}
+
+
+def test_masked_values_are_not_taken_for_data():
+    with pytest.raises(TypeError, match="would lose its mask"):
+        hr.from_arrays({"x": np.ma.array([1, 2], mask=[False, True])})
