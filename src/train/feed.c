@@ -30,11 +30,17 @@ static hr_status describe(const hr_feed *feed, const hr_recipe *recipe, const ch
                        feed->path);
     const char *folder = hr_path_folder(scratch, recipe->path);
     if (!folder || !origin) return hr_fail_memory(err);
-    HR_TRY(hr_pipeline_from_json(description, folder, origin, out, err));
+    json_t *sourceless = json_copy(description);
+    if (!sourceless) return hr_fail_memory(err);
+    json_object_del(sourceless, "source");
+    hr_status status = hr_pipeline_from_json(sourceless, folder, origin, out, err);
+    json_decref(sourceless);
+    if (status != HR_OK) return status;
     if (!json_object_get(description, "seed")) hr_pipeline_seed(*out, recipe->keys.seed);
     const char *split = feed->mode == HR_TRAINING ? "train" : "test";
     const char *usage = hr_source_has_split(feed->path, split) ? split : NULL;
-    hr_pipeline_source(*out, NULL, HR_ARGS(hr_text("path", feed->path), hr_text("usage", usage)));
+    hr_pipeline_complete_source(*out, json_object_get(description, "source"), feed->path, usage,
+                                recipe->keys.seed);
     return HR_OK;
 }
 

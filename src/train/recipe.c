@@ -5,20 +5,27 @@
 
 #include <math.h>
 
+static bool names_data(const json_t *pipeline) {
+    const json_t *source = json_object_get(pipeline, "source");
+    return source &&
+           (!json_is_object(source) || json_object_get(source, "path") || json_object_get(source, "inputs"));
+}
+
 static hr_status check_keys(const void *params, hr_error *err) {
     const hr_recipe_keys *keys = params;
-    if (json_object_get(keys->pipeline, "source") || json_object_get(keys->eval_pipeline, "source"))
+    if (names_data(keys->pipeline) || names_data(keys->eval_pipeline))
         return hr_fail(err, HR_ERR_INVALID,
-                       "a recipe's pipelines have no \"source\": each run names its data");
+                       "a recipe's pipelines have no \"source\" with a path: each run names its data");
     if (json_array_size(keys->layers) == 0) return hr_fail(err, HR_ERR_INVALID, "\"layers\" is empty");
     return HR_OK;
 }
 
 static const hr_param params[] = {
     {HR_PARAM(hr_recipe_keys, pipeline, OBJECT),
-     .doc = "A pipeline without a source, which makes the training batches."},
+     .doc = "The pipeline that makes the training batches. Its source, if it has one, has no path."},
     {HR_PARAM(hr_recipe_keys, eval_pipeline, OBJECT), .fallback = "null",
-     .doc = "The same for held-out data, without augmentation. Needed whenever there is any."},
+     .doc = "The same for held-out data, without augmentation. Needed whenever there is any. With a source of "
+            "its own, it reads the training data unless it is given other data."},
     {HR_PARAM(hr_recipe_keys, input_column, TEXT), .fallback = "\"image\"",
      .doc = "The column that the first layer takes."},
     {HR_PARAM(hr_recipe_keys, label_column, TEXT), .fallback = "\"label\"",
@@ -33,7 +40,7 @@ static const hr_param params[] = {
      .doc = "How the learning rate changes from step to step; by default it does not."},
     {HR_PARAM(hr_recipe_keys, epochs, INT), .max = 1e6, .doc = "Passes over the training data."},
     {HR_PARAM(hr_recipe_keys, seed, INT), .fallback = "0", .max = INFINITY,
-     .doc = "Keys the first weights, and any pipeline that has no seed of its own."},
+     .doc = "Keys the first weights, and any pipeline or source that has no seed of its own."},
 };
 
 const hr_descriptor hr_recipe_descriptor = {"recipe", "A JSON file that says what to train, and how.",

@@ -83,7 +83,9 @@ static hr_arg unless_zero(const char *name, int64_t value) {
 static hr_status open_feeds(run *r, bool trains, hr_error *err) {
     const train_options *options = &r->options;
     const char *held_out = options->eval_data;
-    if (!held_out && options->data && hr_source_has_split(options->data, "test")) held_out = options->data;
+    bool picks_own_rows = json_object_get(r->recipe.keys.eval_pipeline, "source") != NULL;
+    if (!held_out && options->data && (picks_own_rows || hr_source_has_split(options->data, "test")))
+        held_out = options->data;
     if (!trains && !held_out)
         return hr_fail(err, HR_ERR_INVALID,
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
