@@ -19,6 +19,12 @@
     DO(ranking) \
     /* the end of arrays */ \
     DO(matrix) \
+    DO(softmax) \
+    DO(layer_norm) \
+    DO(dropout) \
+    DO(attention) \
+    DO(lstm) \
+    DO(cross_entropy) \
     DO(loss) \
     /* the end of matrices and sequences */ \
     DO(channel) \

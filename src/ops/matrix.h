@@ -9,5 +9,11 @@ typedef struct {
 } hr_matmul_params;
 
 extern const hr_op hr_op_matmul; /* (a, b) */
+extern const hr_op hr_op_dense;  /* (x, weight, bias?) */
+
+hr_ref hr_matmul(hr_builder *builder, hr_ref a, bool transpose_a, hr_ref b, bool transpose_b);
+
+/* `x` as a matrix whose columns are its last axis. */
+hr_ref hr_as_rows(hr_builder *builder, hr_ref x);
 
 #endif

@@ -4,7 +4,8 @@
 #include "train/registries.h"
 
 static hr_ref build_cross_entropy(hr_builder *builder, const void *params, hr_ref prediction, hr_ref labels) {
-    return HR_APPLY(builder, &hr_op_softmax_cross_entropy, params, prediction, labels);
+    (void)params;
+    return HR_APPLY(builder, &hr_op_softmax_cross_entropy, &(hr_cross_entropy_params){0}, prediction, labels);
 }
 
 static const hr_loss softmax_cross_entropy = {

@@ -73,19 +73,17 @@ LOOP_TEST(cross_entropy_takes_labels_of_any_integer_type, HR_U64 - HR_I8 + 1) {
     hr_tensor_set_integer(&labels, 0, 1);
     /* The softmax is (1/4, 3/4) and (1/2, 1/2); the second row would overflow a plain exp(). */
     hr_tensor logits = FLOATS(SHAPE(2, 2), 0, logf(3), 1000, 1000);
-    expect("softmax_cross_entropy", NULL, INPUTS(logits, labels),
-           FLOATS(SCALAR, -(logf(0.75f) + logf(0.5f)) / 2));
-    expect("softmax_cross_entropy_grad", NULL, INPUTS(logits, labels, FLOATS(SCALAR, 4)),
+    expect("label_losses_grad", NULL, INPUTS(logits, labels, FLOATS(SHAPE(2), 2, 2)),
            FLOATS(SHAPE(2, 2), 0.5f, -0.5f, -1, 1));
 }
 
 TEST(a_label_that_is_no_class_is_refused) {
     hr_error err;
-    hr_tensor out, logits = FLOATS(SHAPE(2, 2), 0, 0, 0, 0);
-    test_op loss = {.name = "softmax_cross_entropy"};
-    ASSERT_FAILS(run(loss, INPUTS(logits, {HR_I32, SHAPE(2), (int32_t[]){1, 2}}), &out, &err), HR_ERR_TYPE,
+    hr_tensor out[2], logits = FLOATS(SHAPE(2, 2), 0, 0, 0, 0);
+    test_op loss = {.name = "label_losses"};
+    ASSERT_FAILS(run(loss, INPUTS(logits, {HR_I32, SHAPE(2), (int32_t[]){1, 2}}), out, &err), HR_ERR_TYPE,
                  "sample 1 has the label 2, but the 2 outputs stand for 0 to 1");
-    ASSERT_FAILS(run(loss, INPUTS(logits, {HR_I8, SHAPE(2, 1), (int8_t[]){-1, 0}}), &out, &err), HR_ERR_TYPE,
+    ASSERT_FAILS(run(loss, INPUTS(logits, {HR_I8, SHAPE(2, 1), (int8_t[]){-1, 0}}), out, &err), HR_ERR_TYPE,
                  "sample 0 has the label -1");
 }
 
@@ -132,7 +130,7 @@ static const struct {
      "cannot multiply [2, 3] by [3, 4] transposed"},
     {{"add", NULL}, 2, {SHAPE(2, 3), SHAPE(3, 2)}, "the shapes [2, 3] and [3, 2] do not broadcast"},
     {{"reshape", "{\"shape\": [5]}"}, 1, {SHAPE(2, 3)}, "[2, 3] and [5] differ in their number of elements"},
-    {{"softmax_cross_entropy", NULL},
+    {{"label_losses", NULL},
      2,
      {SHAPE(2, 3), SHAPE(2)},
      "the labels are float32 [2], expected an integer for each row of the prediction [2, 3]"},

@@ -332,10 +332,138 @@ def invert_permutation(x: TensorLike) -> Tensor:
     """y with y[x[i]] = i. x must hold each of its own positions once."""
 
 def matmul(a: TensorLike, b: TensorLike, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
-    """The product of two matrices."""
+    """The product of the matrices in the last two axes. The axes before them broadcast."""
 
-def softmax_cross_entropy(logits: TensorLike, labels: TensorLike) -> Tensor:
-    """The mean of -log(softmax(logits)[label])."""
+def dense(x: TensorLike, weight: TensorLike, bias: TensorLike | None = None) -> Tensor:
+    """x times the transposed weight [outputs, inputs], plus the bias, on the last axis."""
+
+def softmax(x: TensorLike, axis: int = -1) -> Tensor:
+    """exp(x) over its sum along an axis."""
+
+def log_softmax(x: TensorLike, axis: int = -1) -> Tensor:
+    """The logarithm of softmax, without its underflow."""
+
+def layer_norm(
+    x: TensorLike,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    *,
+    axes: int = 1,
+    epsilon: float = 1e-05,
+) -> Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * weight + bias, over the last axes."""
+
+def group_norm(
+    x: TensorLike,
+    weight: TensorLike | None = None,
+    bias: TensorLike | None = None,
+    *,
+    groups: int,
+    epsilon: float = 1e-05,
+) -> Tensor:
+    """Normalises each group of channels of each sample in [batch, channels, ...], with a weight and a
+    bias for each channel."""
+
+def dropout(x: TensorLike, key: TensorLike, rate: float = 0.5, *, stream: int = 0) -> Tensor:
+    """Sets elements to 0 at random, and divides the others by 1 - rate. The key is an int64 scalar."""
+
+def dropout_gen_mask(x: TensorLike, key: TensorLike, rate: float = 0.5, *, stream: int = 0) -> Tensor:
+    """Whether dropout keeps each element of x."""
+
+def dropout_do_mask(x: TensorLike, mask: TensorLike, rate: float = 0.5) -> Tensor:
+    """x / (1 - rate) where the mask, which broadcasts, is true, and 0 elsewhere."""
+
+def attention(
+    q: TensorLike,
+    k: TensorLike,
+    v: TensorLike,
+    mask: TensorLike | None = None,
+    *,
+    heads: int = 1,
+    causal: bool = False,
+) -> Tensor:
+    """softmax(q k' / sqrt(width)) v for each head, on [batch, time, features]. The mask broadcasts to
+    [batch, heads, queries, keys], and is true where a query may look, or is added to the scores. A
+    query that sees no key gives 0."""
+
+def attention_with_dropout(
+    q: TensorLike,
+    k: TensorLike,
+    v: TensorLike,
+    key: TensorLike,
+    mask: TensorLike | None = None,
+    *,
+    heads: int = 1,
+    causal: bool = False,
+    rate: float = 0.5,
+    stream: int = 0,
+) -> Tensor:
+    """attention, with dropout on the softmax's result."""
+
+def lstm(
+    x: TensorLike,
+    h0: TensorLike,
+    c0: TensorLike,
+    weight_ih: TensorLike,
+    weight_hh: TensorLike,
+    bias: TensorLike | None = None,
+    lengths: TensorLike | None = None,
+    *,
+    reverse: bool = False,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """One layer of an LSTM on [batch, time, features], with PyTorch's weights and the sum of its two
+    biases. Gives each step's h, which is 0 past a sequence's length, and the last h and c."""
+
+def softmax_cross_entropy(
+    logits: TensorLike,
+    labels: TensorLike,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+    *,
+    smoothing: float = 0,
+    ignore_index: _Ints | None = None,
+) -> Tensor:
+    """-log(softmax(logits)[label]), with the classes in the last axis. Labels are integers, or
+    probabilities in the shape of the logits."""
+
+def l1_loss(
+    prediction: TensorLike, target: TensorLike, reduction: Literal["mean", "sum", "none"] = "mean"
+) -> Tensor:
+    """The absolute difference."""
+
+def mse_loss(
+    prediction: TensorLike, target: TensorLike, reduction: Literal["mean", "sum", "none"] = "mean"
+) -> Tensor:
+    """The squared difference."""
+
+def smooth_l1_loss(
+    prediction: TensorLike,
+    target: TensorLike,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+    *,
+    beta: float = 1,
+) -> Tensor:
+    """d * d / (2 * beta) for a distance d below beta, and d - beta / 2 above."""
+
+def binary_cross_entropy(
+    prediction: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    *,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+) -> Tensor:
+    """-target * log(prediction) - (1 - target) * log(1 - prediction). No logarithm is below -100."""
+
+def sigmoid_cross_entropy_with_logits(
+    logits: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = None,
+    *,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+) -> Tensor:
+    """binary_cross_entropy of sigmoid(logits), without its overflow."""
+
+def l2_loss(x: TensorLike) -> Tensor:
+    """Half the sum of the squares."""
 
 def bias_add(x: TensorLike, bias: TensorLike) -> Tensor:
     """Adds one value to each channel."""

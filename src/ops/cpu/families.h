@@ -15,6 +15,11 @@
     DO(ranking) \
     /* the end of arrays */ \
     DO(matrix) \
+    DO(softmax) \
+    DO(layer_norm) \
+    DO(dropout) \
+    DO(attention) \
+    DO(lstm) \
     DO(loss) \
     /* the end of matrices and sequences */ \
     DO(channel) \

@@ -1,95 +1,151 @@
 #include "ops/matrix.h"
 #include "ops/cpu/blas.h"
 #include "ops/cpu/cpu.h"
+#include "ops/cpu/gemm.h"
 
 #include <limits.h>
 
-/* A factor as the product sees it, after any transposition. */
-typedef struct {
-    const float *data;
-    size_t row_stride, column_stride;
-} factor;
-
+/* A batch of products, each cut into tiles of the output. */
 typedef struct {
     const hr_kernel_call *call;
-    factor a, b; /* [rows, depth] and [depth, columns] */
-    float *out;
-    size_t rows, columns, depth;
-    size_t tile_rows, tile_columns;
-} product;
+    hr_gemm first;
+    size_t count, tile_rows, tile_columns;
+} products;
 
-static factor factor_of(const hr_tensor *matrix, bool transposed) {
-    size_t stride = matrix->shape.dims[1];
-    return transposed ? (factor){matrix->data, 1, stride} : (factor){matrix->data, stride, 1};
+static hr_matrix last_two_axes(const hr_tensor *tensor, bool transposed) {
+    hr_matrix stored = {tensor->data, tensor->shape.dims[tensor->shape.rank - 1], 1};
+    return transposed ? hr_matrix_transposed(stored) : stored;
 }
 
-static const float *element(const factor *matrix, size_t row, size_t column) {
-    return matrix->data + row * matrix->row_stride + column * matrix->column_stride;
-}
-
-static product product_of(const hr_kernel_call *call) {
+static products products_of(const hr_kernel_call *call) {
     const hr_matmul_params *params = call->params;
-    return (product){
-        .call = call,
-        .a = factor_of(call->in[0], params->transpose_a),
-        .b = factor_of(call->in[1], params->transpose_b),
+    const hr_shape *a = &call->in[0]->shape, *out = &call->out[0]->shape;
+    hr_gemm first = {
+        .rows = out->dims[out->rank - 2],
+        .columns = out->dims[out->rank - 1],
+        .depth = a->dims[a->rank - 1 - params->transpose_a],
+        .a = last_two_axes(call->in[0], params->transpose_a),
+        .b = last_two_axes(call->in[1], params->transpose_b),
         .out = call->out[0]->data,
-        .rows = call->out[0]->shape.dims[0],
-        .columns = call->out[0]->shape.dims[1],
-        .depth = call->in[0]->shape.dims[params->transpose_a ? 0 : 1],
+        .out_stride = out->dims[out->rank - 1],
     };
+    size_t count = hr_shape_span(out, 0, out->rank - 2);
+    if (call->in[1]->shape.rank == 2 && !params->transpose_a) { /* the batch is just more rows */
+        first.rows *= count;
+        count = 1;
+    }
+    return (products){call, first, count, HR_MAX(first.rows, 1), HR_MAX(first.columns, 1)};
 }
 
-static hr_status matmul(const hr_kernel_call *call) {
-    product p = product_of(call);
-    for (size_t row = 0; row < p.rows; row++) {
-        for (size_t column = 0; column < p.columns; column++) {
-            float sum = 0;
-            for (size_t k = 0; k < p.depth; k++) sum += *element(&p.a, row, k) * *element(&p.b, k, column);
-            p.out[row * p.columns + column] = sum;
-        }
+/* Where the factor's matrix for product `index` starts. */
+static size_t batch_offset(const hr_shape *factor, const hr_shape *out, size_t index) {
+    size_t offset = 0, stride = hr_shape_span(factor, factor->rank - 2, factor->rank);
+    for (int back = 3; back <= factor->rank; back++) {
+        size_t length = out->dims[out->rank - back], own = factor->dims[factor->rank - back];
+        offset += index % length % own * stride;
+        index /= length;
+        stride *= own;
     }
+    return offset;
+}
+
+static size_t tiles_in_each(const products *p) {
+    return HR_CEIL_DIV(p->first.rows, p->tile_rows) * HR_CEIL_DIV(p->first.columns, p->tile_columns);
+}
+
+static hr_gemm tile_of(const products *p, size_t number) {
+    const hr_kernel_call *call = p->call;
+    size_t index = number / tiles_in_each(p), tile = number % tiles_in_each(p);
+    size_t across = HR_CEIL_DIV(p->first.columns, p->tile_columns);
+    hr_gemm product = p->first;
+    product.a.data += batch_offset(&call->in[0]->shape, &call->out[0]->shape, index);
+    product.b.data += batch_offset(&call->in[1]->shape, &call->out[0]->shape, index);
+    product.out += index * product.rows * product.columns;
+    return hr_gemm_part(&product, tile / across * p->tile_rows, p->tile_rows, tile % across * p->tile_columns,
+                        p->tile_columns);
+}
+
+/* Each tile packs its own part of the factors, so there are no more tiles than asked, and they are squarish.
+ */
+static void choose_tiles(products *p, size_t most, size_t row_multiple, size_t least_terms) {
+    enum { COLUMN_MULTIPLE = 16 };
+    const hr_gemm *whole = &p->first;
+    size_t tiles = HR_CEIL_DIV(most, HR_MAX(p->count, 1)), best = SIZE_MAX;
+    tiles = HR_MIN(tiles, whole->rows * whole->columns * whole->depth / least_terms);
+    for (size_t down = 1; down <= tiles; down++) {
+        if (tiles % down != 0) continue;
+        size_t rows = HR_ROUND_UP(HR_CEIL_DIV(whole->rows, down), row_multiple);
+        size_t columns = HR_ROUND_UP(HR_CEIL_DIV(whole->columns, tiles / down), COLUMN_MULTIPLE);
+        if (rows + columns > best) continue;
+        best = rows + columns;
+        p->tile_rows = rows;
+        p->tile_columns = columns;
+    }
+}
+
+static void run_tiles(const products *p, hr_piece_fn run) {
+    enum { TERMS_A_PIECE = 1 << 17 };
+    size_t grain = HR_CEIL_DIV(TERMS_A_PIECE, p->tile_rows * p->tile_columns * HR_MAX(p->first.depth, 1));
+    hr_parallel_for(hr_cpu_of(p->call)->pool, p->count * tiles_in_each(p), grain, run, p);
+}
+
+static size_t scratch_for_each(const products *p) {
+    return hr_gemm_scratch_size(p->first.columns, p->first.depth);
+}
+
+static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
+    products p = products_of(call);
+    *scratch_size = scratch_for_each(&p) * (size_t)hr_parallel_threads(hr_cpu_of(call)->pool);
+    return HR_OK;
+}
+
+static void multiply_tiles(const void *context, hr_piece piece) {
+    const products *p = context;
+    uint8_t *scratch = (uint8_t *)p->call->scratch + (size_t)piece.thread * scratch_for_each(p);
+    for (size_t number = piece.begin; number < piece.end; number++) {
+        hr_gemm tile = tile_of(p, number);
+        hr_gemm_run(hr_wide_of(p->call), &tile, scratch);
+    }
+}
+
+/* The tiles change no bit here, so they can follow the number of threads. */
+static hr_status matmul(const hr_kernel_call *call) {
+    enum { LEAST_TERMS = 1 << 17 };
+    products p = products_of(call);
+    choose_tiles(&p, (size_t)hr_parallel_threads(hr_cpu_of(call)->pool), HR_STRIP_ROWS, LEAST_TERMS);
+    run_tiles(&p, multiply_tiles);
     return HR_OK;
 }
 
 const hr_kernel hr_matrix_kernels[] = {
-    {&hr_op_matmul, .run = matmul},
+    {&hr_op_matmul, .prepare = prepare, .run = matmul},
     {0},
 };
 
-/* OpenBLAS, on tiles of the output. How it rounds depends on the tile, so the shapes alone choose them. */
+static hr_blas_factor blas_factor(hr_matrix matrix, bool transposed) {
+    return (hr_blas_factor){matrix.data, (int)(transposed ? matrix.column_stride : matrix.row_stride),
+                            transposed};
+}
 
-enum { MOST_TILES = 16, SMALL_TILE_TERMS = 1 << 20, SHORTEST_CUT_SIDE = 64, TILE_MULTIPLE = 16 };
-
-static void choose_tiles(product *p) {
-    p->tile_rows = p->rows;
-    p->tile_columns = p->columns;
-    for (size_t tiles = 1; tiles < MOST_TILES; tiles *= 2) {
-        size_t *longer = p->tile_rows >= p->tile_columns ? &p->tile_rows : &p->tile_columns;
-        if (*longer < SHORTEST_CUT_SIDE || p->tile_rows * p->tile_columns * p->depth <= SMALL_TILE_TERMS)
-            return;
-        *longer = HR_ROUND_UP(HR_CEIL_DIV(*longer, 2), TILE_MULTIPLE);
+static void multiply_tiles_by_blas(const void *context, hr_piece piece) {
+    const products *p = context;
+    const hr_matmul_params *params = p->call->params;
+    for (size_t number = piece.begin; number < piece.end; number++) {
+        hr_gemm tile = tile_of(p, number);
+        hr_blas_multiply(&(hr_blas_product){
+            .rows = (int)tile.rows,
+            .columns = (int)tile.columns,
+            .depth = (int)tile.depth,
+            .a = blas_factor(tile.a, params->transpose_a),
+            .b = blas_factor(tile.b, params->transpose_b),
+            .out = tile.out,
+            .out_stride = (int)tile.out_stride,
+        });
     }
 }
 
-static void multiply_tile(const void *context, hr_piece piece) {
-    const product *p = context;
-    const hr_matmul_params *params = p->call->params;
-    size_t across = HR_CEIL_DIV(p->columns, p->tile_columns);
-    size_t row = piece.begin / across * p->tile_rows, column = piece.begin % across * p->tile_columns;
-    hr_blas_multiply(&(hr_blas_product){
-        .rows = HR_MIN(p->tile_rows, p->rows - row),
-        .columns = HR_MIN(p->tile_columns, p->columns - column),
-        .depth = p->depth,
-        .a = {element(&p->a, row, 0), p->call->in[0]->shape.dims[1], params->transpose_a},
-        .b = {element(&p->b, 0, column), p->call->in[1]->shape.dims[1], params->transpose_b},
-        .out = p->out + row * p->columns + column,
-        .out_stride = p->columns,
-    });
-}
-
 static bool suits_blas(const hr_kernel_call *call) {
-    product p = product_of(call);
+    hr_gemm p = products_of(call).first;
     return HR_MIN(HR_MIN(p.rows, p.columns), p.depth) > 0 &&
            HR_MAX(HR_MAX(p.rows, p.columns), p.depth) <= INT_MAX;
 }
@@ -99,11 +155,12 @@ static hr_status prepare_blas(const hr_kernel_call *call, size_t *scratch_size) 
     return hr_blas_load(call->err);
 }
 
+/* How OpenBLAS rounds depends on the tile, so the shapes alone choose them. */
 static hr_status matmul_blas(const hr_kernel_call *call) {
-    product p = product_of(call);
-    choose_tiles(&p);
-    size_t tiles = HR_CEIL_DIV(p.rows, p.tile_rows) * HR_CEIL_DIV(p.columns, p.tile_columns);
-    hr_parallel_for(hr_cpu_of(call)->pool, tiles, 1, multiply_tile, &p);
+    enum { MOST_TILES = 16, ROW_MULTIPLE = 16, LEAST_TERMS = 1 << 20 };
+    products p = products_of(call);
+    choose_tiles(&p, MOST_TILES, ROW_MULTIPLE, LEAST_TERMS);
+    run_tiles(&p, multiply_tiles_by_blas);
     return HR_OK;
 }
 

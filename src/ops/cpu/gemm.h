@@ -1,0 +1,31 @@
+/* Matrix products of any size from the loops of wide/wide.h, in blocks that fit the caches. The order of an
+ * element's sum depends on the depth alone, so any cut of the rows and columns gives the same bits. */
+#ifndef HR_OPS_CPU_GEMM_H
+#define HR_OPS_CPU_GEMM_H
+
+#include "ops/cpu/wide/wide.h"
+
+/* out[rows, columns] = a[rows, depth] b[depth, columns] + addend + bias */
+typedef struct {
+    size_t rows, columns, depth;
+    hr_matrix a, b;
+    float *out;
+    size_t out_stride;
+    const float *addend; /* NULL, or laid out like `out`, which it may be */
+    const float *bias;   /* NULL, or one for each column */
+    /* Optional. It sees each element once, in runs within a row, when they are final and still in the cache.
+     */
+    void (*finish)(const void *context, float *run, size_t count);
+    const void *context;
+} hr_gemm;
+
+/* In bytes, a multiple of 64, for a product of at most that size. */
+size_t hr_gemm_scratch_size(size_t columns, size_t depth);
+
+/* On the calling thread. `scratch` is aligned to 64 bytes. */
+void hr_gemm_run(const hr_wide_kernels *wide, const hr_gemm *product, void *scratch);
+
+/* The part of a product that gives these rows and columns, or as many of them as there are. */
+hr_gemm hr_gemm_part(const hr_gemm *product, size_t row, size_t rows, size_t column, size_t columns);
+
+#endif

@@ -1,0 +1,88 @@
+/* Packing and multiplying. A tile of 6 rows by 2 vectors keeps its 12 sums in registers. */
+#include "ops/cpu/vector.h"
+
+enum { PANEL = 2 * WIDTH };
+
+static void pack_rows(float *room, hr_matrix b, size_t depth, size_t columns) {
+    for (size_t k = 0; k < depth; k++) {
+        const float *row = b.data + k * b.row_stride;
+        float *to = room + k * PANEL;
+        size_t column = 0;
+        for (; column + PANEL <= columns; column += PANEL, to += depth * PANEL) {
+            store(to, load(row + column));
+            store(to + WIDTH, load(row + column + WIDTH));
+        }
+        if (column == columns) continue;
+        size_t rest = columns - column;
+        store(to, load_some(row + column, rest));
+        store(to + WIDTH, rest > WIDTH ? load_some(row + column + WIDTH, rest - WIDTH) : splat(0));
+    }
+}
+
+static void pack_columns(float *room, hr_matrix b, size_t depth, size_t columns) {
+    for (size_t column = 0; column < columns; column += PANEL, room += depth * PANEL) {
+        size_t width = HR_MIN(PANEL, columns - column);
+        if (width < PANEL) memset(room, 0, depth * PANEL * sizeof *room);
+        hr_transpose(room, PANEL, b.data + column * b.column_stride, b.column_stride, width, depth);
+    }
+}
+
+static hr_panels pack(float *room, hr_matrix b, size_t depth, size_t columns) {
+    (b.column_stride == 1 ? pack_rows : pack_columns)(room, b, depth, columns);
+    return (hr_panels){room, depth * PANEL};
+}
+
+/* `rows` and `vectors` are constants wherever this is used. The last vector has `lanes` columns. */
+HR_ALWAYS_INLINE void multiply_tile(const hr_panel_product *p, size_t row, size_t column, int rows,
+                                    int vectors, size_t lanes) {
+    const size_t row_stride = p->a.row_stride, step = p->a.column_stride, out_stride = p->out_stride;
+    const size_t corner = row * out_stride + column;
+    const float *a = p->a.data + row * row_stride, *b = p->b.data + column / PANEL * p->b.panel_stride;
+    const float *addend = p->addend, *bias = p->bias;
+    float *out = p->out + corner;
+    floats sums[HR_STRIP_ROWS][2];
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; i++) {
+        __builtin_prefetch(out + i * out_stride + (vectors - 1) * WIDTH + lanes - 1);
+        if (addend) __builtin_prefetch(addend + corner + i * out_stride);
+        sums[i][0] = bias ? load_some(bias + column, vectors == 1 ? lanes : WIDTH) : splat(0);
+        sums[i][1] = bias && vectors == 2 ? load_some(bias + column + WIDTH, lanes) : splat(0);
+    }
+    for (const float *end = b + p->depth * PANEL; b < end; a += step, b += PANEL) {
+        floats left = load(b), right = load(b + WIDTH);
+#pragma GCC unroll 6
+        for (int i = 0; i < rows; i++) {
+            floats factor = splat(a[i * row_stride]);
+            sums[i][0] = multiply_add(factor, left, sums[i][0]);
+            if (vectors == 2) sums[i][1] = multiply_add(factor, right, sums[i][1]);
+        }
+    }
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; i++) {
+#pragma GCC unroll 2
+        for (int v = 0; v < vectors; v++) {
+            size_t at = i * out_stride + (size_t)v * WIDTH, count = v == vectors - 1 ? lanes : WIDTH;
+            store_some(out + at, addend ? sums[i][v] + load_some(addend + corner + at, count) : sums[i][v],
+                       count);
+        }
+    }
+}
+
+HR_ALWAYS_INLINE void multiply_strip(const hr_panel_product *p, size_t row, int rows) {
+    size_t column = 0;
+    for (; column + PANEL <= p->columns; column += PANEL) multiply_tile(p, row, column, rows, 2, WIDTH);
+    size_t rest = p->columns - column;
+    if (rest > WIDTH)
+        multiply_tile(p, row, column, rows, 2, rest - WIDTH);
+    else if (rest > 0)
+        multiply_tile(p, row, column, rows, 1, rest);
+}
+
+static void multiply(const hr_panel_product *p) {
+    size_t row = 0;
+    for (; row + HR_STRIP_ROWS <= p->rows; row += HR_STRIP_ROWS) multiply_strip(p, row, HR_STRIP_ROWS);
+    size_t rest = p->rows - row;
+    if (rest & 4) multiply_strip(p, row, 4);
+    if (rest & 2) multiply_strip(p, row, 2); /* a rest below 6 never holds both */
+    if (rest & 1) multiply_strip(p, p->rows - 1, 1);
+}

@@ -1,0 +1,91 @@
+/* The softmax, normalisation and dropout of one row. */
+
+static hr_softmax_terms softmax(float *out, const float *x, size_t count, float scale) {
+    floats most = splat(-INFINITY), sums = splat(0);
+    FOR_VECTORS(count, most = larger(most, choose(first_lanes(lanes), load_some(x + at, lanes), most)););
+    float largest = fold_lanes(most, true);
+    FOR_VECTORS(count, {
+        floats power =
+            choose(first_lanes(lanes), decay((load_some(x + at, lanes) - largest) * scale), splat(0));
+        if (out) store_some(out + at, power, lanes);
+        sums += power;
+    });
+    float total = sum_of(sums), share = 1 / total;
+    if (out) FOR_VECTORS(count, store_some(out + at, load_some(out + at, lanes) * share, lanes););
+    return (hr_softmax_terms){largest * scale, total};
+}
+
+static void softmax_backward(float *gradient, const float *y, size_t count, float scale) {
+    floats sums = splat(0);
+    FOR_VECTORS(count, sums += load_some(gradient + at, lanes) * load_some(y + at, lanes););
+    float mean = sum_of(sums);
+    FOR_VECTORS(count, {
+        floats centred = load_some(gradient + at, lanes) - mean;
+        store_some(gradient + at, centred * load_some(y + at, lanes) * scale, lanes);
+    });
+}
+
+typedef struct {
+    float mean, scale;
+} moments;
+
+/* In two passes, since one would cancel where the mean is large. */
+HR_ALWAYS_INLINE moments moments_of(const float *x, size_t count, float epsilon) {
+    floats sums = splat(0), squares = splat(0);
+    FOR_VECTORS(count, sums += load_some(x + at, lanes););
+    float mean = sum_of(sums) / (float)count;
+    FOR_VECTORS(count, {
+        floats centred = choose(first_lanes(lanes), load_some(x + at, lanes) - mean, splat(0));
+        squares += centred * centred;
+    });
+    return (moments){mean, 1 / sqrtf(sum_of(squares) / (float)count + epsilon)};
+}
+
+HR_ALWAYS_INLINE floats weighted(floats x, const float *weight, size_t at, size_t lanes) {
+    return weight ? x * load_some(weight + at, lanes) : x;
+}
+
+static void normalize(float *out, const float *x, const hr_row_norm *norm) {
+    const size_t count = norm->count;
+    const float *weight = norm->weight, *bias = norm->bias;
+    moments row = moments_of(x, count, norm->epsilon);
+    FOR_VECTORS(count, {
+        floats y = weighted((load_some(x + at, lanes) - row.mean) * row.scale, weight, at, lanes);
+        store_some(out + at, bias ? y + load_some(bias + at, lanes) : y, lanes);
+    });
+}
+
+static void normalize_backward(float *dx, float *sums, const float *dy, const float *x,
+                               const hr_row_norm *norm) {
+    const size_t count = norm->count;
+    const float *weight = norm->weight;
+    moments row = moments_of(x, count, norm->epsilon);
+    floats slopes = splat(0), products = splat(0);
+    FOR_VECTORS(count, {
+        floats normal = (load_some(x + at, lanes) - row.mean) * row.scale;
+        floats given = load_some(dy + at, lanes);
+        store_some(sums + at, multiply_add(given, normal, load_some(sums + at, lanes)), lanes);
+        store_some(sums + count + at, given + load_some(sums + count + at, lanes), lanes);
+        floats slope = weighted(given, weight, at, lanes);
+        slopes += slope;
+        products += slope * normal;
+    });
+    float mean_slope = sum_of(slopes) / (float)count, along_normal = sum_of(products) / (float)count;
+    FOR_VECTORS(count, {
+        floats normal = (load_some(x + at, lanes) - row.mean) * row.scale;
+        floats slope = weighted(load_some(dy + at, lanes), weight, at, lanes);
+        store_some(dx + at, (slope - mean_slope - normal * along_normal) * row.scale, lanes);
+    });
+}
+
+/* A resumed run depends on every draw, so the hash must not change. It ends as MurmurHash3's does. */
+static void drop(float *out, const float *x, size_t count, const hr_dropout_draws *draws, uint32_t first) {
+    const hr_dropout_draws own = *draws;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t hash = (first + (uint32_t)i) * 0x9E3779B9u + own.keys[0];
+        hash = ((hash ^ hash >> 16) * 0x85EBCA6Bu) ^ own.keys[1];
+        hash = (hash ^ hash >> 13) * 0xC2B2AE35u;
+        float kept = x[i] * own.scale;
+        out[i] = (hash ^ hash >> 16) >= own.threshold ? kept : 0;
+    }
+}
