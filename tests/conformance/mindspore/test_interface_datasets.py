@@ -225,6 +225,16 @@ def test_operations(code):
     compare(make)
 
 
+def test_a_sampler_over_joined_sets():
+    def make(side):
+        first, second = (side.ds.NumpySlicesDataset(data, shuffle=False) for data in ([1, 2, 3], [4, 5, 6]))
+        rows = first + second
+        rows.use_sampler(side.ds.DistributedSampler(2, 1, shuffle=False))
+        return rows
+
+    compare(make)
+
+
 def test_classes(folder):
     ours, theirs = (side.ds.ImageFolderDataset(f"{folder}/photos").batch(2) for side in (OURS, THEIRS))
     assert ours.get_class_indexing() == theirs.get_class_indexing()

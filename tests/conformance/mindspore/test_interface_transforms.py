@@ -54,6 +54,8 @@ WITHIN_A_LEVEL = [
     "",
     *(f"Resize({size}, Inter.{name})" for name in INTERPOLATIONS[1:] for size in (24, 224, (20, 300))),
     "Resize(30, Inter.PILCUBIC)",
+    "Crop((3, 5), (20, 30)), Resize((9, 11), Inter.AREA)",
+    "Crop((3, 5), (20, 30)), Resize(33, Inter.CUBIC)",
     "Resize(32), CenterCrop(28), HWC2CHW()",
     "CenterCrop(30), HorizontalFlip(), Resize(17)",
     *(f"Rotate(33, Inter.{name}, True, fill_value=200)" for name in INTERPOLATIONS[1:]),
@@ -123,6 +125,14 @@ def test_the_evaluation_recipe_on_photos(to_pil):
     compare(make, image=1)
 
 
+def test_rotating_photos_picks_the_same_pixels():
+    def make(side):
+        rows = side.ds.ImageFolderDataset(str(needs(DATA / "photos")), 20, shuffle=False, decode=True)
+        return rows.map(side.vision.Rotate(33.3))
+
+    compare(make)
+
+
 WORDS = ["[UNK]", "[CLS]", "the", "cat", "sat", "un", "##able", "##s", "strasse", "e", ",", "中"]
 VOCAB = f"Vocab.from_list({WORDS})"
 SENTENCES = ["The cats sat, unable", "Straße É 中文\uff0c a\x01b [unused3] [sep]", "the  cat"]
@@ -172,6 +182,23 @@ def test_offsets(code):
     def make(side):
         rows = side.ds.NumpySlicesDataset({"id": [1, 2, 3], "text": SENTENCES}, shuffle=False)
         return rows.map(evaluate(code, side), "text", ["token", "start", "limit"])
+
+    compare(make)
+
+
+@pytest.mark.parametrize("out_type", ["STRING", "INT"])
+def test_sentence_pieces(tmp_path, out_type):
+    (tmp_path / "lines").write_text("the cats sat\non the mats\nthe rats ate that\n")
+    model = THEIRS.text.SentencePieceVocab.from_file(
+        [str(tmp_path / "lines")], 25, 1.0, THEIRS.text.SentencePieceModel.BPE, {}
+    )
+    THEIRS.text.SentencePieceVocab.save_model(model, str(tmp_path), "pieces.model")
+
+    def make(side):
+        tokenizer = side.text.SentencePieceTokenizer(
+            str(tmp_path / "pieces.model"), side.text.SPieceTokenizerOutType[out_type]
+        )
+        return side.ds.NumpySlicesDataset(["the rats sat on that"]).map(tokenizer)
 
     compare(make)
 

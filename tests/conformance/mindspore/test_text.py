@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from both_mindspores import compare
 from command import needs
 from mindspore.dataset import GeneratorDataset
 from mindspore.dataset import text as theirs
@@ -84,3 +85,11 @@ def test_jieba(hmm_path, mode):
         hmm_path, str(dictionary), theirs.JiebaMode[mode.upper()], with_offsets=True
     )
     assert_same(texts, ours, results_of(transform, texts))
+
+
+def test_jieba_through_mindspores_interface(hmm_path):
+    def make(side):
+        tokenizer = side.text.JiebaTokenizer(hmm_path, str(JIEBA / "dict.txt"), side.text.JiebaMode.MP)
+        return side.ds.NumpySlicesDataset(["今天天气太好了我们一起去外面玩吧"]).map(tokenizer)
+
+    compare(make)

@@ -71,3 +71,13 @@ def test_sizes(tmp_path):
         162,
         3,
     )
+
+
+@pytest.mark.parametrize("interpolation", ["opencv_nearest", "opencv_bicubic", "opencv_area"])
+def test_a_crop_is_resized_without_its_surroundings(tmp_path, interpolation):
+    framed = np.pad(np.full((5, 7), 99, np.uint8), 2)
+    crop = {"op": "crop", "coordinates": [2, 2], "size": [5, 7]}
+    for size in ([1, 1], [3, 20], [17, 9]):
+        resize = {"op": "resize", "size": size, "interpolation": interpolation}
+        (result,) = outputs(picture_folder(tmp_path, [framed]), transforms("decode", crop, resize))
+        np.testing.assert_array_equal(result, np.full((*size, 3), 99, np.uint8), strict=True)

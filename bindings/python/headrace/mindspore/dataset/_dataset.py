@@ -1,6 +1,5 @@
 """The operations of every data set."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -16,6 +15,7 @@ from ._checks import as_names, check_hints, refuse, whole_number
 from ._iterators import RowIterator
 from ._operation import add_operations
 from ._table import Table, seeded
+from .samplers import as_sampler
 
 Columns = str | Sequence[str]
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ class Dataset:
     """Rows of named columns. Each operation returns a new data set."""
 
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self._table = self._all_rows = table
         self._iterators_made = 0
 
     def map(
@@ -182,6 +182,14 @@ class Dataset:
     def apply(self, apply_func: Callable[["Dataset"], Result]) -> Result:
         return apply_func(self)
 
+    def use_sampler(self, new_sampler: Any) -> None:
+        """Chooses the rows with this sampler, in place of any other."""
+        self._table = as_sampler(new_sampler)._apply(self._all_rows)
+
+    def add_sampler(self, new_sampler: Any) -> None:
+        """Chooses among the rows that were chosen so far."""
+        self._table = as_sampler(new_sampler)._apply(self._table)
+
     def _next_seed(self) -> int:
         self._iterators_made += 1
         return config._seed_of_iterator(self._iterators_made - 1, is_sharded=self._table.is_sharded)
@@ -219,8 +227,6 @@ class Dataset:
 
     def get_dataset_size(self) -> int:
         """This shard's rows or batches in an epoch. After a filter that takes a pass."""
-        if self._table.known_size is None:
-            self._table = self._table.but(known_size=functools.cache(self._table.size))
         return self._table.size()
 
     __len__ = get_dataset_size

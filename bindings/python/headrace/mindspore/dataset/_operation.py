@@ -1,5 +1,6 @@
 """What MindSpore's transforms share. A subclass lists its arguments as a dataclass does."""
 
+import copy
 import dataclasses
 import enum
 import threading
@@ -35,7 +36,7 @@ class _Caller:
         self._rows = [row]
         names = list(columns)
         chain = Chain(Table(from_items(self._rows, columns), names), names, is_pil=starts_as_pil)
-        operation._add_to(chain)
+        copy.copy(operation)._add_to(chain)  # a step that held the original would keep it, and so us, alive
         self._ends_as_pil = chain.is_pil
         self._table = chain.finish(None)
         self.chance = config._settings.chance

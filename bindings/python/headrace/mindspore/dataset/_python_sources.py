@@ -107,8 +107,7 @@ class GeneratorDataset(MappableDataset):
         if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
             super().__init__(Table(from_items(_Items(source, make_row), names), names), choice)
         else:
-            self._all_rows = _stream(source, names, make_row, choice)
-            Dataset.__init__(self, self._all_rows)
+            Dataset.__init__(self, _stream(source, names, make_row, choice))
 
 
 class NumpySlicesDataset(MappableDataset):

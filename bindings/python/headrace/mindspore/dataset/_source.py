@@ -80,16 +80,8 @@ class MappableDataset(Dataset):
     """A source whose rows have numbers."""
 
     def __init__(self, table: Table, choice: Choice) -> None:
-        self._all_rows = table
         super().__init__(choice.as_sampler()._apply(table))
-
-    def use_sampler(self, new_sampler: Any) -> None:
-        """Chooses the rows with this sampler instead."""
-        self._table = as_sampler(new_sampler)._apply(self._all_rows)
-
-    def add_sampler(self, new_sampler: Any) -> None:
-        """Chooses among the rows that were chosen so far."""
-        self._table = as_sampler(new_sampler)._apply(self._table)
+        self._all_rows = table
 
 
 def table_of(rows: Pipeline, names: Sequence[str] | None = None, *, unsigned: Sequence[str] = ()) -> Table:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -38,8 +39,12 @@ class Table:
     def but(self, pipeline: Pipeline | None = None, **changes: Any) -> "Table":
         return dataclasses.replace(self, pipeline=pipeline or self.pipeline, **changes)
 
-    def size(self) -> int:
+    @functools.cached_property
+    def _size(self) -> int:
         return self.known_size() if self.known_size else seeded(self.pipeline, config.get_seed()).count()
+
+    def size(self) -> int:
+        return self._size
 
     def take(self, count: int) -> "Table":
         def size() -> int:

@@ -122,7 +122,10 @@ class Rotate(Operation, name="rotate"):
         center: Any = self.center
         if center is not None and not is_pil:  # OpenCV counts from the first pixel's centre
             center = np.add(center, 0.5)
-        return [self._transform(resample=interpolation_of(self.resample, is_pil), center=center)]
+        degrees = np.asarray(self.degrees, np.float32)  # as MindSpore rounds them, which decides ties
+        return [
+            self._transform(degrees=degrees, resample=interpolation_of(self.resample, is_pil), center=center)
+        ]
 
 
 class RandomRotation(KeepsPil, Rotate, name="random_rotation"):
