@@ -1,4 +1,5 @@
 #include "ops/activation.h"
+#include "ops/sequences/softmax.h"
 #include "train/layers/layers.h"
 
 #define DEFINE(op, ...) const hr_layer hr_layer_##op = {{.name = #op, .doc = __VA_ARGS__}, hr_build_plain, &hr_op_##op}
@@ -14,6 +15,13 @@ DEFINE(hswish, "x * hsigmoid(x).");
 DEFINE(hsigmoid, "relu6(x + 3) / 6.");
 DEFINE(sigmoid, "1 / (1 + exp(-x)).");
 DEFINE(tanh, "The hyperbolic tangent.");
+
+static const hr_param axis_params[] = {
+    {HR_AXIS_PARAM(hr_softmax_params, axis), .fallback = "-1", .doc = "The axis of the classes."},
+};
+
+DEFINE(softmax, "Turns scores into chances.", HR_PARAMS(hr_softmax_params, axis_params));
+DEFINE(log_softmax, "Turns scores into the logarithms of chances.", HR_PARAMS(hr_softmax_params, axis_params));
 
 typedef struct {
     bool per_channel;

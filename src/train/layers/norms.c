@@ -1,0 +1,155 @@
+/* Layers that normalise, and those that measure or limit a length. */
+#include "ops/batch_norm.h"
+#include "ops/reduction.h"
+#include "ops/sequences/layer_norm.h"
+#include "ops/shape.h"
+#include "train/layers/layers.h"
+
+#define CHANNELS "floats of [batch, channels, ...]"
+#define EPSILON_PARAM(owner)                                                                                 \
+    { HR_PARAM(owner, epsilon, NUMBER), .fallback = "1e-5", .max = 1, .doc = "Added to the variance." }
+
+static void follow(const hr_layer_use *use, hr_ref running, hr_ref current, double correction) {
+    hr_builder *b = use->builder;
+    double momentum = ((const hr_batch_norm_layer *)use->params)->momentum;
+    hr_ref part = hr_scale(b, HR_OP(b, stop_gradient, current), momentum * correction);
+    hr_trace_update(use->trace, running, HR_OP(b, add, hr_scale(b, running, 1 - momentum), part));
+}
+
+static hr_ref build_batch_norm(const hr_layer_use *use) {
+    const hr_batch_norm_layer *p = use->params;
+    if (!hr_layer_takes(use, 2, HR_MAX_RANK, CHANNELS)) return HR_NO_REF;
+    hr_trace *trace = use->trace;
+    const hr_shape *input = &use->type.shape;
+    hr_type by_channel = {HR_F32, {1, {input->dims[1]}}};
+    hr_ref weight = hr_trace_weight(trace, "weight", by_channel.shape, (hr_fill){.scale = p->init_scale});
+    hr_ref bias = hr_trace_weight(trace, "bias", by_channel.shape, (hr_fill){0});
+    hr_ref mean = hr_trace_statistic(trace, "running_mean", by_channel, 0);
+    hr_ref variance = hr_trace_statistic(trace, "running_var", by_channel, 1);
+    hr_ref batches = hr_trace_statistic(trace, "num_batches_tracked", (hr_type){.dtype = HR_I64}, 0);
+    hr_batch_norm_params params = {.epsilon = p->epsilon};
+    if (!trace->is_training)
+        return HR_APPLY(use->builder, &hr_op_batch_norm_inference, &params, use->x, weight, bias, mean, variance);
+
+    double count = (double)input->dims[0] * (double)hr_shape_span(input, 2, input->rank);
+    if (count < 2)
+        return hr_refuse(use->builder, "training needs several values a channel, but the input is %s",
+                         hr_type_format(&use->type).text);
+    const hr_ref *results = HR_APPLY_ALL(use->builder, &hr_op_batch_norm, &params, use->x, weight, bias);
+    follow(use, mean, hr_result(results, 1), 1);
+    follow(use, variance, hr_result(results, 2), count / (count - 1));
+    hr_trace_update(trace, batches, hr_shift(use->builder, batches, 1));
+    return hr_result(results, 0);
+}
+
+static const hr_param batch_norm_params[] = {
+    {HR_PARAM(hr_batch_norm_layer, momentum, NUMBER), .fallback = "0.1", .max = 1,
+     .doc = "The share of each batch in the running statistics, as in PyTorch."},
+    EPSILON_PARAM(hr_batch_norm_layer),
+    {HR_PARAM(hr_batch_norm_layer, init_scale, NUMBER), .fallback = "1", .doc = "The first weight."},
+};
+
+const hr_layer hr_layer_batch_norm = {
+    {"batch_norm",
+     "Normalises each channel of [batch, channels, ...]: by the batch's statistics in training, and by running "
+     "ones in evaluation.",
+     HR_PARAMS(hr_batch_norm_layer, batch_norm_params)},
+    .build = build_batch_norm,
+};
+
+static hr_ref normalise(const hr_layer_use *use, hr_shape shape) {
+    hr_ref weight = hr_layer_weight(use, "weight", shape, (hr_fill){.scale = 1});
+    hr_ref bias = hr_layer_weight(use, "bias", shape, (hr_fill){0});
+    return HR_APPLY(use->builder, use->layer->op, use->params, use->x, weight, bias);
+}
+
+static hr_ref build_group_norm(const hr_layer_use *use) {
+    if (!hr_layer_takes(use, 2, HR_MAX_RANK, CHANNELS)) return HR_NO_REF;
+    return normalise(use, (hr_shape){1, {use->type.shape.dims[1]}});
+}
+
+static const hr_param group_norm_params[] = {
+    {HR_WIDTH_PARAM(hr_group_norm_params, groups), .doc = "It must divide the channels."},
+    EPSILON_PARAM(hr_group_norm_params),
+};
+
+const hr_layer hr_layer_group_norm = {
+    {"group_norm", "Normalises groups of channels within each sample of [batch, channels, ...].",
+     HR_PARAMS(hr_group_norm_params, group_norm_params)},
+    build_group_norm,
+    &hr_op_group_norm,
+};
+
+static hr_ref build_layer_norm(const hr_layer_use *use) {
+    int axes = (int)((const hr_layer_norm_params *)use->params)->axes;
+    if (!hr_layer_takes(use, axes, HR_MAX_RANK, "floats on at least as many axes as are normalised"))
+        return HR_NO_REF;
+    hr_shape shape = use->type.shape;
+    while (shape.rank > axes) shape = hr_shape_drop_first(&shape);
+    return normalise(use, shape);
+}
+
+static const hr_param layer_norm_params[] = {
+    {HR_PARAM(hr_layer_norm_params, axes, INT), .fallback = "1", .min = 1, .max = HR_MAX_RANK,
+     .doc = "How many of the last axes."},
+    EPSILON_PARAM(hr_layer_norm_params),
+};
+
+const hr_layer hr_layer_layer_norm = {
+    {"layer_norm", "Normalises over the last axes.", HR_PARAMS(hr_layer_norm_params, layer_norm_params)},
+    build_layer_norm,
+    &hr_op_layer_norm,
+};
+
+/* In float32, because squares soon overflow float16. */
+static hr_ref sum_of_squares(const hr_layer_use *use, const hr_reduce_params *over) {
+    if (!hr_layer_takes(use, 0, HR_MAX_RANK, "floats")) return HR_NO_REF;
+    hr_builder *b = use->builder;
+    return HR_APPLY(b, &hr_op_reduce_sum, over, HR_OP(b, square, hr_cast_to(b, use->x, HR_F32)));
+}
+
+static hr_ref build_norm(const hr_layer_use *use) {
+    hr_builder *b = use->builder;
+    hr_ref sum = sum_of_squares(use, use->params);
+    /* The root's slope at zero is infinite, so it is never taken there. */
+    hr_ref is_not_zero = HR_OP(b, not_equal, sum, hr_scalar_like(b, sum, 0));
+    hr_ref root = HR_OP(b, sqrt, HR_OP(b, select, is_not_zero, sum, hr_scalar_like(b, sum, 1)));
+    return hr_cast_to(b, hr_keep_where(b, is_not_zero, root), use->type.dtype);
+}
+
+#define AXES_DOC "The axes that a length is taken over; by default all."
+
+static const hr_param norm_params[] = {
+    {HR_AXES_PARAM(hr_reduce_params, axis), .fallback = "null", .doc = AXES_DOC},
+    {HR_PARAM(hr_reduce_params, keep_dims, BOOL), .fallback = "false", .doc = "Keeps them, with a length of 1."},
+};
+
+const hr_layer hr_layer_norm = {
+    {"norm", "The Euclidean length.", HR_PARAMS(hr_reduce_params, norm_params)},
+    .build = build_norm,
+};
+
+typedef struct {
+    double clip_norm;
+    hr_int_list axis;
+} clip_params;
+
+static hr_ref build_clip_by_norm(const hr_layer_use *use) {
+    const clip_params *p = use->params;
+    hr_builder *b = use->builder;
+    hr_ref sum = sum_of_squares(use, &(hr_reduce_params){p->axis, .keep_dims = true});
+    hr_ref at_least = HR_OP(b, maximum, sum, hr_scalar_like(b, sum, p->clip_norm * p->clip_norm));
+    hr_ref factor = hr_scale(b, HR_OP(b, rsqrt, at_least), p->clip_norm);
+    return hr_cast_to(b, HR_OP(b, mul, hr_cast_to(b, use->x, HR_F32), factor), use->type.dtype);
+}
+
+static const hr_param clip_param_list[] = {
+    {HR_PARAM(clip_params, clip_norm, NUMBER), .min = 1e-18, .max = 1e18, .doc = "The greatest length."},
+    {HR_AXES_PARAM(clip_params, axis), .fallback = "null", .doc = AXES_DOC},
+};
+
+const hr_layer hr_layer_clip_by_norm = {
+    {"clip_by_norm", "Scales down whatever has too great a Euclidean length.",
+     HR_PARAMS(clip_params, clip_param_list)},
+    .build = build_clip_by_norm,
+};
