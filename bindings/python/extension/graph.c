@@ -144,6 +144,8 @@ static PyMethodDef methods[] = {
     METHOD(graph, variable, METH_O),
     METHOD(graph, constant, METH_O),
     METHOD(graph, apply, METH_VARARGS),
+    METHOD(graph, layer, METH_VARARGS),
+    METHOD(graph, first_values, METH_VARARGS),
     METHOD(graph, gradients, METH_VARARGS),
     METHOD(graph, peek, METH_VARARGS),
     METHOD(graph, scope, METH_VARARGS),

@@ -48,6 +48,13 @@ hr_ref *parse_refs(PyObject *list, size_t *count);
 /* A list of (ref, dtype, shape), or the graph's failure. */
 PyObject *describe_refs(const graph *self, const hr_ref *refs, size_t count);
 
+/* layer.c: methods of a graph */
+
+PyObject *graph_layer(graph *self, PyObject *args);
+
+/* The variables that a layer starts with. It closes the graph. */
+PyObject *graph_first_values(graph *self, PyObject *args);
+
 /* plan.c */
 
 extern PyType_Spec plan_spec;

@@ -36,6 +36,7 @@ from ._values import Column as Column
 __version__ = _native.version()
 
 if _typing.TYPE_CHECKING:
+    from . import nn as nn
     from . import ops as ops
     from ._graph.device import Device as Device
     from ._graph.gradients import grad as grad
@@ -46,6 +47,7 @@ if _typing.TYPE_CHECKING:
 else:
     # The trainer is loaded on first use, so that a program that only reads data does not wait for it.
     _MODULE_OF = {
+        "nn": None,
         "ops": None,
         "Device": "._graph.device",
         "grad": "._graph.gradients",

@@ -1,0 +1,1 @@
+"""Modules and layers, which `headrace.nn` offers."""
