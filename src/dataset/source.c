@@ -37,6 +37,7 @@
     DO(penn_treebank) \
     DO(ag_news) \
     DO(imdb) \
+    DO(citation_graph) \
     /* the end of tables and text */ \
     DO(image_folder) \
     DO(fake_image) \

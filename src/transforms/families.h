@@ -68,6 +68,7 @@
     DO(sentence_piece_tokenizer) \
     DO(jieba_tokenizer) \
     DO(lookup) \
+    DO(hash_tokens) \
     DO(add_token) \
     DO(truncate) \
     DO(truncate_sequence_pair) \
@@ -103,6 +104,7 @@
     DO(pad_end) \
     DO(slice) \
     DO(concatenate) \
+    DO(to_features) \
     DO(mask) \
     /* the end of general */
 /* clang-format on */

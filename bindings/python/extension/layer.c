@@ -19,8 +19,8 @@ static hr_trace *add_layer(graph *self, PyObject *args, hr_variables *variables,
     hr_arg *params;
     PyObject *bound;
     int is_training;
-    if (!graph_is_open(self) ||
-        !PyArg_ParseTuple(args, "siO!pO&", &op, &x, &PyDict_Type, &bound, &is_training, parse_arguments, &params))
+    if (!graph_is_open(self) || !PyArg_ParseTuple(args, "siO!pO&", &op, &x, &PyDict_Type, &bound,
+                                                  &is_training, parse_arguments, &params))
         return NULL;
     hr_trace *trace = hr_trace_new(self->handle, variables, is_training);
     device_call call;

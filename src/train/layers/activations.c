@@ -2,7 +2,8 @@
 #include "ops/sequences/softmax.h"
 #include "train/layers/layers.h"
 
-#define DEFINE(op, ...) const hr_layer hr_layer_##op = {{.name = #op, .doc = __VA_ARGS__}, hr_build_plain, &hr_op_##op}
+#define DEFINE(op, ...)                                                                                      \
+    const hr_layer hr_layer_##op = {{.name = #op, .doc = __VA_ARGS__}, hr_build_plain, &hr_op_##op}
 
 DEFINE(relu, "Replaces negative values with zero.");
 DEFINE(relu6, "Limits values to the range from 0 to 6.");
@@ -21,7 +22,8 @@ static const hr_param axis_params[] = {
 };
 
 DEFINE(softmax, "Turns scores into chances.", HR_PARAMS(hr_softmax_params, axis_params));
-DEFINE(log_softmax, "Turns scores into the logarithms of chances.", HR_PARAMS(hr_softmax_params, axis_params));
+DEFINE(log_softmax, "Turns scores into the logarithms of chances.",
+       HR_PARAMS(hr_softmax_params, axis_params));
 
 typedef struct {
     bool per_channel;

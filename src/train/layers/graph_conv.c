@@ -26,8 +26,9 @@ static bool get_edges(const hr_layer_use *use, edge_list *out) {
     const hr_shape *input = &use->type.shape;
     if (!is_one_matrix(input) || !is_one_matrix(&type.shape) || !hr_dtype_is_integer(type.dtype) ||
         type.shape.dims[type.shape.rank - 1] != 2) {
-        hr_refuse(b, "the input is %s and the edges are %s, expected [nodes, features] and integers of "
-                     "[edges, 2], or a batch of one of each",
+        hr_refuse(b,
+                  "the input is %s and the edges are %s, expected [nodes, features] and integers of "
+                  "[edges, 2], or a batch of one of each",
                   hr_type_format(&use->type).text, hr_type_format(&type).text);
         return false;
     }
@@ -49,8 +50,10 @@ static hr_ref build_graph_conv(const hr_layer_use *use) {
     const graph_conv_params *p = use->params;
     hr_builder *b = use->builder;
     edge_list edges;
-    if (!hr_layer_takes(use, 2, 3, "floats of [nodes, features]") || !get_edges(use, &edges)) return HR_NO_REF;
-    hr_ref y = hr_sublayer(use->trace, "lin", &hr_layer_dense, &(hr_dense_layer){p->units, false, p->init}, use->x);
+    if (!hr_layer_takes(use, 2, 3, "floats of [nodes, features]") || !get_edges(use, &edges))
+        return HR_NO_REF;
+    hr_ref y =
+        hr_sublayer(use->trace, "lin", &hr_layer_dense, &(hr_dense_layer){p->units, false, p->init}, use->x);
     hr_shape result = hr_type_of(b, y).shape;
     hr_ref degrees = spread(b, &edges, hr_full(b, &(hr_type){HR_F32, {2, {edges.nodes.segments, 1}}}, 1));
     hr_ref scale = hr_cast_to(b, HR_OP(b, rsqrt, degrees), use->type.dtype);
@@ -69,7 +72,8 @@ static const hr_param params[] = {
 
 const hr_layer hr_layer_graph_conv = {
     {"graph_conv",
-     "A dense layer on [nodes, features], summed over each node and its neighbours, with each edge weighted by "
+     "A dense layer on [nodes, features], summed over each node and its neighbours, with each edge weighted "
+     "by "
      "the inverse roots of its two degrees.",
      HR_PARAMS(graph_conv_params, params)},
     .build = build_graph_conv,

@@ -52,6 +52,9 @@ hr_ref hr_layer_drop(hr_trace *trace, hr_ref x, double rate);
 
 /* A whole hr_param. */
 #define HR_LENGTHS_PARAM(owner)                                                                              \
-    { HR_PARAM(owner, lengths, TEXT), .fallback = "null", .doc = "A column of each sample's steps before its padding." }
+    {                                                                                                        \
+        HR_PARAM(owner, lengths, TEXT), .fallback = "null",                                                  \
+                                        .doc = "A column of each sample's steps before its padding."         \
+    }
 
 #endif

@@ -29,7 +29,8 @@ static hr_ref build_batch_norm(const hr_layer_use *use) {
     hr_ref batches = hr_trace_statistic(trace, "num_batches_tracked", (hr_type){.dtype = HR_I64}, 0);
     hr_batch_norm_params params = {.epsilon = p->epsilon};
     if (!trace->is_training)
-        return HR_APPLY(use->builder, &hr_op_batch_norm_inference, &params, use->x, weight, bias, mean, variance);
+        return HR_APPLY(use->builder, &hr_op_batch_norm_inference, &params, use->x, weight, bias, mean,
+                        variance);
 
     double count = (double)input->dims[0] * (double)hr_shape_span(input, 2, input->rank);
     if (count < 2)
@@ -51,7 +52,8 @@ static const hr_param batch_norm_params[] = {
 
 const hr_layer hr_layer_batch_norm = {
     {"batch_norm",
-     "Normalises each channel of [batch, channels, ...]: by the batch's statistics in training, and by running "
+     "Normalises each channel of [batch, channels, ...]: by the batch's statistics in training, and by "
+     "running "
      "ones in evaluation.",
      HR_PARAMS(hr_batch_norm_layer, batch_norm_params)},
     .build = build_batch_norm,
@@ -121,7 +123,8 @@ static hr_ref build_norm(const hr_layer_use *use) {
 
 static const hr_param norm_params[] = {
     {HR_AXES_PARAM(hr_reduce_params, axis), .fallback = "null", .doc = AXES_DOC},
-    {HR_PARAM(hr_reduce_params, keep_dims, BOOL), .fallback = "false", .doc = "Keeps them, with a length of 1."},
+    {HR_PARAM(hr_reduce_params, keep_dims, BOOL), .fallback = "false",
+     .doc = "Keeps them, with a length of 1."},
 };
 
 const hr_layer hr_layer_norm = {

@@ -45,7 +45,8 @@ static hr_ref build_resnet_block(const hr_layer_use *use) {
         y = add_unit(trace, (unit){"conv2", "bn2", outputs, 3, 1, .ends_branch = p->zero_init}, y);
     }
     if (p->stride > 1 || outputs != use->type.shape.dims[1])
-        shortcut = add_unit(trace, (unit){"downsample.0", "downsample.1", outputs, 1, .stride = p->stride}, use->x);
+        shortcut =
+            add_unit(trace, (unit){"downsample.0", "downsample.1", outputs, 1, .stride = p->stride}, use->x);
     return HR_OP(b, relu, HR_OP(b, add, y, shortcut));
 }
 
@@ -97,7 +98,8 @@ static hr_ref build_inverted_residual(const hr_layer_use *use) {
     hr_ref y = use->x;
     if (p->expansion > 1)
         y = HR_OP(b, relu6, add_unit(trace, (unit){"conv.0.0", "conv.0.1", wide, 1, .stride = 1}, y));
-    y = HR_OP(b, relu6, add_unit(trace, (unit){name[0], name[1], wide, 3, p->stride, .is_depthwise = true}, y));
+    y = HR_OP(b, relu6,
+              add_unit(trace, (unit){name[0], name[1], wide, 3, p->stride, .is_depthwise = true}, y));
     y = add_unit(trace, (unit){name[2], name[3], p->filters, 1, .stride = 1}, y);
     return p->stride == 1 && channels == p->filters ? HR_OP(b, add, y, use->x) : y;
 }

@@ -96,7 +96,8 @@ static hr_ref build_ssim(const hr_layer_use *use) {
     hr_ref x, y;
     if (!get_pair(use, &x, &y)) return HR_NO_REF;
     int64_t side = p->filter_size;
-    hr_ref filter = hr_reshape(b, hr_tabulate(b, HR_F32, side * side, gaussian_tap, p), &(hr_shape){2, {side, side}});
+    hr_ref filter =
+        hr_reshape(b, hr_tabulate(b, HR_F32, side * side, gaussian_tap, p), &(hr_shape){2, {side, side}});
     hr_ref filters = hr_broadcast(b, filter, &(hr_shape){4, {use->type.shape.dims[1], 1, side, side}});
     hr_ref mean_x = blur(use, filters, x), mean_y = blur(use, filters, y);
     hr_ref product = HR_OP(b, mul, mean_x, mean_y), squares = add_squares(b, mean_x, mean_y);
@@ -121,8 +122,8 @@ static const hr_param params[] = {
 };
 
 const hr_layer hr_layer_psnr = {
-    {"psnr", "The peak signal-to-noise ratio of each pair of pictures, in decibels.", params, .param_count = 2,
-     .params_size = sizeof(comparison_params)},
+    {"psnr", "The peak signal-to-noise ratio of each pair of pictures, in decibels.", params,
+     .param_count = 2, .params_size = sizeof(comparison_params)},
     .build = build_psnr,
 };
 

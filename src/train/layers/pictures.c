@@ -14,8 +14,9 @@ static hr_ref build_convolution(const hr_layer_use *use) {
                          p->groups, p->filters, hr_type_format(&use->type).text);
     bool is_transposed = use->layer->op == &hr_op_conv2d_transpose;
     hr_shape shape = {4,
-                      {is_transposed ? channels : p->filters, (is_transposed ? p->filters : channels) / p->groups,
-                       hr_height_of(p->size), hr_width_of(p->size)}};
+                      {is_transposed ? channels : p->filters,
+                       (is_transposed ? p->filters : channels) / p->groups, hr_height_of(p->size),
+                       hr_width_of(p->size)}};
     hr_conv2d_params window = {.stride = p->stride,
                                .padding = p->padding,
                                .dilation = p->dilation,
@@ -34,10 +35,12 @@ static const hr_param convolution_params[] = {
     {HR_WINDOW_PARAM(hr_conv2d_layer, stride, 1), .fallback = "1", .doc = "The step between windows."},
     {HR_WINDOW_PARAM(hr_conv2d_layer, padding, 0), .fallback = "0",
      .doc = "Zeros added on each side; if transposed, what is cut from each side."},
-    {HR_WINDOW_PARAM(hr_conv2d_layer, dilation, 1), .fallback = "1", .doc = "The step between a filter's taps."},
+    {HR_WINDOW_PARAM(hr_conv2d_layer, dilation, 1), .fallback = "1",
+     .doc = "The step between a filter's taps."},
     {HR_WIDTH_PARAM(hr_conv2d_layer, groups), .fallback = "1",
      .doc = "Parts of the channels that are filtered apart."},
-    {HR_PARAM(hr_conv2d_layer, bias, BOOL), .fallback = "true", .doc = "Adds a learnt value to each channel."},
+    {HR_PARAM(hr_conv2d_layer, bias, BOOL), .fallback = "true",
+     .doc = "Adds a learnt value to each channel."},
     HR_INIT_PARAMS(hr_conv2d_layer, "he_uniform", "1"),
     {HR_WINDOW_PARAM(hr_conv2d_layer, output_padding, 0), .fallback = "0",
      .doc = "Further rows and columns at the end."},

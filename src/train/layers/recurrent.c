@@ -39,7 +39,8 @@ static const hr_ref *add_pass(const hr_layer_use *use, pass at, hr_ref x) {
     hr_ref state_bias = weight_of(use, at, "bias_hh", (hr_shape){1, {gates}});
     hr_ref zeros = hr_full(b, &(hr_type){use->type.dtype, {2, {input.dims[0], p->units}}}, 0);
     hr_ref lengths = p->lengths ? hr_trace_column(use->trace, p->lengths) : HR_NO_REF;
-    hr_ref inputs[] = {x, zeros, zeros, from_input, from_state, HR_OP(b, add, input_bias, state_bias), lengths};
+    hr_ref inputs[] = {x,      zeros, zeros, from_input, from_state, HR_OP(b, add, input_bias, state_bias),
+                       lengths};
     return b->apply(b, &hr_op_lstm, &(hr_lstm_params){.reverse = at.is_reversed}, inputs,
                     HR_COUNTOF(inputs) - !p->lengths);
 }
@@ -62,7 +63,8 @@ static const char *const outputs[] = {[OUTPUT_SEQUENCE] = "sequence", [OUTPUT_LA
 
 static const hr_param params[] = {
     {HR_WIDTH_PARAM(lstm_params, units), .doc = "The length of the state."},
-    {HR_PARAM(lstm_params, layers, INT), .fallback = "1", .min = 1, .max = 100, .doc = "How many are stacked."},
+    {HR_PARAM(lstm_params, layers, INT), .fallback = "1", .min = 1, .max = 100,
+     .doc = "How many are stacked."},
     {HR_PARAM(lstm_params, bidirectional, BOOL), .fallback = "false",
      .doc = "Also runs backwards, which doubles the output's features."},
     {HR_RATE_PARAM(lstm_params, dropout), .fallback = "0", .doc = "The rate of dropout between layers."},

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import threading
 import types
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from .. import _native
 from .._arguments import encode
@@ -17,6 +18,23 @@ if TYPE_CHECKING:
     from .._options import CompileOptions
 
 _MOST_PLANS = 64
+
+
+# By the owner's id and the attribute: the owner, and the value that was read first.
+_Settings: TypeAlias = dict[tuple[int, str], tuple[object, Hashable]]
+
+
+class _Reads(threading.local):
+    settings: _Settings | None = None
+
+
+_reads = _Reads()
+
+
+def depend_on(owner: object, attribute: str) -> None:
+    """The function that is being compiled, if any, needs a plan for each value of that attribute."""
+    if _reads.settings is not None:
+        _reads.settings.setdefault((id(owner), attribute), (owner, getattr(owner, attribute)))
 
 
 class _Traced(NamedTuple):
@@ -33,6 +51,7 @@ class Compiled:
         self._function = function
         self._options = options
         self._plans: dict[Hashable, _Traced] = {}
+        self._settings: _Settings = {}
 
     def __get__(self, owner: Any, kind: type | None = None) -> Any:
         return self if owner is None else types.MethodType(self, owner)
@@ -58,8 +77,18 @@ class Compiled:
     def _plan_for(self, structure: Hashable, leaves: list[Tensor]) -> _Traced:
         kinds = tuple(id(leaf) if isinstance(leaf, Variable) else (leaf._code, leaf.shape) for leaf in leaves)
         key = structure, kinds, current_device()._handle
-        traced = self._plans.pop(key, None) or self._trace(structure, leaves, self._options)
-        self._plans[key] = traced  # the most recently used comes last
+        modes = {read: getattr(owner, read[1]) for read, (owner, _) in self._settings.items()}
+        traced = self._plans.pop((key, *modes.values()), None)
+        if traced is None:
+            settings: _Settings = {}
+            outer, _reads.settings = _reads.settings, settings
+            try:
+                traced = self._trace(structure, leaves, self._options)
+            finally:
+                _reads.settings = outer
+            self._settings |= settings
+            modes |= {read: value for read, (_, value) in settings.items()}
+        self._plans[(key, *modes.values())] = traced  # the most recently used comes last
         if len(self._plans) > _MOST_PLANS:
             del self._plans[next(iter(self._plans))]
         return traced

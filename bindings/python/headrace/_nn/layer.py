@@ -61,14 +61,18 @@ class Layer(Module):
             raise TypeError(f"{name} must be a Variable")
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in self._params.items())})"
+        return (
+            f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in self._params.items())})"
+        )
 
     def _members(self) -> Iterator[tuple[str, Module | Variable]]:
         return iter(self._own.items())
 
     def _variables(self, prefix: str = "", *, may_be_unused: bool = False) -> Iterator[tuple[str, Variable]]:
         if not self._has_run and not may_be_unused:
-            raise InvalidError(f"{prefix or self!r} has seen no input yet; call build() with an example first")
+            raise InvalidError(
+                f"{prefix or self!r} has seen no input yet; call build() with an example first"
+            )
         return super()._variables(prefix)
 
     def _column_params(self) -> dict[str, str]:
@@ -89,14 +93,18 @@ class Layer(Module):
         use = self._descriptor["name"], stand_in(x), bound, self._training, encode(params)
         values, roles = graph.first_values(self._seed, use)
         for name, value in values.items():
-            self._own[name] = (Variable if roles[name][1] == _ROLE_WEIGHT else Buffer)(Tensor._of_value(value))
+            self._own[name] = (Variable if roles[name][1] == _ROLE_WEIGHT else Buffer)(
+                Tensor._of_value(value)
+            )
         self._has_run = True
 
     def forward(self, x: Any, **columns: Any) -> Tensor:
         refuse_other_columns(self, columns)
         x = _tensor(x)
         given = {name: _tensor(value) for name, value in columns.items() if value is not None}
-        params = self._params | {param: name for name, param in self._column_params().items() if name in given}
+        params = self._params | {
+            param: name for name, param in self._column_params().items() if name in given
+        }
         if not self._has_run:
             self._make_variables(x, given, params)
         trace = active_trace() or Trace(is_eager=True)

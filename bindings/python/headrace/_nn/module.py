@@ -109,7 +109,9 @@ class Module:
         """Overwrites the variables in place, or none of them unless all names and shapes agree."""
         variables = dict(self._variables())
         for name in sorted(variables.keys() ^ state.keys()):
-            raise InvalidError(f'the state has no "{name}"' if name in variables else f'no layer takes "{name}"')
+            raise InvalidError(
+                f'the state has no "{name}"' if name in variables else f'no layer takes "{name}"'
+            )
         values = {name: Tensor(state[name], variable.dtype) for name, variable in variables.items()}
         for name, value in values.items():
             if value.shape != variables[name].shape:
