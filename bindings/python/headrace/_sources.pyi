@@ -190,6 +190,18 @@ def ag_news(path: _Texts, *, usage: _Text | None = None) -> Pipeline:
 def imdb(path: _Texts, *, usage: _Text | None = None) -> Pipeline:
     """The IMDB reviews. Gives text, label (int32: 0 for neg, 1 for pos) and file_name."""
 
+def citation_graph(
+    path: _Texts,
+    *,
+    usage: _Text | None = None,
+    train_per_class: int = 20,
+    test: int = 1000,
+    seed: int = 0,
+    normalize: bool = False,
+) -> Pipeline:
+    """Cora and its like, as one row. Gives features [papers, words], edges [edges, 2] in both
+    directions and without loops, and label [papers], which is -100 outside the split."""
+
 def image_folder(
     path: _Texts,
     *,

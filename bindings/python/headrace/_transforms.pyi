@@ -462,6 +462,9 @@ def lookup(
 ) -> Transform:
     """Turns each token into its id."""
 
+def hash_tokens(buckets: int) -> Transform:
+    """Gives each token an int32 id without a vocabulary: the remainder of its CRC-32 (zlib's)."""
+
 def add_token(token: _Text | None = None, *, id: int = -1, begin: bool = True) -> Transform:
     """Adds a token to one end of a list."""
 
@@ -679,6 +682,9 @@ def slice(slices: _Text) -> Transform:
 
 def concatenate(prepend: _Numbers | None = None, *, append: _Numbers | None = None) -> Transform:
     """Joins its columns, arrays of one axis, into one that has the first's name."""
+
+def to_features(missing: _Numbers | None = None) -> Transform:
+    """Joins its columns, each a single number, into a float32 array that has the first's name."""
 
 def mask(
     operator: Literal["==", "!=", "<", "<=", ">", ">="],
