@@ -20,6 +20,7 @@ enum {
     HR_STREAM_MIX = 5 << 24,
     HR_STREAM_REPLACE = 6 << 24,
     HR_STREAM_SYNTHETIC = 7 << 24,
+    HR_STREAM_DRAW = 8 << 24,
 };
 
 hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position);

@@ -17,6 +17,15 @@
     DO(gather) \
     DO(scatter) \
     DO(ranking) \
+    DO(creation) \
+    DO(block) \
+    DO(resampling) \
+    DO(scan) \
+    DO(norm) \
+    DO(random) \
+    DO(quality) \
+    DO(box) \
+    DO(roi_align) \
     /* the end of arrays */ \
     DO(matrix) \
     DO(softmax) \

@@ -20,6 +20,12 @@ hr_status hr_splice_axes(const hr_shape *shape, int first, int end, const hr_sha
     return HR_OK;
 }
 
+hr_status hr_expect_number(const char *role, const hr_type *type, hr_error *err) {
+    if (hr_dtype_is_real(type->dtype) || type->dtype == HR_I32 || type->dtype == HR_I64) return HR_OK;
+    return hr_fail(err, HR_ERR_TYPE, "%s is %s, expected floats, int32 or int64", role,
+                   hr_type_format(type).text);
+}
+
 bool hr_find_axis(hr_builder *builder, int64_t axis, int rank, int *out) {
     hr_error cause;
     return hr_require(builder, hr_resolve_axis(axis, rank, out, &cause), &cause);
@@ -30,10 +36,9 @@ bool hr_require_floats(const hr_use *use, size_t input, const char *role, int ra
     return hr_require(use->builder, hr_expect_float(role, &use->in_type[input], rank, &cause), &cause);
 }
 
-bool hr_require_integers(const hr_use *use, size_t input, const char *role) {
+bool hr_require_like_first(const hr_use *use, size_t input, const char *role) {
     hr_error cause;
-    return hr_require(use->builder, hr_expect_integer(role, &use->in_type[input], HR_ANY_RANK, &cause),
-                      &cause);
+    return hr_require(use->builder, hr_expect_type(role, &use->in_type[input], use->in_type, &cause), &cause);
 }
 
 hr_ref hr_replace_axes(hr_builder *builder, hr_ref x, int first, int end, const hr_shape *inserted) {

@@ -11,6 +11,13 @@ typedef struct {
 /* Starts an hr_param for the length of an axis. */
 #define HR_LENGTH_PARAM(owner, field, least) HR_PARAM(owner, field, INT), .min = (least), .max = 0x1p48
 
+/* A whole hr_param, for a field named `dtype`. */
+#define HR_RESULT_TYPE_PARAM(owner)                                                                          \
+    {                                                                                                        \
+        HR_PARAM(owner, dtype, CHOICE), .choices = hr_number_type_names, .fallback = "\"float32\"",          \
+                                        .doc = "The result's type."                                          \
+    }
+
 /* A shape as [outer, length, inner] around one axis. */
 typedef struct {
     size_t outer, length, inner;
@@ -23,10 +30,13 @@ hr_around hr_around_axis(const hr_shape *shape, int64_t axis);
 HR_MUST_USE hr_status hr_splice_axes(const hr_shape *shape, int first, int end, const hr_shape *inserted,
                                      hr_shape *out, hr_error *err);
 
+/* Floats, int32 or int64. */
+HR_MUST_USE hr_status hr_expect_number(const char *role, const hr_type *type, hr_error *err);
+
 /* These three keep their failure in the builder, and then give false. */
 bool hr_find_axis(hr_builder *builder, int64_t axis, int rank, int *out);
 bool hr_require_floats(const hr_use *use, size_t input, const char *role, int rank);
-bool hr_require_integers(const hr_use *use, size_t input, const char *role);
+bool hr_require_like_first(const hr_use *use, size_t input, const char *role);
 
 /* Reshapes as hr_splice_axes() says. */
 hr_ref hr_replace_axes(hr_builder *builder, hr_ref x, int first, int end, const hr_shape *inserted);

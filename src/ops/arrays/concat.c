@@ -62,8 +62,7 @@ static void expand_pack(const hr_use *use, hr_ref *out) {
         return;
     hr_ref *raised = room_for(b, use->input_count, sizeof *raised);
     for (size_t i = 0; raised && i < use->input_count; i++) {
-        hr_error cause;
-        if (!hr_require(b, hr_expect_type("a value", &use->in_type[i], use->in_type, &cause), &cause)) return;
+        if (!hr_require_like_first(use, i, "a value")) return;
         raised[i] = hr_replace_axes(b, use->in[i], axis, axis, &(hr_shape){1, {1}});
     }
     if (raised) *out = hr_concat(b, raised, use->input_count, axis);

@@ -106,8 +106,7 @@ static void expand_one_hot(const hr_use *use, hr_ref *out) {
 
 static const hr_param one_hot_params[] = {
     {HR_LENGTH_PARAM(hr_one_hot_params, depth, 1), .doc = "The number of classes."},
-    {HR_PARAM(hr_one_hot_params, dtype, CHOICE), .choices = hr_number_type_names, .fallback = "\"float32\"",
-     .doc = "The result's type."},
+    HR_RESULT_TYPE_PARAM(hr_one_hot_params),
 };
 
 const hr_op hr_op_one_hot = {

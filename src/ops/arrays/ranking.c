@@ -4,10 +4,7 @@
 
 static hr_status infer_indices(const void *params, const hr_type *const *in, hr_type *out, hr_error *err) {
     const hr_top_k_params *p = params;
-    hr_dtype dtype = in[0]->dtype;
-    if (!hr_dtype_is_real(dtype) && dtype != HR_I32 && dtype != HR_I64 && dtype != HR_BOOL)
-        return hr_fail(err, HR_ERR_TYPE, "the input is %s, expected floats, int32, int64 or bool",
-                       hr_type_format(in[0]).text);
+    if (in[0]->dtype != HR_BOOL) HR_TRY(hr_expect_number("the input", in[0], err));
     int axis;
     HR_TRY(hr_resolve_axis(p->axis, in[0]->shape.rank, &axis, err));
     if (p->k > in[0]->shape.dims[axis])

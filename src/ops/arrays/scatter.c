@@ -7,9 +7,7 @@ static hr_status infer_scatter(const void *params, const hr_type *const *in, hr_
     const hr_scatter_params *p = params;
     const hr_shape *shape = &in[0]->shape, *indices = &in[1]->shape;
     out->dtype = in[0]->dtype;
-    if (!hr_dtype_is_real(out->dtype) && out->dtype != HR_I32 && out->dtype != HR_I64)
-        return hr_fail(err, HR_ERR_TYPE, "the input is %s, expected floats, int32 or int64",
-                       hr_type_format(in[0]).text);
+    HR_TRY(hr_expect_number("the input", in[0], err));
     HR_TRY(hr_expect_integer("the list of indices", in[1], HR_ANY_RANK, err));
     int first = (int)p->axis, end = first + indices->rank;
     if (end > shape->rank || memcmp(shape->dims + first, indices->dims, indices->rank * sizeof(int64_t)) != 0)

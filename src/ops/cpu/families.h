@@ -13,6 +13,10 @@
     DO(moving) \
     DO(indexing) \
     DO(ranking) \
+    DO(scan) \
+    DO(random) \
+    DO(suppress) \
+    DO(roi_align) \
     /* the end of arrays */ \
     DO(matrix) \
     DO(softmax) \

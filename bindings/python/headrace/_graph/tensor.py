@@ -142,6 +142,22 @@ class Tensor:
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
         return apply("reshape", [self], {"shape": np.ravel(np.array(shape, np.int64))})[0]
 
+    def __getitem__(self, key: Any) -> Tensor:
+        from .indexing import index  # it needs this module
+
+        return index(self, key)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[row] for row in range(len(self)))
+
+    def transpose(self, *perm: int | Sequence[int]) -> Tensor:
+        """As in NumPy: the axes in their new order, or else reversed."""
+        return apply("transpose", [self], {"perm": np.ravel(np.array(perm, np.int64)) if perm else None})[0]
+
+    @property
+    def T(self) -> Tensor:
+        return self.transpose()
+
     def sum(self, axis: int | Sequence[int] | None = None, keep_dims: bool = False) -> Tensor:
         return apply("reduce_sum", [self], {"axis": axis, "keep_dims": keep_dims})[0]
 
@@ -209,7 +225,30 @@ def tracing(trace: Trace | None) -> Iterator[None]:
 
 # The inputs of these have one type, which Python's numbers take on.
 _UNIFORM = frozenset(
-    ["add", "sub", "mul", "div", "floor_div", "floor_mod", "pow", "atan2", "minimum", "maximum", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "select", "clip", "add_n", "assign", "assign_add", "assign_sub"]
+    [
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "floor_div",
+        "floor_mod",
+        "pow",
+        "atan2",
+        "minimum",
+        "maximum",
+        "equal",
+        "not_equal",
+        "less",
+        "less_equal",
+        "greater",
+        "greater_equal",
+        "select",
+        "clip",
+        "add_n",
+        "assign",
+        "assign_add",
+        "assign_sub",
+    ]
 )
 
 
