@@ -6,6 +6,7 @@ from typing import Literal
 from numpy.typing import DTypeLike
 
 from ._arguments import Ints as _Ints
+from ._arguments import Numbers as _Numbers
 from ._graph.tensor import Tensor, TensorLike
 
 def add(a: TensorLike, b: TensorLike) -> Tensor:
@@ -330,6 +331,201 @@ def top_k(x: TensorLike, k: int, *, axis: int = -1, smallest: bool = False) -> t
 
 def invert_permutation(x: TensorLike) -> Tensor:
     """y with y[x[i]] = i. x must hold each of its own positions once."""
+
+def expand_dims(x: TensorLike, axis: int) -> Tensor:
+    """Adds an axis of length 1."""
+
+def squeeze(x: TensorLike, axis: _Ints | None = None) -> Tensor:
+    """Drops axes of length 1."""
+
+def tile(x: TensorLike, multiples: _Ints) -> Tensor:
+    """Repeats the whole of x."""
+
+def fill(
+    shape: _Ints,
+    value: float,
+    *,
+    dtype: Literal[
+        "bool",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+    ]
+    | DTypeLike = "float32",
+) -> Tensor:
+    """A tensor of one value."""
+
+def ones_like(x: TensorLike) -> Tensor:
+    """Ones, of the type and shape of x."""
+
+def zeros_like(x: TensorLike) -> Tensor:
+    """Zeros, of the type and shape of x."""
+
+def eye(
+    rows: int,
+    *,
+    columns: int | None = None,
+    dtype: Literal[
+        "bool",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+    ]
+    | DTypeLike = "float32",
+) -> Tensor:
+    """A matrix with ones on its diagonal."""
+
+def diag(x: TensorLike) -> Tensor:
+    """A tensor with the axes of x twice, which has x on its diagonal and zeros elsewhere."""
+
+def diag_part(x: TensorLike) -> Tensor:
+    """The opposite of diag: the diagonal."""
+
+def space_to_depth(x: TensorLike, block_size: int, *, blocks_first: bool = False) -> Tensor:
+    """Moves each block of pixels into the channels."""
+
+def depth_to_space(x: TensorLike, block_size: int, *, blocks_first: bool = False) -> Tensor:
+    """The opposite of space_to_depth: a pixel shuffle."""
+
+def space_to_batch(x: TensorLike, block_size: int, *, paddings: _Ints = [0, 0, 0, 0]) -> Tensor:
+    """Makes a batch for each place within a block of pixels, and joins those batches."""
+
+def batch_to_space(x: TensorLike, block_size: int, *, crops: _Ints = [0, 0, 0, 0]) -> Tensor:
+    """The opposite of space_to_batch."""
+
+def resize_nearest_neighbor(
+    x: TensorLike, size: _Ints, *, align_corners: bool = False, half_pixel_centers: bool = False
+) -> Tensor:
+    """Resizes the last two axes by copying pixels, as PyTorch's interpolate does."""
+
+def resize_bilinear(
+    x: TensorLike, size: _Ints, *, align_corners: bool = False, half_pixel_centers: bool = True
+) -> Tensor:
+    """Resizes the last two axes linearly, without antialiasing, as PyTorch's interpolate does."""
+
+def cum_sum(x: TensorLike, axis: int, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
+    """The running sum."""
+
+def cum_prod(x: TensorLike, axis: int, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
+    """The running product."""
+
+def norm(x: TensorLike, axis: _Ints | None = None, *, keep_dims: bool = False) -> Tensor:
+    """The Euclidean length."""
+
+def l2_normalize(x: TensorLike, axis: _Ints = 1, *, epsilon: float = 1e-12) -> Tensor:
+    """x / max(norm(x), epsilon), as in PyTorch."""
+
+def clip_by_norm(x: TensorLike, limit: TensorLike, axis: _Ints | None = None) -> Tensor:
+    """Scales x down where its norm exceeds the limit."""
+
+def l2_loss(x: TensorLike) -> Tensor:
+    """Half the sum of the squares."""
+
+def square_sum_all(a: TensorLike, b: TensorLike) -> tuple[Tensor, Tensor]:
+    """The sum of the squares of a, and that of b."""
+
+def equal_count(a: TensorLike, b: TensorLike) -> Tensor:
+    """The int64 number of places where two tensors of one shape agree."""
+
+def float_status(x: TensorLike) -> Tensor:
+    """Whether any element is NaN or infinite, as one bool."""
+
+def random_uniform(
+    key: TensorLike, shape: _Ints, *, low: float = 0, high: float = 1, stream: int = 0
+) -> Tensor:
+    """Uniform float32 draws, which the int64 scalar key decides."""
+
+def random_normal(
+    key: TensorLike, shape: _Ints, *, mean: float = 0, std: float = 1, stream: int = 0
+) -> Tensor:
+    """Normal float32 draws, which the int64 scalar key decides."""
+
+def truncated_normal(
+    key: TensorLike, shape: _Ints, *, mean: float = 0, std: float = 1, stream: int = 0
+) -> Tensor:
+    """As random_normal, but draws again beyond two standard deviations from the mean."""
+
+def random_choice_with_mask(
+    x: TensorLike, key: TensorLike, count: int = 256, *, stream: int = 0
+) -> tuple[Tensor, Tensor]:
+    """The int64 positions [count, rank] of distinct true elements, and a mask that is false where they
+    ran out."""
+
+def image_gradients(x: TensorLike) -> tuple[Tensor, Tensor]:
+    """The pixel below minus each pixel, and the same to the right; 0 in the last row or column."""
+
+def psnr(a: TensorLike, b: TensorLike, max_val: float = 1) -> Tensor:
+    """The peak signal-to-noise ratio of each pair of pictures, in decibels."""
+
+def ssim(
+    a: TensorLike,
+    b: TensorLike,
+    max_val: float = 1,
+    *,
+    filter_size: int = 11,
+    filter_sigma: float = 1.5,
+    k1: float = 0.01,
+    k2: float = 0.03,
+) -> Tensor:
+    """The structural similarity of each pair of pictures, over all channels and whole windows."""
+
+def iou(a: TensorLike, b: TensorLike, mode: Literal["iou", "iof"] = "iou") -> Tensor:
+    """How each box of a overlaps each of b, as torchvision's box_iou, but 0 for boxes without area."""
+
+def nms_with_mask(boxes: TensorLike, iou_threshold: float = 0.5) -> tuple[Tensor, Tensor, Tensor]:
+    """Non-maximum suppression of rows (x0, y0, x1, y1, score): the rows by falling score, their int64
+    indices, and which stay."""
+
+def bounding_box_encode(
+    anchors: TensorLike, boxes: TensorLike, means: _Numbers = [0, 0, 0, 0], *, stds: _Numbers = [1, 1, 1, 1]
+) -> Tensor:
+    """Each box as deltas from its anchor: the centre's shift in sides, and the log of each side's
+    ratio. A side is x1 - x0 + 1."""
+
+def bounding_box_decode(
+    anchors: TensorLike,
+    deltas: TensorLike,
+    max_shape: _Ints,
+    *,
+    means: _Numbers = [0, 0, 0, 0],
+    stds: _Numbers = [1, 1, 1, 1],
+    wh_ratio_clip: float = 0.016,
+) -> Tensor:
+    """The opposite of bounding_box_encode."""
+
+def check_valid(boxes: TensorLike, size: TensorLike) -> Tensor:
+    """Whether each box lies on the pixels of a picture whose size is (height, width, ratio), once
+    scaled."""
+
+def roi_align(
+    x: TensorLike,
+    rois: TensorLike,
+    size: _Ints,
+    *,
+    spatial_scale: float = 1,
+    sampling_ratio: int = 0,
+    aligned: bool = False,
+) -> Tensor:
+    """Pools each region (picture, x0, y0, x1, y1) by bilinear samples, as torchvision does. Regions
+    get no gradient."""
 
 def matmul(a: TensorLike, b: TensorLike, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
     """The product of the matrices in the last two axes. The axes before them broadcast."""
