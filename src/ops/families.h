@@ -40,6 +40,7 @@
     DO(convolution) \
     DO(pooling) \
     DO(batch_norm) \
+    DO(channels_last) \
     /* the end of pictures */ \
     DO(update) \
     /* the end of training */

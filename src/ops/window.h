@@ -39,19 +39,6 @@ static inline int64_t hr_slide_reach(const hr_slide *slide) {
     return (slide->size - 1) * slide->dilation + 1;
 }
 
-typedef struct {
-    int64_t first, end;
-} hr_taps;
-
-/* Those of one window that lie inside the input. */
-static inline hr_taps hr_slide_taps(const hr_slide *slide, int64_t output) {
-    hr_taps taps = {0, slide->size};
-    while (taps.first < taps.end && hr_slide_position(slide, output, taps.first) < 0) taps.first++;
-    while (taps.first < taps.end && hr_slide_position(slide, output, taps.end - 1) >= slide->input)
-        taps.end--;
-    return taps;
-}
-
 /* The height and width of [batch, channels, height, width]. */
 static inline hr_int_list hr_sides_of(const hr_shape *images) {
     return (hr_int_list){&images->dims[2], 2};

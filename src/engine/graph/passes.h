@@ -12,6 +12,8 @@
     DO(common_subexpressions) \
     /* the end of the general passes */ \
     /* the end of those for matrices */ \
+    DO(channels_last) \
+    DO(picture_fusion) \
     /* the end of those for pictures */
 /* clang-format on */
 

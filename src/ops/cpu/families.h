@@ -39,6 +39,12 @@
     /* the end of arrays */ \
     DO(blas) \
     /* the end of matrices and sequences */ \
+    DO(depthwise) \
+    DO(winograd) \
+    DO(product_convolution) \
+    DO(batch_norm_last) \
+    DO(pooling_last) \
+    DO(convolution_detour) \
     DO(direct_convolution) \
     DO(vector_channel) \
     DO(vector_pooling) \

@@ -83,6 +83,25 @@ CASES = [
     pooling("avg_pool2d", (1, 1, 5, 4), [3, 2], stride=2, padding=1, ceil_mode=True, count_include_pad=False),
     batch_norm(2, 2, 3, 2),
     batch_norm(5, 3),
+    batch_norm(3, 21, 19, 17, large=True),
+    batch_norm(2, 9, 9, 9, large=True, low=99, high=101),
+    pooling("max_pool2d", (3, 35, 12, 15), 3, large=True, stride=2, padding=1, ceil_mode=True),
+    pooling("max_pool2d", (2, 32, 9, 8), [1, 2], large=True, stride=3),
+    pooling("avg_pool2d", (3, 11, 9, 14), 3, large=True, stride=2, padding=1, count_include_pad=False),
+    # Winograd: filters shared, in several parts; patches shared, and either side in several shares
+    convolution((9, 8, 29, 31), (17, 8, 3, 3), large=True, padding=1),
+    convolution((1, 137, 9, 8), (11, 137, 3, 3), large=True),
+    convolution((1, 9, 5, 7), (139, 9, 3, 3), large=True, padding=[3, 1]),
+    # Matrix products: 1 x 1, deeper than a block, in several parts, and in groups
+    convolution((3, 400, 5, 3), (19, 400, 1, 1), large=True),
+    convolution((2, 6, 9, 14), (2 * 277, 3, 1, 1), large=True, groups=2),
+    convolution((9, 2, 31, 33), (17, 2, 4, 3), large=True, stride=2, padding=[3, 1]),
+    convolution((2, 45, 9, 8), (20, 45, 3, 3), large=True, stride=2, padding=1),
+    convolution((5, 16, 8, 8), (5, 16, 1, 1), large=True, stride=3),
+    convolution((2, 10, 11, 9), (6, 5, 3, 2), large=True, **SPREAD),
+    # Depthwise
+    convolution((4, 93, 13, 15), (93, 1, 3, 3), large=True, padding=1, groups=93),
+    convolution((2, 20, 12, 9), (20, 1, 5, 3), large=True, stride=2, padding=3, dilation=[1, 2], groups=20),
     Case(
         "batch_norm_inference",
         [floats(2, 3, 2), floats(3), floats(3), floats(3), floats(3, low=0.5)],

@@ -1,0 +1,124 @@
+/* Convolutions with channels last and one filter for each channel. */
+#include "ops/cpu/pictures/convolver.h"
+#include "ops/cpu/vector.h"
+
+enum { MOST_PARTS = 32 };
+
+typedef struct {
+    hr_tap_list *down, *across;
+} tap_tables;
+
+typedef struct {
+    hr_convolver c;
+    const tap_tables *tables;
+    size_t source_floats; /* of one picture */
+    size_t rows, columns; /* of one picture of y, or for the input's gradient of dx */
+    size_t rows_a_piece;
+    float *weights; /* [tap][channel]; for the weight's gradient, that for each piece */
+} work;
+
+static bool is_depthwise(const hr_kernel_call *call) {
+    hr_convolver c = hr_convolver_of(call);
+    return c.channels == 1 && c.filters == 1;
+}
+
+static work lay_out(const hr_kernel_call *call) {
+    work w = {.c = hr_convolver_of(call), .tables = *call->state};
+    bool gives_input = call->op == &hr_op_conv2d_input_grad_last;
+    w.source_floats = hr_shape_span(&call->in[0]->shape, 1, 4);
+    w.rows = gives_input ? w.c.window.y.input : w.c.window.y.output;
+    w.columns = gives_input ? w.c.window.x.input : w.c.window.x.output;
+    w.rows_a_piece = HR_CEIL_DIV(4 * HR_ELEMENTS_A_PIECE, w.columns * w.c.groups);
+    size_t copies = 1, all_rows = w.c.batch * w.rows;
+    if (call->op == &hr_op_conv2d_weight_grad_last) {
+        w.rows_a_piece = HR_MAX(w.rows_a_piece, HR_CEIL_DIV(all_rows, MOST_PARTS));
+        copies = HR_CEIL_DIV(all_rows, w.rows_a_piece);
+    }
+    w.weights = hr_take_floats(&w.c, copies * w.c.taps * w.c.groups);
+    return w;
+}
+
+/* `step` holds the distances between neighbours along this axis. NULL when memory is short. */
+static hr_tap_list *list_taps(const hr_kernel_call *call, const hr_slide *slide, hr_tap step) {
+    bool gives_input = call->op == &hr_op_conv2d_input_grad_last;
+    int64_t count = gives_input ? slide->input : slide->output;
+    hr_tap_list *lists = hr_arena_array(call->arena, count, sizeof *lists);
+    hr_tap *next = hr_arena_array(call->arena, count * slide->size, sizeof *next);
+    if (!lists || !next) return NULL;
+    for (int64_t place = 0; place < count; place++) {
+        lists[place].first = next;
+        for (int64_t tap = 0; tap < slide->size; tap++) {
+            int64_t source = hr_slide_position(slide, place, tap), end = slide->input;
+            if (gives_input) {
+                int64_t travel = place - hr_slide_position(slide, 0, tap);
+                source = travel % slide->stride == 0 ? travel / slide->stride : -1;
+                end = slide->output;
+            }
+            if (source >= 0 && source < end) *next++ = (hr_tap){source * step.source, tap * step.weight};
+        }
+        lists[place].end = next;
+    }
+    return lists;
+}
+
+static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
+    tap_tables *tables = *call->state = hr_arena_alloc(call->arena, sizeof *tables);
+    if (!tables) return hr_fail_memory(call->err);
+    hr_convolver c = lay_out(call).c;
+    hr_tap row_step = {hr_shape_span(&call->in[0]->shape, 2, 4), c.window.x.size * c.groups};
+    tables->down = list_taps(call, &c.window.y, row_step);
+    tables->across = list_taps(call, &c.window.x, (hr_tap){c.groups, c.groups});
+    *scratch_size = c.scratch_size;
+    return tables->down && tables->across ? HR_OK : hr_fail_memory(call->err);
+}
+
+static hr_depthwise_row row_of(const work *w, size_t row) {
+    return (hr_depthwise_row){w->c.first + row / w->rows * w->source_floats, w->tables->down[row % w->rows],
+                              w->tables->across, w->columns, w->c.groups};
+}
+
+static void convolve_rows(const void *context, hr_piece piece) {
+    const work *w = context;
+    const hr_convolver *c = &w->c;
+    for (size_t i = piece.begin; i < piece.end; i++) {
+        hr_depthwise_row row = row_of(w, i);
+        c->routines->depthwise(&row, w->weights, c->result + i * w->columns * c->groups);
+        hr_pixels pixels = {i * w->columns, (i + 1) * w->columns, c->groups};
+        if (hr_finish_is_needed(&c->finish)) c->routines->finish(&c->finish, c->result, c->result, pixels);
+    }
+}
+
+static hr_status convolve(const hr_kernel_call *call) {
+    work w = lay_out(call);
+    hr_transpose(w.weights, w.c.groups, w.c.second, w.c.taps, w.c.groups, w.c.taps);
+    hr_convolver_for(&w.c, w.c.batch * w.rows, w.rows_a_piece, convolve_rows);
+    return HR_OK;
+}
+
+static void weight_grad_rows(const void *context, hr_piece piece) {
+    const work *w = context;
+    size_t size = w->c.taps * w->c.groups;
+    float *sums = w->weights + piece.begin / w->rows_a_piece * size;
+    memset(sums, 0, size * sizeof *sums);
+    for (size_t i = piece.begin; i < piece.end; i++) {
+        hr_depthwise_row row = row_of(w, i);
+        w->c.routines->depthwise_weight_grad(&row, w->c.second + i * w->columns * w->c.groups, sums);
+    }
+}
+
+static hr_status weight_grad(const hr_kernel_call *call) {
+    work w = lay_out(call);
+    size_t size = w.c.taps * w.c.groups, rows = w.c.batch * w.rows;
+    hr_convolver_for(&w.c, rows, w.rows_a_piece, weight_grad_rows);
+    for (size_t part = 1; part < HR_CEIL_DIV(rows, w.rows_a_piece); part++)
+        for (size_t i = 0; i < size; i++) w.weights[i] += w.weights[part * size + i];
+    hr_transpose(w.c.result, w.c.taps, w.weights, w.c.groups, w.c.taps, w.c.groups);
+    return HR_OK;
+}
+
+const hr_kernel hr_depthwise_kernels[] = {
+    {&hr_op_conv2d_last, is_depthwise, prepare, .run = convolve},
+    {&hr_op_conv2d_input_grad_last, is_depthwise, prepare, .run = convolve},
+    {&hr_op_conv2d_weight_grad_last, is_depthwise, prepare, .run = weight_grad},
+    {0},
+};

@@ -1,0 +1,116 @@
+/* The inner loops of the kernels on pictures with their channels last. One source, under routines/, is built
+ * for each instruction set. A panel is two vectors' worth of channels. */
+#ifndef HR_OPS_CPU_PICTURES_ROUTINES_H
+#define HR_OPS_CPU_PICTURES_ROUTINES_H
+
+#include "ops/channels_last.h"
+#include "ops/cpu/cpu.h"
+
+enum { HR_WIDEST_PANEL = 32 };
+
+/* out[row * out_row + column] (+)= the sum over k of a[row * a_row + k * a_step] * b[k * panel + column] */
+typedef struct {
+    const float *a, *b;
+    float *out;
+    size_t a_row, a_step, out_row;
+    size_t rows, depth, columns; /* `columns` is at most a panel */
+    bool adds;
+} hr_panel_product;
+
+/* v * scale + shift + addend, limited to [low, high]. A bound of NaN does not apply. Any pointer may be NULL.
+ */
+typedef struct {
+    const float *scale, *shift; /* by channel */
+    const float *addend;        /* laid out as the result is */
+    float low, high;
+} hr_finish;
+
+/* Pixels from `first` up to `end`, of tensors with `channels` floats a pixel. */
+typedef struct {
+    size_t first, end, channels;
+} hr_pixels;
+
+/* Batch norm's backward pass. g is dy, but zero where `forward` would limit x. */
+typedef struct {
+    const float *x, *dy, *mean;
+    hr_finish forward;
+    const float *slope, *offset; /* dx = g * forward.scale + (x - mean) * slope + offset */
+} hr_norm_backward;
+
+/* Winograd's F(4x4, 3x3) turns 6 x 6 pixels into as many points, and those into 4 x 4 results. */
+enum { HR_TILE_SIDE = 4, HR_PATCH_SIDE = 6, HR_POINTS = HR_PATCH_SIDE * HR_PATCH_SIDE };
+
+/* A square of one picture, which may reach past its edges. */
+typedef struct {
+    ptrdiff_t corner; /* of its first pixel, in floats from the start of the tensor */
+    size_t row_step, pixel_step;
+    int top, bottom, left, right; /* the rows and columns of the square that lie inside */
+    size_t first_channel, channels;
+} hr_tile;
+
+/* Channel c of point p lies at data[p * point_step + c / panel * panel_step + c % panel]. */
+typedef struct {
+    float *data;
+    size_t point_step, panel_step;
+} hr_points;
+
+/* Along one axis, the taps that reach a position of the result, as offsets in floats. */
+typedef struct {
+    size_t source, weight;
+} hr_tap;
+
+typedef struct {
+    const hr_tap *first, *end;
+} hr_tap_list;
+
+/* One row of a depthwise convolution. Weights are [tap][channel]. */
+typedef struct {
+    const float *source;
+    hr_tap_list down;
+    const hr_tap_list *across; /* by column */
+    size_t columns, channels;
+} hr_depthwise_row;
+
+/* One window of max pooling. Taps are numbered along rows of `width`. */
+typedef struct {
+    size_t row_step, channels;
+    int rows, columns, first_tap, width;
+} hr_pool_patch;
+
+typedef struct {
+    size_t panel;
+    void (*multiply)(const hr_panel_product *product);
+
+    void (*finish)(const hr_finish *finish, const float *in, float *out, hr_pixels pixels);
+    /* Both add to two rows of sums: of x - centre and of its square; of g and of g * (x - mean). */
+    void (*sum_moments)(const float *x, const float *centre, float *sums, hr_pixels pixels);
+    void (*sum_gradients)(const hr_norm_backward *norm, float *sums, hr_pixels pixels);
+    void (*norm_input_grad)(const hr_norm_backward *norm, float *dx, hr_pixels pixels);
+
+    /* The two that make points fill the last panel with zeros. */
+    void (*patch_to_points)(const float *x, const hr_tile *patch, hr_points points);
+    void (*tile_to_points)(const float *dy, const hr_tile *tile, hr_points points);
+    void (*points_to_tile)(hr_points points, const hr_finish *finish, float *y, const hr_tile *tile);
+    /* Between 9 taps and the points, each of `count` floats in whole panels. */
+    void (*taps_to_points)(const float *taps, size_t tap_step, float *points, size_t point_step,
+                           size_t count);
+    void (*points_to_taps)(const float *points, size_t point_step, float *taps, size_t tap_step,
+                           size_t count);
+
+    void (*depthwise)(const hr_depthwise_row *row, const float *weights, float *out);
+    void (*depthwise_weight_grad)(const hr_depthwise_row *row, const float *dy, float *sums);
+
+    void (*max_pool)(const hr_pool_patch *patch, const float *x, float *y, uint8_t *taps);
+    void (*max_pool_grad)(const hr_pool_patch *patch, const float *dy, const uint8_t *taps, float *dx);
+} hr_picture_routines;
+
+extern const hr_picture_routines hr_picture_routines_avx2, hr_picture_routines_avx512;
+
+const hr_picture_routines *hr_picture_routines_of(const hr_kernel_call *call);
+
+/* With only the bounds set. */
+hr_finish hr_finish_of_activation(int activation);
+
+bool hr_finish_is_needed(const hr_finish *finish);
+
+#endif
