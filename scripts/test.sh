@@ -43,7 +43,8 @@ run_preloaded() {
     runtime=$(cc "-print-file-name=lib$1.so")
     shift
     at_fixed_addresses env LD_PRELOAD="$runtime libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
-        OPENBLAS_NUM_THREADS=1 "$(python_env tools)/bin/pytest" -q -rs --capture=sys tests/bindings "$@"
+        OPENBLAS_NUM_THREADS=1 "$(python_env tools)/bin/pytest" -q -rs --capture=sys tests/bindings \
+        tests/ops tests/engine/graph "$@"
 }
 
 run_part() {

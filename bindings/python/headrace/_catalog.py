@@ -34,7 +34,7 @@ def inputs_of(descriptor: Descriptor) -> list[tuple[str, str]]:
 def parameters_of(descriptor: Descriptor) -> list[inspect.Parameter]:
     """The required parameters may go by position, or if there are none the first, unless it is a switch. The
     others go by name, so that a later release can add one anywhere."""
-    inputs = [
+    inputs: list[dict[str, Any]] = [
         {"name": name, "default": None} if kind == "optional" else {"name": name}
         for name, kind in inputs_of(descriptor)
     ]

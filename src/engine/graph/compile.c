@@ -35,6 +35,9 @@ static const hr_param params[] = {
      .doc = "The passes to switch off:" HR_EACH_PASS(NAME) " or all."},
     {HR_PARAM(hr_compile_options, show, TEXTS), .fallback = "null",
      .doc = "The passes after which to print the graph; with all, also before the first."},
+    {HR_PARAM(hr_compile_options, recompute, BOOL), .fallback = "false",
+     .doc = "Switches recomputation on, which keeps less for the backward pass and runs most of the forward "
+            "pass twice."},
     {HR_PARAM(hr_compile_options, check_nan, BOOL), .fallback = "false",
      .doc = "Ends a run at the first operator that gives NaN, and names it."},
 };
@@ -53,7 +56,8 @@ static const char *run_passes(hr_graph *graph, hr_device *device, const hr_compi
     hr_buffer text = {0};
     if (is_named(options->show, "all")) hr_graph_print(graph, "as built", &text);
     for (size_t p = 0; p < HR_COUNTOF(passes); p++) {
-        if (!is_named(options->without, passes[p].name)) passes[p].run(graph, device);
+        bool is_on = passes[p].run != hr_pass_recomputation || options->recompute;
+        if (is_on && !is_named(options->without, passes[p].name)) passes[p].run(graph, device);
         if (p > 0 && !is_named(options->without, "dead_code")) hr_pass_dead_code(graph, device);
         if (graph->status == HR_OK && is_named(options->show, passes[p].name))
             hr_graph_print(graph, passes[p].name, &text);

@@ -6,7 +6,7 @@
 
 typedef struct {
     hr_text_list without, show;
-    bool check_nan;
+    bool recompute, check_nan;
 } hr_compile_options;
 
 extern const hr_descriptor hr_compile_options_descriptor;

@@ -70,6 +70,11 @@ static inline hr_tensor hr_graph_tensor(const hr_graph *graph, hr_ref ref) {
     return (hr_tensor){info->type.dtype, info->type.shape, info->data};
 }
 
+static inline size_t hr_graph_bytes(const hr_graph *graph, hr_ref ref) {
+    hr_tensor tensor = hr_graph_tensor(graph, ref);
+    return hr_tensor_bytes(&tensor);
+}
+
 /* Whether it must run, and in its place, even if nothing reads its results. */
 static inline bool hr_node_has_effect(const hr_node *node) {
     return node->op->has_effect || node->op->storage == HR_STORAGE_UPDATE;

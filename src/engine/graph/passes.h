@@ -9,12 +9,16 @@
 /* clang-format off */
 #define HR_EACH_PASS(DO) \
     DO(dead_code) \
+    DO(constant_folding) \
+    DO(simplification) \
     DO(common_subexpressions) \
     /* the end of the general passes */ \
     /* the end of those for matrices */ \
     DO(channels_last) \
     DO(picture_fusion) \
-    /* the end of those for pictures */
+    /* the end of those for pictures */ \
+    DO(recomputation) \
+    DO(elementwise_fusion)
 /* clang-format on */
 
 #define HR_DECLARE_PASS(name) void hr_pass_##name(hr_graph *graph, hr_device *device);

@@ -9,7 +9,7 @@ from .._arguments import encode
 
 
 class Device:
-    """Kernels and threads. Operators run on the device of the innermost `with` block, or else on a default one.
+    """Kernels and threads. Operators run on that of the innermost `with` block, or on a default one.
 
     Args:
         threads: By default one for each core. It never changes a result.

@@ -55,8 +55,8 @@ def value_and_grad(
     Args:
         function: Gives a tensor of one element; with `has_aux`, a tuple that begins with one.
         argnums: The arguments to differentiate by. Each may be a tuple, list or dict of tensors.
-        variables: Variables that it reads, in a list or dict, to differentiate by. With `argnums` as well, the
-            gradients are a pair: those of the arguments, and those of the variables.
+        variables: Variables that it reads, in a list or dict, to differentiate by. With `argnums` as well,
+            the gradients are a pair: those of the arguments, and those of the variables.
     """
 
     @functools.wraps(function)

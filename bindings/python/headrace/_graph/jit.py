@@ -119,8 +119,8 @@ class Compiled:
 def jit(function: Callable[..., Any], **options: Unpack[CompileOptions]) -> Compiled:
     """Compiles `function`, which then runs in Python only once for each set of types and shapes.
 
-    Arrays among the arguments, also within tuples, lists and dicts, are its inputs. Any other argument is part of
-    the code, so a new value compiles anew. Variables are read at each run; other tensors that it closes over are
-    copied once. The options are those of `headrace help compile`.
+    Arrays among the arguments, also within tuples, lists and dicts, are its inputs. Any other argument is
+    part of the code, so a new value compiles anew. Variables are read at each run; other tensors that it
+    closes over are copied once. The options are those of `headrace help compile`.
     """
     return Compiled(function, options)

@@ -38,8 +38,8 @@ def _operator(op: str, *, is_reflected: bool = False) -> Callable[[Tensor, Any],
 
 
 class Tensor:
-    """Numbers with a type and a shape. It shares the memory of an array that needs no conversion; float64 becomes
-    float32. Within `jit` it stands for a value that is not known yet."""
+    """Numbers with a type and a shape. It shares the memory of an array that needs no conversion; float64
+    becomes float32. Within `jit` it stands for a value that is not known yet."""
 
     __array_priority__ = 1000  # so that `array + tensor` comes to us
 
@@ -169,8 +169,8 @@ TensorLike: TypeAlias = Tensor | ArrayLike
 
 
 class Variable(Tensor):
-    """A tensor that `ops.assign` and optimizers change in place, and that compiled functions read anew at each
-    run. It has a copy of `data`."""
+    """A tensor that `ops.assign` and optimizers change in place, and that compiled functions read anew at
+    each run. It has a copy of `data`."""
 
     def __init__(self, data: Any, dtype: Any = None) -> None:
         array = _array_of(data, dtype)
@@ -224,8 +224,8 @@ def tracing(trace: Trace | None) -> Iterator[None]:
 
 
 # The inputs of these have one type, which Python's numbers take on.
-_UNIFORM = frozenset(
-    [
+_UNIFORM = {
+    *(
         "add",
         "sub",
         "mul",
@@ -236,20 +236,12 @@ _UNIFORM = frozenset(
         "atan2",
         "minimum",
         "maximum",
-        "equal",
-        "not_equal",
-        "less",
-        "less_equal",
-        "greater",
-        "greater_equal",
-        "select",
         "clip",
         "add_n",
-        "assign",
-        "assign_add",
-        "assign_sub",
-    ]
-)
+    ),
+    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "select"),
+    *("assign", "assign_add", "assign_sub"),
+}
 
 
 def _as_tensors(op: str, inputs: Sequence[Any]) -> list[Tensor]:

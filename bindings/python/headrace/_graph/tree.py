@@ -20,7 +20,8 @@ def flatten(tree: Any, leaves: list[Tensor], *, numbers_are_leaves: bool = False
         leaves.append(tree if isinstance(tree, Tensor) else Tensor(tree))
         return _LEAF
     if not isinstance(tree, tuple | list | dict):
-        return type(tree), None, tree  # with the type, because 1 == 1.0 == True
+        kind: Hashable = type(tree)
+        return kind, None, tree  # with the type, because 1 == 1.0 == True
     keys = tuple(tree) if isinstance(tree, dict) else ()
     items = tree.values() if isinstance(tree, dict) else tree
     return (
