@@ -10,6 +10,7 @@ from ._arguments import Texts as _Texts
 class CompileOptions(TypedDict, total=False):
     without: _Texts | None
     show: _Texts | None
+    recompute: bool
     check_nan: bool
 
 class RunOptions(TypedDict, total=False):
