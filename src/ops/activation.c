@@ -119,5 +119,5 @@ DEFINE(clip, "x low high", "x, limited to the range from low to high.");
 DEFINE(add_n, "values...", "The sum of the values.");
 
 hr_op_family hr_activation_ops = {
-    &hr_op_gelu,     &hr_op_elu,    &hr_op_leaky_relu, &hr_op_softplus, &hr_op_prelu,
-    &hr_op_hsigmoid, &hr_op_hswish, &hr_op_clip,       &hr_op_add_n,    NULL};
+    &hr_op_gelu,   &hr_op_elu,  &hr_op_leaky_relu, &hr_op_softplus,   &hr_op_prelu, &hr_op_hsigmoid,
+    &hr_op_hswish, &hr_op_clip, &hr_op_add_n,      &hr_op_gelu_slope, NULL};

@@ -20,4 +20,7 @@ extern const hr_op hr_op_prelu;                                  /* (x, weight) 
 extern const hr_op hr_op_clip;                                   /* (x, low, high) */
 extern const hr_op hr_op_add_n;                                  /* (values...) */
 
+/* (x), with gelu's parameters. It is no chain, so that a matrix product can give it together with gelu. */
+extern const hr_op hr_op_gelu_slope;
+
 #endif

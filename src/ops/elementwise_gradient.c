@@ -1,5 +1,6 @@
 /* The gradients of the operators on each element. Where it can, a rule reads the output rather than the
  * input, whose memory is then free for the rest of the step. */
+#include "ops/activation.h"
 #include "ops/build.h"
 
 #include <math.h>
@@ -36,6 +37,29 @@ static hr_ref tanh_gelu_slope(hr_builder *b, hr_ref x) {
     return gated_slope(b, x, u, hr_shift(b, hr_scale(b, square, 3 * cubic), linear));
 }
 
+static void expand_gelu_slope(const hr_use *use, hr_ref *out) {
+    hr_builder *b = use->builder;
+    hr_ref x = use->in[0];
+    if (((const hr_gelu_params *)use->params)->approximate)
+        *out = tanh_gelu_slope(b, x);
+    else
+        *out = HR_OP(b, add, HR_OP(b, normal_cdf, x), HR_OP(b, mul, x, normal_density(b, x)));
+}
+
+static hr_status infer_gelu_slope(const void *params, const hr_type *const *in, hr_type *out, hr_error *err) {
+    (void)params;
+    *out = *in[0];
+    return hr_expect_float("the input", in[0], HR_ANY_RANK, err);
+}
+
+const hr_op hr_op_gelu_slope = {
+    {"gelu_slope", "The slope of gelu.", HR_PARAMS(hr_gelu_params, hr_gelu_param_list)},
+    .inputs = "x",
+    .is_internal = true,
+    .infer = infer_gelu_slope,
+    .expand = expand_gelu_slope,
+};
+
 /* dy/dx for y = f(x); HR_NO_REF where it is zero. */
 static hr_ref slope_of(hr_builder *b, hr_function_code code, hr_ref x, hr_ref y) {
     switch (code) {
@@ -60,8 +84,8 @@ static hr_ref slope_of(hr_builder *b, hr_function_code code, hr_ref x, hr_ref y)
     case HR_FUNCTION_silu: return gated_slope(b, x, x, hr_scalar_like(b, x, 1));
     case HR_FUNCTION_normal_cdf: return normal_density(b, x);
     case HR_FUNCTION_exact_gelu:
-        return HR_OP(b, add, HR_OP(b, normal_cdf, x), HR_OP(b, mul, x, normal_density(b, x)));
-    case HR_FUNCTION_tanh_gelu: return tanh_gelu_slope(b, x);
+    case HR_FUNCTION_tanh_gelu:
+        return HR_APPLY(b, &hr_op_gelu_slope, &(hr_gelu_params){code == HR_FUNCTION_tanh_gelu}, x);
     default: return HR_NO_REF;
     }
 }

@@ -101,4 +101,4 @@ const hr_op hr_op_dense = {
     .expand = expand_dense,
 };
 
-hr_op_family hr_matrix_ops = {&hr_op_matmul, &hr_op_dense, NULL};
+hr_op_family hr_matrix_ops = {&hr_op_matmul, &hr_op_dense, &hr_op_fused_matmul, NULL};

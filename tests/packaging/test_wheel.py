@@ -169,6 +169,8 @@ def test_training_with_the_extra(wheel, tmp_path):
         "--out",
         tmp_path / "out",
     )
-    result = environment.run("headrace", "train", *arguments, "--json", LD_DEBUG="files")
+    result = environment.run(
+        "headrace", "train", *arguments, "--json", LD_DEBUG="files", HEADRACE_ISA="scalar"
+    )
     assert f"calling init: {environment.packages}/scipy_openblas32/lib/" in result.stderr
     assert '"accuracy": 1.0' in result.stdout.splitlines()[-1]

@@ -159,7 +159,7 @@ def test_a_folder_that_another_run_holds(tmp_path, data, out):
 
 
 def test_a_machine_without_openblas(tmp_path, data, out):
-    absent = {"HEADRACE_OPENBLAS": str(tmp_path / "absent.so")}
+    absent = {"HEADRACE_OPENBLAS": str(tmp_path / "absent.so"), "HEADRACE_ISA": "scalar"}
     result = run("train", recipe(tmp_path / "r.json"), "--data", data, "--out", out, env=absent, status=1)
     assert "cannot load OpenBLAS" in result.stderr
     assert "absent.so" in result.stderr

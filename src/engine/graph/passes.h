@@ -13,6 +13,7 @@
     DO(simplification) \
     DO(common_subexpressions) \
     /* the end of the general passes */ \
+    DO(matmul_fusion) \
     /* the end of those for matrices */ \
     DO(channels_last) \
     DO(picture_fusion) \

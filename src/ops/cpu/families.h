@@ -19,6 +19,7 @@
     DO(roi_align) \
     /* the end of arrays */ \
     DO(matrix) \
+    DO(gelu) \
     DO(softmax) \
     DO(layer_norm) \
     DO(dropout) \

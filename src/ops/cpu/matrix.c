@@ -1,4 +1,5 @@
 #include "ops/matrix.h"
+#include "core/cpu.h"
 #include "ops/cpu/blas.h"
 #include "ops/cpu/cpu.h"
 #include "ops/cpu/gemm.h"
@@ -17,6 +18,29 @@ static hr_matrix last_two_axes(const hr_tensor *tensor, bool transposed) {
     return transposed ? hr_matrix_transposed(stored) : stored;
 }
 
+static void finish_run(const void *context, float *run, size_t count) {
+    const hr_kernel_call *call = context;
+    const hr_fused_matmul_params *params = call->params;
+    ptrdiff_t offset = run - (float *)call->out[0]->data;
+    if (params->then == HR_THEN_EXACT_GELU || params->then == HR_THEN_TANH_GELU) {
+        float *slope = params->gives_slope ? (float *)call->out[1]->data + offset : NULL;
+        hr_wide_of(call)->gelu(run, slope, run, count, params->then == HR_THEN_TANH_GELU);
+        return;
+    }
+    const hr_tensor *operand = call->in[2 + params->has_bias + params->has_addend];
+    const void *in[] = {operand ? (const float *)operand->data + offset : run, run, run};
+    hr_cpu_of(call)->lanes->floats[hr_then_functions[params->then]](run, in, count);
+}
+
+static void add_fused_parts(const hr_kernel_call *call, hr_gemm *product) {
+    const hr_fused_matmul_params *params = call->params;
+    if (params->has_bias) product->bias = call->in[2]->data;
+    if (params->has_addend) product->addend = call->in[2 + params->has_bias]->data;
+    if (params->then != HR_THEN_NOTHING) product->finish = finish_run;
+    product->context = call;
+}
+
+/* The parameters of a fused product start with those of a plain one. */
 static products products_of(const hr_kernel_call *call) {
     const hr_matmul_params *params = call->params;
     const hr_shape *a = &call->in[0]->shape, *out = &call->out[0]->shape;
@@ -29,6 +53,7 @@ static products products_of(const hr_kernel_call *call) {
         .out = call->out[0]->data,
         .out_stride = out->dims[out->rank - 1],
     };
+    if (call->op == &hr_op_fused_matmul) add_fused_parts(call, &first);
     size_t count = hr_shape_span(out, 0, out->rank - 2);
     if (call->in[1]->shape.rank == 2 && !params->transpose_a) { /* the batch is just more rows */
         first.rows *= count;
@@ -61,6 +86,7 @@ static hr_gemm tile_of(const products *p, size_t number) {
     product.a.data += batch_offset(&call->in[0]->shape, &call->out[0]->shape, index);
     product.b.data += batch_offset(&call->in[1]->shape, &call->out[0]->shape, index);
     product.out += index * product.rows * product.columns;
+    if (product.addend) product.addend += index * product.rows * product.columns;
     return hr_gemm_part(&product, tile / across * p->tile_rows, p->tile_rows, tile % across * p->tile_columns,
                         p->tile_columns);
 }
@@ -119,12 +145,21 @@ static hr_status matmul(const hr_kernel_call *call) {
 
 const hr_kernel hr_matrix_kernels[] = {
     {&hr_op_matmul, .prepare = prepare, .run = matmul},
+    {&hr_op_fused_matmul, .prepare = prepare, .run = matmul},
     {0},
 };
 
 static hr_blas_factor blas_factor(hr_matrix matrix, bool transposed) {
     return (hr_blas_factor){matrix.data, (int)(transposed ? matrix.column_stride : matrix.row_stride),
                             transposed};
+}
+
+static void finish_row(const hr_gemm *tile, size_t row) {
+    float *out = tile->out + row * tile->out_stride;
+    for (size_t i = 0; tile->bias && i < tile->columns; i++) out[i] += tile->bias[i];
+    for (size_t i = 0; tile->addend && i < tile->columns; i++)
+        out[i] += tile->addend[row * tile->out_stride + i];
+    if (tile->finish) tile->finish(tile->context, out, tile->columns);
 }
 
 static void multiply_tiles_by_blas(const void *context, hr_piece piece) {
@@ -141,12 +176,17 @@ static void multiply_tiles_by_blas(const void *context, hr_piece piece) {
             .out = tile.out,
             .out_stride = (int)tile.out_stride,
         });
+        for (size_t row = 0; row < tile.rows; row++) finish_row(&tile, row);
     }
 }
 
+/* With AVX2, our own loops measure faster until every side is long, mostly because threads need not pack the
+ * same blocks again. Their portable form is no match for OpenBLAS. */
 static bool suits_blas(const hr_kernel_call *call) {
+    enum { LONG_SIDE = 1536 };
     hr_gemm p = products_of(call).first;
-    return HR_MIN(HR_MIN(p.rows, p.columns), p.depth) > 0 &&
+    size_t shortest = HR_MIN(HR_MIN(p.rows, p.columns), p.depth);
+    return shortest >= (hr_cpu_of(call)->cpu_flags & HR_CPU_AVX2 ? LONG_SIDE : 1) &&
            HR_MAX(HR_MAX(p.rows, p.columns), p.depth) <= INT_MAX;
 }
 
@@ -166,5 +206,6 @@ static hr_status matmul_blas(const hr_kernel_call *call) {
 
 const hr_kernel hr_blas_kernels[] = {
     {&hr_op_matmul, .accepts = suits_blas, .prepare = prepare_blas, .run = matmul_blas},
+    {&hr_op_fused_matmul, .accepts = suits_blas, .prepare = prepare_blas, .run = matmul_blas},
     {0},
 };

@@ -1,14 +1,5 @@
 /* An LSTM's cell. The gates are the input, forget, candidate and output ones, `hidden` floats each. */
 
-HR_ALWAYS_INLINE floats magnitude(floats x) {
-    return (floats)((flags)x & INT32_MAX);
-}
-
-HR_ALWAYS_INLINE floats sigmoid(floats x) {
-    floats power = decay(-magnitude(x));
-    return choose(x < 0.0f, power, splat(1)) / (1.0f + power);
-}
-
 /* Its error is absolute, of about 1e-7, which is that of the sums that it feeds. */
 HR_ALWAYS_INLINE floats hyperbolic_tangent(floats x) {
     floats power = decay(magnitude(x) * -2.0f);

@@ -1,14 +1,16 @@
 /* Defines the loops for vectors of WIDTH floats, and HR_WIDE_KERNELS. */
 #include "ops/cpu/wide/vector.h"
 #include "ops/cpu/wide/wide.h"
+#include "ops/elementwise.h"
 
 /* Apart, so that they are not sorted before what they use. */
 #include "ops/cpu/wide/cell_template.h"
+#include "ops/cpu/wide/gelu_template.h"
 #include "ops/cpu/wide/product_template.h"
 #include "ops/cpu/wide/rows_template.h"
 
 #define HR_WIDE_KERNELS                                                                                      \
     {                                                                                                        \
-        PANEL, pack, multiply, softmax, softmax_backward, normalize, normalize_backward, drop, lstm_cell,    \
-            lstm_cell_backward                                                                               \
+        PANEL, pack, multiply, gelu, softmax, softmax_backward, normalize, normalize_backward, drop,         \
+            lstm_cell, lstm_cell_backward                                                                    \
     }

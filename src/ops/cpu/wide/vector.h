@@ -123,6 +123,15 @@ HR_ALWAYS_INLINE floats decay(floats x) {
 #endif
 }
 
+HR_ALWAYS_INLINE floats magnitude(floats x) {
+    return (floats)((flags)x & INT32_MAX);
+}
+
+HR_ALWAYS_INLINE floats sigmoid(floats x) {
+    floats power = decay(-magnitude(x));
+    return choose(x < 0.0f, power, splat(1)) / (1.0f + power);
+}
+
 /* Runs the statements for each vector of `count` floats, with `at` its first and `lanes` its length. They are
  * compiled twice, so that whole vectors pay nothing for the last. */
 #define FOR_VECTORS(count, ...)                                                                              \

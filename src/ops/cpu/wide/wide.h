@@ -68,6 +68,9 @@ typedef struct {
     hr_panels (*pack)(float *room, hr_matrix b, size_t depth, size_t columns);
     void (*multiply)(const hr_panel_product *product);
 
+    /* Either result may be NULL. */
+    void (*gelu)(float *y, float *slope, const float *x, size_t count, bool approximate);
+
     /* Of scale * x, for a positive scale. `out` may be NULL. */
     hr_softmax_terms (*softmax)(float *out, const float *x, size_t count, float scale);
     /* Turns the gradient of the result `y` into that of x. */
