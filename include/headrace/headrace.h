@@ -8,6 +8,7 @@
 #include "headrace/graph.h"
 #include "headrace/iter.h"
 #include "headrace/nn.h"
+#include "headrace/optimizer.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
 #include "headrace/replay.h"

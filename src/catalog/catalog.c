@@ -10,10 +10,11 @@
 #include <string.h>
 
 static const hr_descriptor *const files[] = {&hr_pipeline_descriptor, &hr_recipe_descriptor};
-static const hr_descriptor *const options[] = {&hr_iter_options_descriptor,    &hr_convert_options_descriptor,
-                                               &hr_train_options_descriptor,   &hr_stage_transform.descriptor,
-                                               &hr_stage_predicate.descriptor, &hr_device_options_descriptor,
-                                               &hr_compile_options_descriptor};
+static const hr_descriptor *const options[] = {
+    &hr_iter_options_descriptor,    &hr_convert_options_descriptor,   &hr_train_options_descriptor,
+    &hr_stage_transform.descriptor, &hr_stage_predicate.descriptor,   &hr_device_options_descriptor,
+    &hr_compile_options_descriptor, &hr_optimizer_options_descriptor, &hr_network_recipe_descriptor,
+    &hr_early_stopping_descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};

@@ -3,7 +3,6 @@
 #include "core/nearest.h"
 #include "core/path.h"
 #include "dataset/builder.h"
-#include "dataset/description.h"
 #include "dataset/source_paths.h"
 
 #include <string.h>
@@ -154,28 +153,6 @@ void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_arg *arg
     pipeline->status = hr_json_from_args(op, args, &object, &pipeline->error);
     if (pipeline->status == HR_OK)
         pipeline->status = hr_pipeline_bind_source(pipeline, object, &pipeline->error);
-    json_decref(object);
-}
-
-static bool takes_seed(const char *source) {
-    const hr_descriptor *descriptor;
-    if (!source || hr_registry_find(&hr_source_registry, source, &descriptor, NULL) != HR_OK) return false;
-    for (size_t i = 0; i < descriptor->param_count; i++)
-        if (strcmp(descriptor->params[i].name, "seed") == 0) return true;
-    return false;
-}
-
-void hr_pipeline_complete_source(hr_pipeline *pipeline, json_t *given, const char *path, const char *usage,
-                                 int64_t seed) {
-    if (!hr_pipeline_is_building(pipeline)) return;
-    bool is_seeded = takes_seed(json_string_value(json_object_get(given, "op")));
-    const hr_arg *args = HR_ARGS(hr_text("path", path), hr_text("usage", usage),
-                                 is_seeded ? hr_int("seed", seed) : (hr_arg){0});
-    json_t *object;
-    hr_status status = hr_json_from_args(NULL, args, &object, &pipeline->error);
-    if (status == HR_OK && given && json_object_update(object, given) != 0)
-        status = hr_fail_memory(&pipeline->error);
-    pipeline->status = status == HR_OK ? hr_pipeline_bind_source(pipeline, object, &pipeline->error) : status;
     json_decref(object);
 }
 

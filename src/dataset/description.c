@@ -122,3 +122,11 @@ bool hr_source_has_split(const char *path, const char *usage) {
     const hr_source_kind *kind;
     return hr_source_recognise(path, &kind, NULL) == HR_OK && kind->has_split && kind->has_split(path, usage);
 }
+
+bool hr_source_takes_seed(const char *op) {
+    const hr_descriptor *descriptor;
+    if (!op || hr_registry_find(&hr_source_registry, op, &descriptor, NULL) != HR_OK) return false;
+    for (size_t i = 0; i < descriptor->param_count; i++)
+        if (strcmp(descriptor->params[i].name, "seed") == 0) return true;
+    return false;
+}

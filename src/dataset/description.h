@@ -13,12 +13,10 @@ extern const hr_descriptor hr_pipeline_descriptor, hr_policy_descriptor;
 HR_MUST_USE hr_status hr_pipeline_from_json(json_t *object, const char *folder, const char *origin,
                                             hr_pipeline **out, hr_error *err);
 
-/* Adds a source of which `given`, an object or NULL, says what it likes. `path` and `usage`, and `seed` if
- * the source takes one, fill in the rest. The pipeline keeps any failure. */
-void hr_pipeline_complete_source(hr_pipeline *pipeline, json_t *given, const char *path, const char *usage,
-                                 int64_t seed);
-
 /* Whether `path` is a data set, not a pipeline file, and has the split `usage`. */
 bool hr_source_has_split(const char *path, const char *usage);
+
+/* `op` may be NULL, or no source. */
+bool hr_source_takes_seed(const char *op);
 
 #endif

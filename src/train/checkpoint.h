@@ -1,14 +1,21 @@
-/* Checkpoints: safetensors files whose metadata says what the weights are, and the folders that hold them. */
+/* Reading checkpoints: safetensors files whose metadata says what the weights are. */
 #ifndef HR_TRAIN_CHECKPOINT_H
 #define HR_TRAIN_CHECKPOINT_H
 
 #include "engine/graph/formats/safetensors.h"
 #include "train/classes.h"
-#include "train/recipe.h"
+
+#include <jansson.h>
+
+#define HR_CHECKPOINT_NAME "checkpoint"
+#define HR_CHECKPOINT_VERSION_KEY "headrace_checkpoint"
+#define HR_CHECKPOINT_VERSION "2"
 
 typedef struct {
-    hr_safetensors weights;
-    hr_classes classes; /* whose origin is the file's path */
+    const char *path;
+    hr_safetensors contents;
+    hr_safetensors weights; /* without what else a run has saved, whose names hold a slash */
+    hr_classes classes;
 } hr_checkpoint;
 
 /* `path` is a checkpoint, a run's folder, or a safetensors file from elsewhere, which has no class names.
@@ -16,16 +23,15 @@ typedef struct {
 HR_MUST_USE hr_status hr_checkpoint_read(const char *path, hr_arena *arena, hr_checkpoint *out,
                                          hr_error *err);
 
-typedef struct hr_run_folder hr_run_folder;
+/* Release *out with json_decref(). */
+HR_MUST_USE hr_status hr_checkpoint_recipe(const hr_checkpoint *checkpoint, json_t **out, hr_error *err);
 
-/* Creates the folder, and makes sure that it can be written and that no other run is using it, which would be
- * HR_ERR_EXISTS. `observer` is borrowed. */
-HR_MUST_USE hr_status hr_run_folder_open(const char *path, const hr_recipe *recipe, const hr_classes *classes,
-                                         const hr_observer *observer, hr_run_folder **out, hr_error *err);
-void hr_run_folder_close(hr_run_folder *folder); /* NULL is allowed */
-
-/* Replaces this run's checkpoint atomically. That of an earlier run is kept, under a numbered name. */
-HR_MUST_USE hr_status hr_run_folder_save(hr_run_folder *folder, hr_safetensors weights, uint64_t epoch,
+/* Overwrites each of `tensors` with the saved one of its name, which must have its type. */
+HR_MUST_USE hr_status hr_checkpoint_fill(const hr_checkpoint *checkpoint, hr_safetensors tensors,
                                          hr_error *err);
+
+/* The same, but each of the checkpoint's weights must find a place too. `recipe` is for messages. */
+HR_MUST_USE hr_status hr_checkpoint_fill_weights(const hr_checkpoint *checkpoint, hr_safetensors weights,
+                                                 const char *recipe, hr_error *err);
 
 #endif

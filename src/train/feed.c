@@ -1,73 +1,55 @@
 #include "train/feed.h"
 
-#include "core/path.h"
 #include "core/schema.h"
-#include "dataset/description.h"
 
 #include <string.h>
 
-static const char *pipeline_key(hr_mode mode) {
-    return mode == HR_TRAINING ? "pipeline" : "eval_pipeline";
-}
-
-static hr_status check_output(hr_feed *feed, const hr_recipe_keys *keys, hr_error *err) {
+static hr_status add_columns(hr_feed *feed, const char *const *names, size_t count, hr_error *err) {
     hr_schema schema = {0};
     schema.columns = hr_iter_columns(feed->iter, &schema.column_count);
-    HR_TRY(hr_schema_require(&schema, keys->input_column, &feed->input_column, err));
-    HR_TRY(hr_schema_require(&schema, keys->label_column, &feed->label_column, err));
-    if (!hr_iter_batched(feed->iter)) return hr_fail(err, HR_ERR_INVALID, "it needs a \"batch\" stage");
-    if (hr_iter_length(feed->iter) == HR_ENDLESS)
-        return hr_fail(err, HR_ERR_INVALID, "it repeats for ever, so an epoch would never end");
+    for (size_t i = 0; i < count; i++)
+        HR_TRY(hr_schema_require(&schema, names[i], &feed->columns[feed->batch.count++], err));
     return HR_OK;
 }
 
-static hr_status describe(const hr_feed *feed, const hr_recipe *recipe, const char *origin, hr_arena *scratch,
-                          hr_pipeline **out, hr_error *err) {
-    json_t *description = feed->mode == HR_TRAINING ? recipe->keys.pipeline : recipe->keys.eval_pipeline;
-    if (!description)
-        return hr_fail(err, HR_ERR_INVALID,
-                       "%s: \"eval_pipeline\" is missing, and is needed to evaluate on %s", recipe->path,
-                       feed->path);
-    const char *folder = hr_path_folder(scratch, recipe->path);
-    if (!folder || !origin) return hr_fail_memory(err);
-    json_t *sourceless = json_copy(description);
-    if (!sourceless) return hr_fail_memory(err);
-    json_object_del(sourceless, "source");
-    hr_status status = hr_pipeline_from_json(sourceless, folder, origin, out, err);
-    json_decref(sourceless);
-    if (status != HR_OK) return status;
-    if (!json_object_get(description, "seed")) hr_pipeline_seed(*out, recipe->keys.seed);
-    const char *split = feed->mode == HR_TRAINING ? "train" : "test";
-    const char *usage = hr_source_has_split(feed->path, split) ? split : NULL;
-    hr_pipeline_complete_source(*out, json_object_get(description, "source"), feed->path, usage,
-                                recipe->keys.seed);
-    return HR_OK;
+static hr_status find_columns(hr_feed *feed, const hr_recipe *recipe, hr_error *err) {
+    const hr_recipe_keys *keys = &recipe->keys;
+    hr_text_list named = recipe->network.columns;
+    const char *mask = keys->mask_column;
+    if (feed->mode == HR_EVALUATING && keys->eval_mask_column) mask = keys->eval_mask_column;
+    size_t most = keys->input_column.count + named.count + 2;
+    feed->columns = hr_arena_array(&feed->arena, most, sizeof *feed->columns);
+    feed->batch =
+        (hr_batch){feed->mode, hr_arena_array(&feed->arena, most, sizeof(hr_tensor)), .has_mask = mask};
+    if (!feed->columns || !feed->batch.tensors) return hr_fail_memory(err);
+    HR_TRY(add_columns(feed, keys->input_column.values, keys->input_column.count, err));
+    HR_TRY(add_columns(feed, named.values, named.count, err));
+    HR_TRY(add_columns(feed, &keys->label_column, 1, err));
+    return add_columns(feed, &mask, mask != NULL, err);
 }
 
-hr_status hr_feed_open(hr_feed *feed, const hr_recipe *recipe, hr_mode mode, const char *path,
-                       const hr_arg *run_options, const hr_observer *observer, hr_error *err) {
-    *feed = (hr_feed){.path = path, .mode = mode, .classes.origin = path};
-    hr_arena scratch = {0};
-    hr_pipeline *pipeline = NULL;
-    const char *origin = hr_arena_printf(&scratch, "%s: %s", recipe->path, pipeline_key(mode));
-    hr_status status = describe(feed, recipe, origin, &scratch, &pipeline, err);
-    if (status != HR_OK) goto done;
-    if (observer) hr_pipeline_observe(pipeline, observer);
-    status = hr_iter_open(pipeline, run_options, &feed->iter, err);
-    if (status != HR_OK) goto done;
+static hr_status check_output(hr_feed *feed, const hr_recipe *recipe, hr_error *err) {
+    HR_TRY(find_columns(feed, recipe, err));
+    if (!hr_iter_batched(feed->iter) && !recipe->keys.row_is_batch)
+        return hr_fail(err, HR_ERR_INVALID, "it needs a \"batch\" stage");
+    if (hr_iter_length(feed->iter) != HR_ENDLESS || (feed->mode == HR_TRAINING && recipe->keys.steps))
+        return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "it repeats for ever, so an epoch would never end");
+}
+
+hr_status hr_feed_connect(hr_feed *feed, const hr_recipe *recipe, const char *origin, hr_error *err) {
+    feed->classes.origin = feed->name;
     feed->classes.names = hr_iter_classes(feed->iter, &feed->classes.count);
-    status = check_output(feed, &recipe->keys, err);
+    hr_status status = check_output(feed, recipe, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", origin);
-    if (status == HR_OK) status = hr_iter_count(feed->iter, err); /* the schedule needs the number of steps */
-done:
-    hr_pipeline_free(pipeline);
-    hr_arena_free(&scratch);
-    return status;
+    return status == HR_OK ? hr_iter_count(feed->iter, err)
+                           : status; /* a schedule needs the number of steps */
 }
 
 void hr_feed_close(hr_feed *feed) {
     hr_row_free(feed->row);
-    hr_iter_free(feed->iter);
+    if (feed->owns_iter) hr_iter_free(feed->iter);
+    hr_arena_free(&feed->arena);
 }
 
 /* Moves the rows that are not padding to the front. The row is the feed's, so it may be written. */
@@ -82,23 +64,35 @@ static void keep_valid(hr_tensor *values, const bool *valid) {
     values->shape.dims[0] = kept;
 }
 
-static hr_batch batch_of(const hr_feed *feed) {
-    hr_tensor input = *hr_row_at(feed->row, feed->input_column),
-              labels = *hr_row_at(feed->row, feed->label_column);
-    const hr_tensor *valid = hr_row_get(feed->row, "_valid");
-    if (!valid || valid->dtype != HR_BOOL || valid->shape.rank != 1) return (hr_batch){input, labels};
-    keep_valid(&input, valid->data);
-    if (feed->label_column == feed->input_column) return (hr_batch){input, input};
-    keep_valid(&labels, valid->data);
-    return (hr_batch){input, labels};
+static hr_tensor tensor_of(const hr_feed *feed, size_t index, const hr_tensor *valid) {
+    for (size_t earlier = 0; earlier < index; earlier++) /* its rows must not move twice */
+        if (feed->columns[earlier] == feed->columns[index]) return feed->batch.tensors[earlier];
+    hr_tensor tensor = *hr_row_at(feed->row, feed->columns[index]);
+    bool has_rows = valid && tensor.shape.rank > 0 && tensor.shape.dims[0] == valid->shape.dims[0];
+    if (has_rows) keep_valid(&tensor, valid->data);
+    return tensor;
 }
 
-hr_status hr_feed_next(hr_feed *feed, hr_batch *batch, hr_error *err) {
+static void fill_batch(hr_feed *feed) {
+    const hr_tensor *valid = hr_row_get(feed->row, "_valid");
+    if (valid && (valid->dtype != HR_BOOL || valid->shape.rank != 1)) valid = NULL;
+    hr_batch *batch = &feed->batch;
+    for (size_t i = 0; i < batch->count; i++) batch->tensors[i] = tensor_of(feed, i, valid);
+    const hr_shape *shape = &batch->tensors[0].shape;
+    batch->samples = shape->rank ? (uint64_t)shape->dims[0] : 1;
+}
+
+hr_status hr_feed_next(hr_feed *feed, hr_error *err) {
     do {
         hr_row_free(feed->row);
         HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
         if (!feed->row) return HR_OK;
-        *batch = batch_of(feed);
-    } while (batch->input.shape.dims[0] == 0); /* every row of a batch may have been skipped */
+        fill_batch(feed);
+    } while (feed->batch.samples == 0); /* every row of a batch may have been skipped */
     return HR_OK;
+}
+
+hr_status hr_feed_fail_empty(const hr_feed *feed, hr_error *err) {
+    return hr_fail(err, HR_ERR_TYPE, "%s: the pipeline gives no samples to %s", feed->name,
+                   feed->mode == HR_TRAINING ? "train on" : "evaluate");
 }

@@ -1,29 +1,45 @@
-/* One of a recipe's pipelines, running over a data set. */
+/* An iterator's rows, as the batches that a model takes. */
 #ifndef HR_TRAIN_FEED_H
 #define HR_TRAIN_FEED_H
 
 #include "headrace/iter.h"
 #include "train/classes.h"
-#include "train/model.h"
+#include "train/recipe.h"
+
+typedef enum { HR_TRAINING, HR_EVALUATING } hr_mode;
+
+/* Views of a row. In order: the inputs, the columns that layers name, the labels, and the mask if there is
+ * one. */
+typedef struct {
+    hr_mode mode;
+    hr_tensor *tensors;
+    size_t count;
+    bool has_mask;
+    uint64_t samples; /* at least 1 */
+} hr_batch;
 
 /* Starts as {0}, which is a feed that is not open. */
 typedef struct {
-    const char *path;
+    const char *name; /* for messages */
     hr_mode mode;
     hr_iter *iter;
+    bool owns_iter;
     hr_classes classes;
-    size_t input_column, label_column;
-    hr_row *row; /* holds the memory of the current batch */
+    size_t *columns; /* by tensor of the batch */
+    hr_row *row;     /* holds the memory of the batch */
+    hr_batch batch;
+    hr_arena arena;
 } hr_feed;
 
-/* Runs the recipe's pipeline for `mode` over `path`: over its train or test split, if it has that.
- * `run_options` go to the iterator. `path` is borrowed. Close the feed also after a failure. */
-HR_MUST_USE hr_status hr_feed_open(hr_feed *feed, const hr_recipe *recipe, hr_mode mode, const char *path,
-                                   const hr_arg *run_options, const hr_observer *observer, hr_error *err);
+/* Finds the recipe's columns, once the first four fields are set. Messages start with `origin`. */
+HR_MUST_USE hr_status hr_feed_connect(hr_feed *feed, const hr_recipe *recipe, const char *origin,
+                                      hr_error *err);
 void hr_feed_close(hr_feed *feed);
 
 /* Takes the next batch that has any samples, which lives until the next call. At the end of an epoch,
  * `feed->row` is NULL. */
-HR_MUST_USE hr_status hr_feed_next(hr_feed *feed, hr_batch *batch, hr_error *err);
+HR_MUST_USE hr_status hr_feed_next(hr_feed *feed, hr_error *err);
+
+HR_MUST_USE hr_status hr_feed_fail_empty(const hr_feed *feed, hr_error *err);
 
 #endif

@@ -1,61 +1,26 @@
+/* Running a model's graphs, compiled or eagerly. */
 #include "train/model.h"
 
-#include "train/parts.h"
-
-enum { LOSS_OUTPUT, PREDICTION_OUTPUT };
-
-static hr_ref scalar_variable(hr_graph *graph, float *value) {
-    return hr_graph_variable(graph, &(hr_tensor){.dtype = HR_F32, .data = value});
-}
-
-static void trace_update(hr_trace *trace, hr_model *model, hr_ref loss) {
-    hr_graph *graph = trace->graph;
-    const hr_traced_weight *weights = trace->named;
-    size_t count = trace->named_count;
-    hr_ref *values = hr_arena_array(&graph->arena, count, sizeof *values);
-    hr_ref *gradients = hr_arena_array(&graph->arena, count, sizeof *gradients);
-    if (!values || !gradients) {
-        hr_graph_fail_memory(graph);
-        return;
-    }
-    for (size_t i = 0; i < count; i++) values[i] = weights[i].value;
-    hr_ref seed = hr_scalar(&graph->builder, HR_F32, 1);
-    hr_graph_differentiate(graph, &loss, &seed, 1, values, count, gradients);
-
-    const hr_part *part = &model->recipe->optimizer;
-    const hr_optimizer *optimizer = (const hr_optimizer *)part->descriptor;
-    hr_ref learning_rate = scalar_variable(graph, &model->learning_rate);
-    for (size_t i = 0; i < count; i++)
-        if (weights[i].role == HR_ROLE_WEIGHT && gradients[i] != HR_NO_REF)
-            optimizer->update(trace, part->params, &weights[i], gradients[i], learning_rate);
-}
-
-static hr_status compile(hr_model *model, hr_mode mode, const hr_batch *batch, hr_plan **out, hr_error *err) {
+static hr_status compile(hr_model *model, const hr_batch *batch, const hr_compile_options *options,
+                         bool updates, hr_plan **out, hr_error *err) {
     hr_graph *graph = hr_graph_new(NULL);
-    if (!graph) return hr_fail_memory(err);
-    const hr_recipe *recipe = model->recipe;
-    hr_trace *trace = hr_trace_new(graph, &model->variables, mode == HR_TRAINING);
-    hr_ref input = hr_graph_input(graph, &batch->input);
-    hr_ref labels = hr_graph_input(graph, &batch->labels);
-    hr_ref prediction = hr_trace_network(trace, &recipe->network, input);
-    const hr_loss *criterion = (const hr_loss *)recipe->loss.descriptor;
-    hr_ref loss = criterion->build(&graph->builder, recipe->loss.params, prediction, labels);
-    hr_graph_output(graph, loss);
-    hr_graph_output(graph, prediction);
-    if (trace && mode == HR_TRAINING) trace_update(trace, model, loss);
-    return hr_graph_compile(graph, model->device, NULL, out, err);
+    hr_model_trace(model, graph, batch, updates);
+    HR_TRY(hr_graph_compile_with(graph, model->parts.device, options, out, err));
+    const hr_observer *observer = model->observer;
+    if (options->show.count && observer && observer->notice)
+        observer->notice(observer->context, hr_plan_text(*out));
+    return HR_OK;
 }
 
 /* Brings the batch's plan to the front, compiling it in place of the least recently used if need be. */
-hr_status hr_model_prepare(hr_model *model, hr_mode mode, const hr_batch *batch, hr_error *err) {
-    const hr_tensor inputs[] = {batch->input, batch->labels};
-    hr_plan **plans = model->plans[mode];
+hr_status hr_model_prepare(hr_model *model, const hr_batch *batch, hr_error *err) {
+    hr_plan **plans = model->plans[batch->mode];
     size_t slot = 0;
-    while (slot + 1 < HR_KEPT_PLANS && plans[slot] && !hr_plan_accepts(plans[slot], inputs)) slot++;
-    if (!plans[slot] || !hr_plan_accepts(plans[slot], inputs)) {
+    while (slot + 1 < HR_KEPT_PLANS && plans[slot] && !hr_plan_accepts(plans[slot], batch->tensors)) slot++;
+    if (!plans[slot] || !hr_plan_accepts(plans[slot], batch->tensors)) {
         hr_plan_free(plans[slot]);
         plans[slot] = NULL;
-        HR_TRY(compile(model, mode, batch, &plans[slot], err));
+        HR_TRY(compile(model, batch, &model->compile, true, &plans[slot], err));
     }
     hr_plan *plan = plans[slot];
     for (; slot > 0; slot--) plans[slot] = plans[slot - 1];
@@ -63,33 +28,111 @@ hr_status hr_model_prepare(hr_model *model, hr_mode mode, const hr_batch *batch,
     return HR_OK;
 }
 
-static uint64_t count_correct(const hr_tensor *prediction, const hr_tensor *labels) {
-    const float *scores = prediction->data;
-    int64_t samples = prediction->shape.dims[0], classes = prediction->shape.dims[1];
-    uint64_t correct = 0;
-    for (int64_t n = 0; n < samples; n++, scores += classes) {
-        int64_t best = 0;
-        for (int64_t c = 1; c < classes; c++)
-            if (scores[c] > scores[best]) best = c;
-        correct += best == hr_tensor_integer(labels, n);
-    }
-    return correct;
+typedef struct {
+    hr_tensor tensors[HR_COUNTED_OUTPUT + 1];
+    size_t count;
+} outputs;
+
+static hr_status take(const hr_model *model, const outputs *made, hr_loss_sum *out, hr_scores *scores,
+                      hr_error *err) {
+    const hr_tensor *tensors = made->tensors;
+    out->terms = hr_tensor_number(&tensors[HR_TERMS_OUTPUT], 0);
+    out->loss = hr_tensor_number(&tensors[HR_LOSS_OUTPUT], 0) * out->terms;
+    if (made->count <= HR_LABELS_OUTPUT) return HR_OK;
+    return hr_scores_add(scores, model->predicts, &tensors[HR_PREDICTION_OUTPUT], &tensors[HR_LABELS_OUTPUT],
+                         made->count > HR_COUNTED_OUTPUT ? &tensors[HR_COUNTED_OUTPUT] : NULL, err);
 }
 
-hr_status hr_model_step(hr_model *model, hr_mode mode, const hr_batch *batch, hr_tally *tally,
-                        hr_error *err) {
-    HR_TRY(hr_model_prepare(model, mode, batch, err));
-    hr_plan *plan = model->plans[mode][0];
-    HR_TRY(hr_plan_run(plan, (const hr_tensor[]){batch->input, batch->labels}, 2, err));
-    int64_t samples = batch->labels.shape.dims[0];
-    tally->samples += samples;
-    tally->loss += hr_tensor_number(hr_plan_output(plan, LOSS_OUTPUT), 0) * (double)samples;
-    tally->correct += count_correct(hr_plan_output(plan, PREDICTION_OUTPUT), &batch->labels);
+static hr_status run_compiled(hr_model *model, const hr_batch *batch, hr_loss_sum *out, hr_scores *scores,
+                              hr_error *err) {
+    HR_TRY(hr_model_prepare(model, batch, err));
+    hr_plan *plan = model->plans[batch->mode][0];
+    HR_TRY(hr_plan_run(plan, batch->tensors, batch->count, err));
+    outputs made = {0};
+    for (; hr_plan_output(plan, made.count); made.count++)
+        made.tensors[made.count] = *hr_plan_output(plan, made.count);
+    return take(model, &made, out, scores, err);
+}
+
+static hr_status run_eagerly(hr_model *model, const hr_batch *batch, hr_loss_sum *out, hr_scores *scores,
+                             hr_error *err) {
+    hr_graph *graph = hr_graph_new(model->parts.device);
+    hr_model_trace(model, graph, batch, true);
+    hr_status status = hr_graph_status(graph, err);
+    outputs made = {0};
+    for (; status == HR_OK && made.count < graph->output_count; made.count++)
+        made.tensors[made.count] = hr_graph_tensor(graph, graph->outputs[made.count]);
+    if (status == HR_OK) status = take(model, &made, out, scores, err);
+    hr_graph_free(graph);
+    return status;
+}
+
+static bool is_finite(const hr_tensor *tensor) {
+    const float *values = tensor->data;
+    size_t count = tensor->dtype == HR_F32 ? hr_shape_count(&tensor->shape) : 0;
+    int faults = 0;
+    for (size_t i = 0; i < count; i++) faults |= !isfinite(values[i]);
+    return !faults;
+}
+
+hr_status hr_check_finite(hr_safetensors tensors, hr_error *err) {
+    for (size_t i = 0; i < tensors.tensor_count; i++)
+        if (!is_finite(&tensors.tensors[i].tensor))
+            return hr_fail(err, HR_ERR_TYPE, "\"%s\" is no longer finite; lower \"learning_rate\"",
+                           tensors.tensors[i].name);
     return HR_OK;
+}
+
+/* The weights are as they were before the batch, so it can run again: unfused, and looking at every result.
+ */
+static void append_first_nan(hr_model *model, const hr_batch *batch, hr_error *err) {
+    static const char *const all = "all";
+    const hr_compile_options checked = {.without = {&all, 1}, .check_nan = true};
+    hr_plan *plan;
+    hr_error found;
+    if (compile(model, batch, &checked, false, &plan, NULL) != HR_OK) return;
+    if (hr_plan_run(plan, batch->tensors, batch->count, &found) == HR_ERR_TYPE)
+        hr_error_append(err, "; it begins at %s", found.message);
+    hr_plan_free(plan);
+}
+
+static hr_status fail_not_finite(hr_model *model, const hr_batch *batch, const char *what, hr_error *err) {
+    HR_TRY(hr_check_finite(hr_model_trained(model), err));
+    hr_error_set(err, "the %s is not finite; %s", what,
+                 batch->mode == HR_TRAINING ? "lower \"learning_rate\", or look for NaN in the data"
+                                            : "look for NaN in the data or the weights");
+    append_first_nan(model, batch, err);
+    return HR_ERR_TYPE;
+}
+
+hr_status hr_model_step(hr_model *model, const hr_batch *batch, hr_loss_sum *out, hr_scores *scores,
+                        hr_error *err) {
+    hr_optimizer *optimizer = batch->mode == HR_TRAINING ? model->parts.optimizer : NULL;
+    if (optimizer) optimizer->finiteness = HR_ALL_FINITE;
+    hr_status status = (model->is_eager ? run_eagerly : run_compiled)(model, batch, out, scores, err);
+    if (optimizer && optimizer->finiteness != HR_ALL_FINITE)
+        return fail_not_finite(model, batch,
+                               optimizer->finiteness == HR_LOSS_NOT_FINITE ? "loss" : "gradient", err);
+    return status == HR_OK && !isfinite(out->loss) ? fail_not_finite(model, batch, "loss", err) : status;
+}
+
+hr_status hr_model_flush(hr_model *model, hr_error *err) {
+    hr_safetensors trained = hr_model_trained(model);
+    hr_graph *graph = hr_graph_new(NULL);
+    hr_weight *weights = graph ? hr_graph_array(graph, trained.tensor_count, sizeof *weights) : NULL;
+    for (size_t i = 0; weights && i < trained.tensor_count; i++)
+        weights[i] = (hr_weight){trained.tensors[i].name,
+                                 hr_graph_variable(graph, &trained.tensors[i].tensor), HR_NO_REF};
+    hr_optimizer_flush(model->parts.optimizer, graph, weights, trained.tensor_count);
+    hr_plan *plan;
+    HR_TRY(hr_graph_compile(graph, model->parts.device, NULL, &plan, err));
+    hr_status status = hr_plan_run(plan, NULL, 0, err);
+    hr_plan_free(plan);
+    return status;
 }
 
 void hr_model_free(hr_model *model) {
     for (size_t mode = 0; mode < HR_COUNTOF(model->plans); mode++)
         for (size_t slot = 0; slot < HR_KEPT_PLANS; slot++) hr_plan_free(model->plans[mode][slot]);
-    hr_variables_release(&model->variables);
+    hr_buffer_free(&model->trained);
 }

@@ -1,91 +1,156 @@
 /* Opening and checking everything that a run needs, before its first step. */
-#include "headrace/train.h"
-
-#include "core/cpu.h"
 #include "core/json.h"
-#include "dataset/description.h"
 #include "engine/pipeline/options.h"
 #include "train/loop.h"
+#include "train/options.h"
+#include "train/recipe_data.h"
 #include "train/registries.h"
 
-#include <math.h>
-
 typedef struct {
-    const char *data, *eval_data, *out, *from, *bad_rows;
-    int64_t epochs, seed; /* reach the run as overrides of the recipe */
-    int64_t threads, memory;
-    int device;
-    bool seek_index;
-} train_options;
-
-static const hr_param params[] = {
-    {HR_PARAM(train_options, data, TEXT), .fallback = "null",
-     .doc = "The data set to train on: its train split, if it has splits."},
-    {HR_PARAM(train_options, eval_data, TEXT), .fallback = "null",
-     .doc = "Held-out data: its test split, if it has one. By default the test split of \"data\", if any."},
-    {HR_PARAM(train_options, out, TEXT), .fallback = "null",
-     .doc = "The folder for checkpoint.safetensors. One from an earlier run is kept under a number."},
-    {HR_PARAM(train_options, from, TEXT), .fallback = "null",
-     .doc = "A checkpoint, or its folder, to take the first weights from."},
-    {HR_PARAM(train_options, epochs, INT), .fallback = "null", .max = 1e6,
-     .doc = "Replaces the recipe's. With 0, the checkpoint in \"from\" is only evaluated."},
-    {HR_PARAM(train_options, seed, INT), .fallback = "null", .max = INFINITY,
-     .doc = "Replaces the recipe's."},
-    {HR_PARAM(train_options, threads, INT), .fallback = "null", .min = 1, .max = 1024,
-     .doc = "By default, the cores that the process may use. The weights do not depend on it."},
-    {HR_PARAM(train_options, device, CHOICE), .fallback = "\"cpu\"", .choices = hr_device_names,
-     .doc = "Where the pipelines and the model run."},
-    {HR_PARAM(train_options, seek_index, BOOL), .fallback = "true",
-     .doc = "Whether the pipelines may use a JPEG seek index."},
-    {HR_PARAM(train_options, memory, INT), .fallback = "null", .min = 1, .max = 1e9,
-     .doc = "The megabytes that each pipeline's queues, buffers and caches share."},
-    {HR_PARAM(train_options, bad_rows, TEXT), .fallback = "null",
-     .doc = "A file that lists the rows that the pipelines skip or replace."},
-};
-
-const hr_descriptor hr_train_options_descriptor = {
-    .name = "training", .doc = "The options of hr_train().", HR_PARAMS(train_options, params)};
-
-typedef struct {
-    train_options options;
+    json_t *given; /* the options */
+    hr_train_options options;
     hr_recipe recipe;
     hr_checkpoint start;
-    hr_device *device;
+    hr_arena start_arena;
     hr_loop loop;
-    hr_arena arena;
+
+    /* Each of these unless the caller has lent one. */
+    hr_device *device;
+    hr_optimizer *optimizer;
+    hr_variables variables;
 } run;
-
-static hr_status read_recipe(run *r, const char *path, const hr_arg *args, hr_error *err) {
-    json_t *options;
-    HR_TRY(hr_json_from_args(NULL, args, &options, err));
-    hr_status status = hr_params_bind(&hr_train_options_descriptor, options, &r->arena, &r->options, err);
-    if (status == HR_OK) status = hr_recipe_load(&r->recipe, path, options, err);
-    json_decref(options);
-    return status;
-}
-
-static hr_status check_options(const train_options *options, bool trains, hr_error *err) {
-    if (trains && !options->data) return hr_fail(err, HR_ERR_INVALID, "training needs \"data\"");
-    if (trains && !options->out)
-        return hr_fail(err, HR_ERR_INVALID, "training needs \"out\", a folder to save in");
-    if (!trains && !options->from)
-        return hr_fail(err, HR_ERR_INVALID, "a run of 0 epochs needs \"from\", a checkpoint to evaluate");
-    if (options->device != HR_DEVICE_CPU)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "the trainer has no backend for the device \"%s\"",
-                       hr_device_names[options->device]);
-    return HR_OK;
-}
 
 static hr_arg unless_zero(const char *name, int64_t value) {
     return value ? hr_int(name, value) : hr_text(name, NULL);
 }
 
-static hr_status open_feeds(run *r, bool trains, hr_error *err) {
-    const train_options *options = &r->options;
-    const char *held_out = options->eval_data;
-    bool picks_own_rows = json_object_get(r->recipe.keys.eval_pipeline, "source") != NULL;
-    if (!held_out && options->data && (picks_own_rows || hr_source_has_split(options->data, "test")))
-        held_out = options->data;
+static hr_status read_options(run *r, const hr_arg *args, hr_error *err) {
+    const hr_train_options *options = &r->options;
+    HR_TRY(hr_json_from_args(NULL, args, &r->given, err));
+    HR_TRY(hr_params_bind(&hr_train_options_descriptor, r->given, &r->loop.arena, &r->options, err));
+    if (options->device != HR_DEVICE_CPU)
+        return hr_fail(err, HR_ERR_UNSUPPORTED, "the trainer has no backend for the device \"%s\"",
+                       hr_device_names[options->device]);
+    if (options->resume && !options->out)
+        return hr_fail(err, HR_ERR_INVALID, "\"resume\" needs \"out\", the folder of the run");
+    return options->from ? hr_checkpoint_read(options->from, &r->start_arena, &r->start, err) : HR_OK;
+}
+
+static hr_status bind_compile_options(run *r, hr_error *err) {
+    json_t *object = r->recipe.keys.compile ? json_copy(r->recipe.keys.compile) : json_object();
+    if (!object) return hr_fail_memory(err);
+    hr_status status = hr_override_params(&hr_compile_options_descriptor, object, r->given, err);
+    if (status == HR_OK)
+        status = hr_params_bind(&hr_compile_options_descriptor, object, &r->loop.arena,
+                                &r->loop.model.compile, err);
+    if (status != HR_OK) hr_error_prefix(err, "compile");
+    json_decref(object);
+    return status;
+}
+
+/* The model's classes are those of its checkpoint, or failing that of its training data. */
+static hr_status agree_on_classes(const run *r, const hr_classes **out, hr_error *err) {
+    const hr_loop *loop = &r->loop;
+    const hr_observer *observer = loop->model.observer;
+    const hr_classes *known = r->options.from ? &r->start.classes : NULL;
+    if (loop->training.iter) {
+        if (known) HR_TRY(hr_classes_compare(known, &loop->training.classes, observer, err));
+        if (!known || known->count == 0) known = &loop->training.classes;
+    }
+    *out = known;
+    return known && loop->held_out.iter ? hr_classes_compare(known, &loop->held_out.classes, observer, err)
+                                        : HR_OK;
+}
+
+static hr_status build_model(run *r, hr_error *err) {
+    hr_model *model = &r->loop.model;
+    if (!model->parts.device) {
+        HR_TRY(hr_device_open(HR_ARGS(unless_zero("threads", r->options.threads)), &r->device, err));
+        model->parts.device = r->device;
+    }
+    r->variables.seed = (uint64_t)r->recipe.keys.seed;
+    if (!model->parts.variables) model->parts.variables = &r->variables;
+    model->recipe = &r->recipe;
+    model->is_eager = r->options.eager;
+    HR_TRY(bind_compile_options(r, err));
+    HR_TRY(hr_loop_rehearse(&r->loop, err));
+    if (!r->options.from) return HR_OK;
+    return hr_checkpoint_fill_weights(&r->start, hr_variables_weights(model->parts.variables), r->recipe.path,
+                                      err);
+}
+
+static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {
+    hr_loop *loop = &r->loop;
+    const char *out = r->options.out;
+    HR_TRY(hr_run_folder_open(out, r->recipe.json, classes, loop->model.observer, &loop->folder, err));
+    if (!r->options.resume) return HR_OK;
+    const char *checkpoint = hr_run_folder_take_over(loop->folder);
+    if (checkpoint) return hr_loop_resume(loop, checkpoint, err);
+    hr_notice(loop->model.observer, "%s holds no checkpoint to resume, so the run starts afresh", out);
+    return HR_OK;
+}
+
+/* Once the recipe is bound and the feeds are open. */
+static hr_status carry_out(run *r, hr_error *err) {
+    hr_loop *loop = &r->loop;
+    const hr_classes *classes;
+    HR_TRY(agree_on_classes(r, &classes, err));
+    HR_TRY(build_model(r, err));
+    if (loop->training.iter && r->options.out) HR_TRY(open_folder(r, classes, err));
+    hr_arena_free(&r->start_arena); /* it may be three times the size of the weights */
+    r->start_arena = (hr_arena){0};
+    loop->save_every = (uint64_t)r->options.save_every;
+    loop->save_seconds = r->options.save_seconds;
+    return hr_loop_run(loop, err);
+}
+
+static void close_run(run *r) {
+    hr_run_folder_close(r->loop.folder);
+    hr_feed_close(&r->loop.training);
+    hr_feed_close(&r->loop.held_out);
+    hr_model_free(&r->loop.model);
+    hr_arena_free(&r->loop.arena);
+    hr_variables_release(&r->variables);
+    hr_optimizer_free(r->optimizer);
+    hr_device_free(r->device);
+    hr_recipe_free(&r->recipe);
+    hr_arena_free(&r->start_arena);
+    json_decref(r->given);
+}
+
+static hr_status read_recipe(run *r, const char *path, hr_error *err) {
+    if (!path && !r->options.from) return hr_fail(err, HR_ERR_INVALID, "training needs the path of a recipe");
+    json_t *json;
+    HR_TRY(path ? hr_json_load_file(path, &json, err) : hr_checkpoint_recipe(&r->start, &json, err));
+    path = hr_arena_text(&r->loop.arena, path ? path : r->start.path);
+    if (!path) {
+        json_decref(json);
+        return hr_fail_memory(err);
+    }
+    HR_TRY(hr_recipe_bind(&r->recipe, &hr_recipe_descriptor, json, path, r->given, err));
+    hr_status status =
+        hr_optimizer_create(r->recipe.keys.optimizer, &r->recipe.keys.optimizing, &r->optimizer, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", path);
+    r->loop.model.parts.optimizer = r->optimizer;
+    return status;
+}
+
+static hr_status check_options(const hr_train_options *options, bool trains, hr_error *err) {
+    if (trains && !options->data) return hr_fail(err, HR_ERR_INVALID, "training needs \"data\"");
+    if (trains && !options->out)
+        return hr_fail(err, HR_ERR_INVALID, "training needs \"out\", a folder to save in");
+    if (!trains && !options->from)
+        return hr_fail(err, HR_ERR_INVALID, "a run of 0 epochs needs \"from\", a checkpoint to evaluate");
+    return HR_OK;
+}
+
+static hr_status open_feeds(run *r, hr_error *err) {
+    const hr_train_options *options = &r->options;
+    bool trains = r->recipe.keys.epochs != 0, holds_out = false;
+    HR_TRY(check_options(options, trains, err));
+    if (!options->eval_data && options->data)
+        HR_TRY(hr_recipe_holds_out(&r->recipe, options->data, &holds_out, err));
+    const char *held_out = holds_out ? options->data : options->eval_data;
     if (!trains && !held_out)
         return hr_fail(err, HR_ERR_INVALID,
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
@@ -94,81 +159,87 @@ static hr_status open_feeds(run *r, bool trains, hr_error *err) {
                 hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
                 unless_zero("memory", options->memory));
     hr_loop *loop = &r->loop;
+    const hr_observer *observer = loop->model.observer;
     if (trains)
-        HR_TRY(hr_feed_open(&loop->training, &r->recipe, HR_TRAINING, options->data, passed_on,
-                            loop->observer, err));
+        HR_TRY(hr_recipe_open_feed(&r->recipe, HR_TRAINING, options->data, passed_on, observer,
+                                   &loop->training, err));
     if (!held_out) return HR_OK;
-    return hr_feed_open(&loop->held_out, &r->recipe, HR_EVALUATING, held_out, passed_on, loop->observer, err);
+    return hr_recipe_open_feed(&r->recipe, HR_EVALUATING, held_out, passed_on, observer, &loop->held_out,
+                               err);
 }
 
-/* The model's classes are those of its checkpoint, or failing that of its training data. */
-static hr_status agree_on_classes(const run *r, const hr_classes **out, hr_error *err) {
-    const hr_loop *loop = &r->loop;
-    const hr_classes *known = r->options.from ? &r->start.classes : NULL;
-    if (loop->training.iter) {
-        if (known) HR_TRY(hr_classes_compare(known, &loop->training.classes, loop->observer, err));
-        if (!known || known->count == 0) known = &loop->training.classes;
-    }
-    *out = known;
-    return loop->held_out.iter ? hr_classes_compare(known, &loop->held_out.classes, loop->observer, err)
-                               : HR_OK;
+hr_status hr_train_with(const char *recipe, const hr_arg *options, const hr_observer *observer,
+                        const hr_callbacks *callbacks, hr_error *err) {
+    run r = {.loop = {.model.observer = observer, .callbacks = callbacks ? *callbacks : (hr_callbacks){0}}};
+    hr_status status = read_options(&r, options, err);
+    if (status == HR_OK) status = read_recipe(&r, recipe, err);
+    if (status == HR_OK) status = open_feeds(&r, err);
+    if (status == HR_OK) status = carry_out(&r, err);
+    close_run(&r);
+    return status;
 }
 
-static hr_status check_all_weights_used(const run *r, hr_error *err) {
-    hr_safetensors used = hr_variables_weights(&r->loop.model.variables);
-    for (size_t i = 0; i < r->start.weights.tensor_count; i++) {
-        const char *name = r->start.weights.tensors[i].name;
-        if (!hr_safetensors_find(&used, name))
-            return hr_fail(err, HR_ERR_TYPE, "%s: no layer of %s takes \"%s\"", r->options.from,
-                           r->recipe.path, name);
-    }
-    return HR_OK;
-}
+typedef struct {
+    hr_report_fn report;
+    void *context;
+} reporter;
 
-static hr_status build_model(run *r, hr_error *err) {
-    hr_loop *loop = &r->loop;
-    int threads = r->options.threads ? (int)r->options.threads : hr_cpu_count();
-    HR_TRY(hr_device_open(HR_ARGS(hr_int("threads", threads)), &r->device, err));
-    loop->model = (hr_model){
-        .recipe = &r->recipe,
-        .device = r->device,
-        .variables = {.seed = r->recipe.keys.seed, .start = r->options.from ? &r->start.weights : NULL},
-    };
-    if (loop->training.iter) HR_TRY(hr_loop_rehearse(loop, &loop->training, err));
-    if (loop->held_out.iter) HR_TRY(hr_loop_rehearse(loop, &loop->held_out, err));
-    return check_all_weights_used(r, err);
-}
-
-static hr_status open_run(run *r, const char *recipe, const hr_arg *args, hr_error *err) {
-    const train_options *options = &r->options;
-    HR_TRY(read_recipe(r, recipe, args, err));
-    bool trains = r->recipe.keys.epochs > 0;
-    HR_TRY(check_options(options, trains, err));
-    if (options->from) HR_TRY(hr_checkpoint_read(options->from, &r->arena, &r->start, err));
-    HR_TRY(open_feeds(r, trains, err));
-    const hr_classes *classes;
-    HR_TRY(agree_on_classes(r, &classes, err));
-    HR_TRY(build_model(r, err));
-    if (!trains) return HR_OK;
-    return hr_run_folder_open(options->out, &r->recipe, classes, r->loop.observer, &r->loop.folder, err);
-}
-
-static void close_run(run *r) {
-    hr_run_folder_close(r->loop.folder);
-    hr_feed_close(&r->loop.training);
-    hr_feed_close(&r->loop.held_out);
-    hr_model_free(&r->loop.model);
-    hr_device_free(r->device);
-    hr_recipe_free(&r->recipe);
-    hr_arena_free(&r->arena);
+static bool report_and_go_on(void *context, const hr_epoch_report *report) {
+    const reporter *to = context;
+    if (to->report) to->report(to->context, report);
+    return true;
 }
 
 hr_status hr_train(const char *recipe, const hr_arg *options, const hr_observer *observer,
                    hr_report_fn report, void *context, hr_error *err) {
-    if (!recipe) return hr_fail(err, HR_ERR_INVALID, "training needs the path of a recipe");
-    run r = {.loop = {.observer = observer, .report = report, .report_context = context}};
-    hr_status status = open_run(&r, recipe, options, err);
-    if (status == HR_OK) status = hr_loop_run(&r.loop, err);
+    hr_callbacks callbacks = {.on_epoch = report_and_go_on, .context = &(reporter){report, context}};
+    return hr_train_with(recipe, options, observer, &callbacks, err);
+}
+
+static hr_status check_parts(const hr_training *parts, const json_t *given, hr_error *err) {
+    if (!parts || !parts->build)
+        return hr_fail(err, HR_ERR_INVALID, "there is no function to build the network");
+    if (!parts->training && !parts->held_out) return hr_fail(err, HR_ERR_INVALID, "there is no data");
+    if (parts->training == parts->held_out)
+        return hr_fail(err, HR_ERR_INVALID, "training and evaluation need an iterator each");
+    if (parts->training && !parts->optimizer)
+        return hr_fail(err, HR_ERR_INVALID, "training needs an optimizer");
+    static const char *const for_files[] = {"data",       "eval_data", "learning_rate",
+                                            "seek_index", "memory",    "bad_rows"};
+    for (size_t i = 0; i < HR_COUNTOF(for_files); i++)
+        if (json_object_get(given, for_files[i]))
+            return hr_fail(err, HR_ERR_INVALID, "only a recipe file takes the option \"%s\"", for_files[i]);
+    return HR_OK;
+}
+
+static hr_status borrow_feed(run *r, hr_feed *feed, hr_mode mode, hr_iter *iter, hr_error *err) {
+    *feed = (hr_feed){mode == HR_TRAINING ? "the training data" : "the held-out data", .mode = mode,
+                      .iter = iter};
+    return iter ? hr_feed_connect(feed, &r->recipe, feed->name, err) : HR_OK;
+}
+
+static hr_status take_parts(run *r, const hr_training *parts, const hr_arg *keys, hr_error *err) {
+    HR_TRY(check_parts(parts, r->given, err));
+    r->loop.model.parts = *parts;
+    json_t *json;
+    HR_TRY(hr_json_from_args(NULL, keys, &json, err));
+    bool failed = !parts->training && json_object_set_new(json, "epochs", json_integer(0)) != 0;
+    HR_TRY(hr_recipe_bind(&r->recipe, &hr_network_recipe_descriptor, json, "the network", r->given, err));
+    /* So that a run with another optimizer does not resume. */
+    failed |= parts->training && json_object_update(json, parts->optimizer->description) != 0;
+    if (failed) return hr_fail_memory(err);
+    if (parts->training && r->recipe.keys.epochs == 0)
+        return hr_fail(err, HR_ERR_INVALID, "\"epochs\" is 0, but there is data to train on");
+    HR_TRY(borrow_feed(r, &r->loop.training, HR_TRAINING, parts->training, err));
+    return borrow_feed(r, &r->loop.held_out, HR_EVALUATING, parts->held_out, err);
+}
+
+hr_status hr_train_network(const hr_training *training, const hr_arg *keys, const hr_arg *options,
+                           const hr_observer *observer, const hr_callbacks *callbacks, hr_error *err) {
+    run r = {.loop = {.model.observer = observer, .callbacks = callbacks ? *callbacks : (hr_callbacks){0}}};
+    hr_status status = read_options(&r, options, err);
+    if (status == HR_OK) status = take_parts(&r, training, keys, err);
+    if (status == HR_OK) status = carry_out(&r, err);
     close_run(&r);
     return status;
 }

@@ -71,16 +71,20 @@ def recipe(path, decode=False, **changes):
     return path
 
 
-def read_checkpoint(path):
-    """Returns the arrays by name, and the metadata."""
+STORED_TYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U64": "<u8", "U8": "u1"}
+
+
+def read_checkpoint(path, whole=False):
+    """Returns the weights by name, or with `whole` all that the run has saved; and the metadata."""
     contents = path.read_bytes()
     (length,) = struct.unpack_from("<Q", contents)
     header, data = json.loads(contents[8 : 8 + length]), contents[8 + length :]
     metadata = header.pop("__metadata__")
     arrays = {}
     for name, entry in header.items():
-        assert entry["dtype"] == "F32"
-        arrays[name] = np.frombuffer(data[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
+        elements = np.frombuffer(data[slice(*entry["data_offsets"])], STORED_TYPES[entry["dtype"]])
+        if whole or "/" not in name:
+            arrays[name] = elements.reshape(entry["shape"])
     return arrays, metadata
 
 

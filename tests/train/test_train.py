@@ -42,7 +42,7 @@ def test_it_learns_and_saves_what_it_learnt(tmp_path, data):
     arrays, metadata = read_checkpoint(out / "checkpoint.safetensors")
     shapes = {name: array.shape for name, array in arrays.items()}
     assert shapes == {"0.weight": (4, 1, 3, 3), "0.bias": (4,), "4.weight": (3, 64), "4.bias": (3,)}
-    assert (metadata["headrace_checkpoint"], metadata["epoch"]) == ("1", "4")
+    assert (metadata["headrace_checkpoint"], metadata["epoch"]) == ("2", "4")
     assert json.loads(metadata["recipe"]) == {**json.loads(path.read_text()), "epochs": 4}
 
     (again,) = lines("train", path, "--data", data, "--from", out, "--epochs", 0, "--json")

@@ -751,14 +751,129 @@ def batch_norm_inference(
 ) -> Tensor:
     """(x - mean) / sqrt(variance + epsilon) * weight + bias, for each channel."""
 
+def sgd(
+    weight: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    weight_decay: float = 0,
+) -> Tensor:
+    """Plain gradient descent. One step, in place."""
+
 def momentum(
     weight: TensorLike,
     velocity: TensorLike,
     gradient: TensorLike,
     learning_rate: TensorLike,
-    momentum: float = 0.9,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
     *,
-    weight_decay: float = 0,
+    momentum: float = 0.9,
     nesterov: bool = False,
+    weight_decay: float = 0,
 ) -> tuple[Tensor, Tensor]:
-    """One step of gradient descent with momentum."""
+    """Gradient descent with momentum, as in PyTorch's SGD. One step, in place."""
+
+def adam(
+    weight: TensorLike,
+    moment1: TensorLike,
+    moment2: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    step: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    weight_decay: float = 0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Adam, as in PyTorch: weight decay is added to the gradient. One step, in place."""
+
+def adam_weight_decay(
+    weight: TensorLike,
+    moment1: TensorLike,
+    moment2: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    step: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    weight_decay: float = 0.01,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Adam with the weight decay apart from the gradient, as in PyTorch's AdamW. One step, in place."""
+
+def lamb(
+    weight: TensorLike,
+    moment1: TensorLike,
+    moment2: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    step: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-06,
+    weight_decay: float = 0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The direction of adam_weight_decay, scaled to the norm of each weight. For large batches. One
+    step, in place."""
+
+def lars(
+    weight: TensorLike,
+    velocity: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    momentum: float = 0.9,
+    trust: float = 0.001,
+    epsilon: float = 1e-08,
+    weight_decay: float = 0,
+) -> tuple[Tensor, Tensor]:
+    """Momentum, with each gradient scaled to the norm of its weight. For large batches. One step, in
+    place."""
+
+def rms_prop(
+    weight: TensorLike,
+    mean_square: TensorLike,
+    mean: TensorLike,
+    velocity: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    alpha: float = 0.99,
+    momentum: float = 0,
+    centered: bool = False,
+    epsilon: float = 1e-08,
+    weight_decay: float = 0,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Divides by the gradient's recent size, as in PyTorch's RMSprop. One step, in place."""
+
+def ftrl(
+    weight: TensorLike,
+    accumulator: TensorLike,
+    linear: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    scale: TensorLike | None = None,
+    proceed: TensorLike | None = None,
+    *,
+    l1: float = 0,
+    l2: float = 0,
+    initial_accumulator: float = 0.1,
+    weight_decay: float = 0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """FTRL-Proximal, whose l1 makes weights exactly zero. One step, in place."""

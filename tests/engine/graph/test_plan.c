@@ -88,7 +88,7 @@ TEST(a_view_keeps_its_memory_alive_and_inputs_are_not_copied) {
 /* Descends along the gradient 2 * weight, without momentum, at the rate 1/4: each run halves the weight. */
 static void add_update(hr_graph *graph, hr_ref weight) {
     static float velocity, rate = 0.25f;
-    HR_APPLY(&graph->builder, &hr_op_momentum, &(hr_momentum_params){0}, weight,
+    HR_APPLY(&graph->builder, &hr_op_momentum, &(hr_update_params){0}, weight,
              hr_graph_variable(graph, &(hr_tensor){HR_F32, SCALAR, &velocity}), doubled(graph, weight),
              hr_graph_variable(graph, &(hr_tensor){HR_F32, SCALAR, &rate}));
 }
