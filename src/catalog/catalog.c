@@ -1,5 +1,6 @@
 #include "headrace/catalog.h"
 
+#include "catalog/probe.h"
 #include "core/nearest.h"
 #include "dataset/builder.h"
 #include "dataset/description.h"
@@ -82,8 +83,10 @@ static hr_status collect(json_t *list, const char *name, hr_error *err) {
             const hr_descriptor *descriptor = registries[i]->entries[k];
             if (name) hr_nearest_offer(&nearest, descriptor->name);
             if (name && strcmp(name, descriptor->name) != 0) continue;
-            if (json_array_append_new(list, describe(registries[i]->kind, descriptor)) != 0)
-                return hr_fail_memory(err);
+            json_t *entry = describe(registries[i]->kind, descriptor);
+            if (json_array_append_new(list, entry) != 0) return hr_fail_memory(err);
+            if (name && registries[i] == hr_op_registry())
+                HR_TRY(hr_probe_op((const hr_op *)descriptor, entry, err));
         }
     }
     return json_array_size(list) > 0 ? HR_OK : hr_fail_unknown(err, "name", &nearest);

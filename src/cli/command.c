@@ -87,6 +87,13 @@ static void add_operand(arguments *args, int *count, const char *word) {
     ++*count;
 }
 
+synopsis synopsis_of(const command *chosen) {
+    synopsis out;
+    snprintf(out.text, sizeof out.text, "%s%s%s", chosen->name, *chosen->operands ? " " : "",
+             chosen->operands);
+    return out;
+}
+
 hr_status parse_arguments(const command *chosen, int argc, char **argv, arguments *out, hr_error *err) {
     *out = (arguments){.command = chosen};
     struct option known[MOST_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -114,8 +121,8 @@ hr_status parse_arguments(const command *chosen, int argc, char **argv, argument
     collect_options(out, world);
     if (out->wants_help || (operands >= chosen->least_operands && operands <= chosen->most_operands))
         return HR_OK;
-    return fail(err, HR_ERR_INVALID, "usage: headrace %s %s; see headrace help %s", chosen->name,
-                chosen->operands, chosen->name);
+    return fail(err, HR_ERR_INVALID, "usage: headrace %s; see headrace help %s", synopsis_of(chosen).text,
+                chosen->name);
 }
 
 void free_arguments(arguments *args) {

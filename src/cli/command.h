@@ -64,6 +64,12 @@ extern const size_t command_count;
 
 const command *find_command(const char *name);
 
+/* The name and the operands: "cat INPUT". */
+typedef struct {
+    char text[100];
+} synopsis;
+synopsis synopsis_of(const command *chosen);
+
 /* `argv[0]` is the command's name. Free the result even if this fails. */
 hr_status parse_arguments(const command *chosen, int argc, char **argv, arguments *out, hr_error *err);
 void free_arguments(arguments *args);

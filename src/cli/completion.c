@@ -61,6 +61,7 @@ static void print_bash_cases(const command *chosen, const json_t *catalog) {
     printf("    '%s '*' -'*) words='--help", chosen->name);
     for (const flag *spec = chosen->flags; spec < end; spec++) printf(" --%s", spec->name);
     puts("' ;;");
+    if (chosen->most_operands == 0) printf("    '%s '*) ;;\n", chosen->name);
     if (!takes_topic(chosen)) return;
     printf("    '%s '*) words='", chosen->name);
     print_topics(catalog);
@@ -110,7 +111,7 @@ static void print_zsh_case(const command *chosen, const json_t *catalog) {
         print_topics(catalog);
         puts(")' ;;");
     } else {
-        puts("        '*:file:_files' ;;");
+        puts(chosen->most_operands > 0 ? "        '*:file:_files' ;;" : "        ;;");
     }
 }
 
@@ -155,6 +156,8 @@ static void print_fish_command(const command *chosen, const json_t *catalog) {
         }
         print_fish_doc(spec->doc);
     }
+    if (chosen->most_operands == 0)
+        printf("complete -c headrace -n '__headrace_command_is %s' -f\n", chosen->name);
     if (!takes_topic(chosen)) return;
     printf("complete -c headrace -n '__headrace_command_is %s' -f -a '", chosen->name);
     print_topics(catalog);

@@ -9,11 +9,12 @@
 
 extern const command convert_command, index_command, inspect_command, verify_command, cat_command,
     bench_command, explain_command, train_command, eval_command, help_command;
-extern const command replay_command, preview_command;
+extern const command replay_command, preview_command, ops_command;
 
 const command *const commands[] = {
-    &convert_command, &index_command,  &inspect_command, &verify_command, &cat_command,  &bench_command,
-    &explain_command, &replay_command, &preview_command, &train_command,  &eval_command, &help_command,
+    &convert_command, &index_command,   &inspect_command, &verify_command,  &cat_command,
+    &bench_command,   &explain_command, &replay_command,  &preview_command, &train_command,
+    &eval_command,    &ops_command,     &help_command,
 };
 const size_t command_count = COUNTOF(commands);
 

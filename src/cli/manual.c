@@ -50,7 +50,7 @@ static void print_command(const command *chosen) {
 }
 
 static void print_catalog(const json_t *catalog) {
-    puts(".SH NAMES IN PIPELINE FILES AND RECIPES");
+    puts(".SH NAMES IN PIPELINE FILES, RECIPES AND GRAPHS");
     print_line("`headrace help NAME` lists the parameters of each.");
     const char *kind = "";
     size_t index;

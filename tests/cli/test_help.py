@@ -19,6 +19,8 @@ COMPLETED = {
     "cat --resume it": ["cat", "--resume", AWKWARD_FILE],
     "cat --limit it": ["cat", "--limit", "it"],
     "verify --max-s": ["verify", "--max-s"],
+    "ops --mar": ["ops", "--markdown"],
+    "ops it": ["ops", "it"],
     "help hwc_": ["help", "hwc_to_chw"],
 }
 

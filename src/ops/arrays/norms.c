@@ -80,22 +80,10 @@ const hr_op hr_op_clip_by_norm = {
     .expand = expand_clip,
 };
 
-static hr_ref scaled_sum(const hr_use *use, size_t input, double factor) {
-    hr_builder *b = use->builder;
-    if (!hr_require_floats(use, input, "the input", HR_ANY_RANK)) return HR_NO_REF;
-    hr_ref sum = sum_squares(b, use->in[input], &(hr_reduce_params){0});
-    return hr_cast_to(b, factor == 1 ? sum : hr_scale(b, sum, factor), use->in_type[input].dtype);
-}
-
-static void expand_l2_loss(const hr_use *use, hr_ref *out) {
-    *out = scaled_sum(use, 0, 0.5);
-}
-
-static const hr_op l2_loss = {
-    {.name = "l2_loss", .doc = "Half the sum of the squares."}, .inputs = "x", .expand = expand_l2_loss};
-
 static void expand_square_sums(const hr_use *use, hr_ref *out) {
-    for (size_t i = 0; i < use->output_count; i++) out[i] = scaled_sum(use, i, 1);
+    hr_builder *b = use->builder;
+    for (size_t i = 0; i < use->output_count && hr_require_floats(use, i, "the input", HR_ANY_RANK); i++)
+        out[i] = hr_cast_to(b, sum_squares(b, use->in[i], &(hr_reduce_params){0}), use->in_type[i].dtype);
 }
 
 static const hr_op square_sum_all = {
@@ -130,5 +118,6 @@ static const hr_op float_status = {
     .expand = expand_float_status,
 };
 
-hr_op_family hr_norm_ops = {&hr_op_norm,     &hr_op_l2_normalize, &hr_op_clip_by_norm, &l2_loss,
-                            &square_sum_all, &equal_count,        &float_status,       NULL};
+hr_op_family hr_norm_ops = {
+    &hr_op_norm, &hr_op_l2_normalize, &hr_op_clip_by_norm, &square_sum_all, &equal_count, &float_status,
+    NULL};

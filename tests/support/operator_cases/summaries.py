@@ -76,7 +76,6 @@ CASES = [
         params={"axis": 1},
     ),
     Case("clip_by_norm", [X, np.float32(2)], lambda x, limit: x * limit / np.linalg.norm(x)),
-    Case("l2_loss", [X], lambda x: (x**2).sum() / 2),
     Case("square_sum_all", [X, floats(3)], lambda a, b: [(a**2).sum(), (b**2).sum()]),
     Case("equal_count", [integers(5, 9, high=3)] * 2, lambda a, b: (a == b).sum()),
     *(
