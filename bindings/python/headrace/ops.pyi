@@ -436,9 +436,6 @@ def l2_normalize(x: TensorLike, axis: _Ints = 1, *, epsilon: float = 1e-12) -> T
 def clip_by_norm(x: TensorLike, limit: TensorLike, axis: _Ints | None = None) -> Tensor:
     """Scales x down where its norm exceeds the limit."""
 
-def l2_loss(x: TensorLike) -> Tensor:
-    """Half the sum of the squares."""
-
 def square_sum_all(a: TensorLike, b: TensorLike) -> tuple[Tensor, Tensor]:
     """The sum of the squares of a, and that of b."""
 
