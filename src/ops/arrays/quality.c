@@ -1,4 +1,5 @@
-/* Measures of pictures, [batch, channels, height, width]. */
+#include "ops/arrays/quality.h"
+
 #include "ops/arrays/slice.h"
 #include "ops/convolution.h"
 #include "ops/reduction.h"
@@ -16,18 +17,13 @@ static void expand_gradients(const hr_use *use, hr_ref *out) {
     }
 }
 
-static const hr_op image_gradients = {
+const hr_op hr_op_image_gradients = {
     {.name = "image_gradients",
      .doc = "The pixel below minus each pixel, and the same to the right; 0 in the last row or column."},
     .inputs = "x",
     .outputs = 2,
     .expand = expand_gradients,
 };
-
-typedef struct {
-    double max_val, filter_sigma, k1, k2;
-    int64_t filter_size;
-} quality_params;
 
 static bool check_pair(const hr_use *use) {
     return hr_require_floats(use, 0, "a", 4) && hr_require_like_first(use, 1, "b");
@@ -43,12 +39,12 @@ static void expand_psnr(const hr_use *use, hr_ref *out) {
     if (!check_pair(use)) return;
     hr_ref error = HR_OP(b, sub, hr_cast_to(b, use->in[0], HR_F32), hr_cast_to(b, use->in[1], HR_F32));
     hr_ref noise = hr_scale(b, HR_OP(b, log, mean_of_each(b, HR_OP(b, square, error))), -10 / log(10));
-    double peak = 20 * log10(((const quality_params *)use->params)->max_val);
+    double peak = 20 * log10(((const hr_quality_params *)use->params)->max_val);
     *out = hr_cast_to(b, hr_shift(b, noise, peak), use->in_type[0].dtype);
 }
 
 static double bell(const void *context, int64_t tap) {
-    const quality_params *p = context;
+    const hr_quality_params *p = context;
     double offset = ((double)tap - (double)(p->filter_size - 1) / 2) / p->filter_sigma;
     return exp(-offset * offset / 2);
 }
@@ -76,7 +72,7 @@ static hr_ref add_squares(hr_builder *b, hr_ref x, hr_ref y) {
 }
 
 static void expand_ssim(const hr_use *use, hr_ref *out) {
-    const quality_params *p = use->params;
+    const hr_quality_params *p = use->params;
     hr_builder *b = use->builder;
     if (!check_pair(use)) return;
     hr_ref taps = hr_tabulate(b, HR_F32, p->filter_size, bell, p);
@@ -91,32 +87,20 @@ static void expand_ssim(const hr_use *use, hr_ref *out) {
     *out = hr_cast_to(b, mean_of_each(b, map), use->in_type[0].dtype);
 }
 
-/* psnr takes only the first. */
-static const hr_param params[] = {
-    {HR_PARAM(quality_params, max_val, NUMBER), .min = 1e-6, .max = 1e12, .fallback = "1",
-     .doc = "The range of a pixel's values."},
-    {HR_PARAM(quality_params, filter_size, INT), .min = 1, .max = 65536, .fallback = "11",
-     .doc = "The side of the Gaussian window."},
-    {HR_PARAM(quality_params, filter_sigma, NUMBER), .min = 0.1, .max = 65536, .fallback = "1.5",
-     .doc = "Its standard deviation."},
-    {HR_PARAM(quality_params, k1, NUMBER), .max = 1, .fallback = "0.01",
-     .doc = "Steadies the ratio of means."},
-    {HR_PARAM(quality_params, k2, NUMBER), .max = 1, .fallback = "0.03",
-     .doc = "Steadies the ratio of variances."},
-};
+static const hr_param params[] = {HR_PSNR_PARAMS, HR_WINDOW_OF_SSIM_PARAMS};
 
-static const hr_op psnr = {
+const hr_op hr_op_psnr = {
     {"psnr", "The peak signal-to-noise ratio of each pair of pictures, in decibels.", params, 1,
-     .params_size = sizeof(quality_params)},
+     .params_size = sizeof(hr_quality_params)},
     .inputs = "a b",
     .expand = expand_psnr,
 };
 
-static const hr_op ssim = {
+const hr_op hr_op_ssim = {
     {"ssim", "The structural similarity of each pair of pictures, over all channels and whole windows.",
-     HR_PARAMS(quality_params, params)},
+     HR_PARAMS(hr_quality_params, params)},
     .inputs = "a b",
     .expand = expand_ssim,
 };
 
-hr_op_family hr_quality_ops = {&image_gradients, &psnr, &ssim, NULL};
+hr_op_family hr_quality_ops = {&hr_op_image_gradients, &hr_op_psnr, &hr_op_ssim, NULL};

@@ -1,6 +1,6 @@
 /* Layers that normalise, and those that measure or limit a length. */
+#include "ops/arrays/norms.h"
 #include "ops/batch_norm.h"
-#include "ops/reduction.h"
 #include "ops/sequences/layer_norm.h"
 #include "ops/shape.h"
 #include "train/layers/layers.h"
@@ -103,22 +103,6 @@ const hr_layer hr_layer_layer_norm = {
     &hr_op_layer_norm,
 };
 
-/* In float32, because squares soon overflow float16. */
-static hr_ref sum_of_squares(const hr_layer_use *use, const hr_reduce_params *over) {
-    if (!hr_layer_takes(use, 0, HR_MAX_RANK, "floats")) return HR_NO_REF;
-    hr_builder *b = use->builder;
-    return HR_APPLY(b, &hr_op_reduce_sum, over, HR_OP(b, square, hr_cast_to(b, use->x, HR_F32)));
-}
-
-static hr_ref build_norm(const hr_layer_use *use) {
-    hr_builder *b = use->builder;
-    hr_ref sum = sum_of_squares(use, use->params);
-    /* The root's slope at zero is infinite, so it is never taken there. */
-    hr_ref is_not_zero = HR_OP(b, not_equal, sum, hr_scalar_like(b, sum, 0));
-    hr_ref root = HR_OP(b, sqrt, HR_OP(b, select, is_not_zero, sum, hr_scalar_like(b, sum, 1)));
-    return hr_cast_to(b, hr_keep_where(b, is_not_zero, root), use->type.dtype);
-}
-
 #define AXES_DOC "The axes that a length is taken over; by default all."
 
 static const hr_param norm_params[] = {
@@ -129,7 +113,8 @@ static const hr_param norm_params[] = {
 
 const hr_layer hr_layer_norm = {
     {"norm", "The Euclidean length.", HR_PARAMS(hr_reduce_params, norm_params)},
-    .build = build_norm,
+    hr_build_plain,
+    &hr_op_norm,
 };
 
 typedef struct {
@@ -139,11 +124,9 @@ typedef struct {
 
 static hr_ref build_clip_by_norm(const hr_layer_use *use) {
     const clip_params *p = use->params;
-    hr_builder *b = use->builder;
-    hr_ref sum = sum_of_squares(use, &(hr_reduce_params){p->axis, .keep_dims = true});
-    hr_ref at_least = HR_OP(b, maximum, sum, hr_scalar_like(b, sum, p->clip_norm * p->clip_norm));
-    hr_ref factor = hr_scale(b, HR_OP(b, rsqrt, at_least), p->clip_norm);
-    return hr_cast_to(b, HR_OP(b, mul, hr_cast_to(b, use->x, HR_F32), factor), use->type.dtype);
+    hr_ref limit = hr_scalar_like(use->builder, use->x, p->clip_norm);
+    return HR_APPLY(use->builder, &hr_op_clip_by_norm, &(hr_rescaling_params){.axis = p->axis}, use->x,
+                    limit);
 }
 
 static const hr_param clip_param_list[] = {

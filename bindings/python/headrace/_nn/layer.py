@@ -71,7 +71,7 @@ class Layer(Module):
     def _variables(self, prefix: str = "", *, may_be_unused: bool = False) -> Iterator[tuple[str, Variable]]:
         if not self._has_run and not may_be_unused:
             raise InvalidError(
-                f"{prefix or self!r} has seen no input yet; call build() with an example first"
+                f"{prefix or repr(self)} has seen no input yet; call build() with an example first"
             )
         return super()._variables(prefix)
 
