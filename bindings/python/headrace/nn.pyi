@@ -261,8 +261,7 @@ class SSIM(Layer):
         k1: float = 0.01,
         k2: float = 0.03,
     ) -> None:
-        """The structural similarity of each pair of pictures: its mean over channels and whole
-        windows."""
+        """The structural similarity of each pair of pictures, over all channels and whole windows."""
 
 class LSTM(Layer):
     def __init__(
