@@ -35,6 +35,7 @@
     DO(lstm) \
     DO(cross_entropy) \
     DO(loss) \
+    DO(ctc) \
     /* the end of matrices and sequences */ \
     DO(channel) \
     DO(convolution) \

@@ -3,23 +3,21 @@
 import os
 import signal
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
 from . import _native
+from ._openblas import extra_openblas
 from .arrow import _command
 
 
 def openblas_variables() -> dict[str, str]:
     """Points the trainer to the OpenBLAS of the `train` extra, if that is installed."""
-    package = find_spec("scipy_openblas32")
-    if package is None or package.origin is None or os.environ.get("HEADRACE_OPENBLAS"):
+    library = extra_openblas()
+    if library is None or os.environ.get("HEADRACE_OPENBLAS"):
         return {}
-    for library in Path(package.origin).parent.glob("lib/libscipy_openblas*.so"):
-        # The trainer has threads of its own, and this build offers no way to end the ones that it starts.
-        return {"HEADRACE_OPENBLAS": str(library), "OPENBLAS_NUM_THREADS": "1"}
-    return {}
+    # The trainer has threads of its own, and this build offers no way to end the ones that it starts.
+    return {"HEADRACE_OPENBLAS": library, "OPENBLAS_NUM_THREADS": "1"}
 
 
 def main() -> NoReturn:

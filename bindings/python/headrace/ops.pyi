@@ -658,6 +658,19 @@ def sigmoid_cross_entropy_with_logits(
 def l2_loss(x: TensorLike) -> Tensor:
     """Half the sum of the squares."""
 
+def ctc_loss(
+    logits: TensorLike,
+    targets: TensorLike,
+    input_lengths: TensorLike,
+    target_lengths: TensorLike,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+    *,
+    blank: int = 0,
+    zero_infinity: bool = False,
+) -> Tensor:
+    """-log of the chance of all the alignments of padded targets with logits [batch, time, classes],
+    where PyTorch has time first. The mean first divides each loss by its target's length."""
+
 def bias_add(x: TensorLike, bias: TensorLike) -> Tensor:
     """Adds one value to each channel."""
 

@@ -1,6 +1,7 @@
 #include "engine/graph/device.h"
 
 #include "core/cpu.h"
+#include "ops/cpu/blas.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 typedef struct {
     int64_t threads;
     int kernels;
+    const char *openblas;
 } device_options;
 
 enum { KERNELS_FASTEST, KERNELS_PORTABLE, KERNELS_REFERENCE };
@@ -21,6 +23,9 @@ static const hr_param params[] = {
      .doc =
          "The fastest for this processor; those that any processor has; or the plain loops that define the "
          "operators, on one thread."},
+    {HR_PARAM(device_options, openblas, TEXT), .fallback = "null",
+     .doc = "A file to load in place of the system's OpenBLAS, unless HEADRACE_OPENBLAS names one. A process "
+            "loads only one, when a product first needs it."},
 };
 
 const hr_descriptor hr_device_options_descriptor = {"device", "The options of hr_device_open().",
@@ -41,6 +46,7 @@ hr_status hr_device_open(const hr_arg *options, hr_device **out, hr_error *err) 
     hr_arena arena = {0};
     device_options bound;
     hr_status status = hr_params_bind_args(&hr_device_options_descriptor, options, &arena, &bound, err);
+    if (status == HR_OK && bound.openblas) status = hr_blas_prefer(bound.openblas, err);
     hr_arena_free(&arena);
     HR_TRY(status);
     hr_backend *backend;

@@ -2,12 +2,26 @@
 
 #include <cblas.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static __typeof__(cblas_sgemm) *sgemm; /* NULL if loading failed */
 static hr_error failure;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static char preferred[PATH_MAX] = "libopenblas.so.0"; /* guarded by `lock` */
+
+hr_status hr_blas_prefer(const char *path, hr_error *err) {
+    size_t length = strlen(path);
+    if (length == 0 || length >= sizeof preferred)
+        return hr_fail(err, HR_ERR_INVALID, "the path of OpenBLAS is empty or too long");
+    pthread_mutex_lock(&lock);
+    memcpy(preferred, path, length + 1);
+    pthread_mutex_unlock(&lock);
+    return HR_OK;
+}
 
 /* The scipy-openblas32 package puts "scipy_" before each name. */
 #define FIND(library, name) find_either(library, name, "scipy_" name)
@@ -19,7 +33,11 @@ static void *find_either(void *library, const char *name, const char *other_name
 
 static void load(void) {
     const char *chosen = secure_getenv("HEADRACE_OPENBLAS");
-    const char *name = chosen && *chosen ? chosen : "libopenblas.so.0";
+    char fallback[sizeof preferred];
+    pthread_mutex_lock(&lock);
+    memcpy(fallback, preferred, sizeof fallback);
+    pthread_mutex_unlock(&lock);
+    const char *name = chosen && *chosen ? chosen : fallback;
     void *in_use = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
     void *library = in_use ? in_use : dlopen(name, RTLD_NOW);
     void (*set_threads)(int) = library ? FIND(library, "openblas_set_num_threads") : NULL;

@@ -4,7 +4,10 @@
 
 #include "core/error.h"
 
-/* Loads libopenblas.so.0, or the file that HEADRACE_OPENBLAS names, once for the life of the process.
+/* Names a file for hr_blas_load(), if that has not run yet. Safe from any thread. */
+HR_MUST_USE hr_status hr_blas_prefer(const char *path, hr_error *err);
+
+/* Loads the file that HEADRACE_OPENBLAS names, the preferred one or libopenblas.so.0, once for the process.
  * Without it: HR_ERR_UNSUPPORTED. Safe from any thread. */
 HR_MUST_USE hr_status hr_blas_load(hr_error *err);
 

@@ -26,6 +26,7 @@
     DO(attention) \
     DO(lstm) \
     DO(loss) \
+    DO(ctc) \
     /* the end of matrices and sequences */ \
     DO(channel) \
     DO(convolution) \

@@ -13,9 +13,15 @@ static size_t packed_floats(size_t columns, size_t depth) {
     return HR_MIN(hr_packed_size(HR_MIN(depth, BLOCK_DEPTH), columns), BLOCK_FLOATS);
 }
 
-size_t hr_gemm_scratch_size(size_t columns, size_t depth) {
-    size_t gathered = HR_MIN(depth, BLOCK_DEPTH) * GATHERED_ROWS / HR_STRIP_ROWS * GATHERED_STRIDE;
-    return (packed_floats(columns, depth) + gathered) * sizeof(float);
+static bool needs_gathering(const hr_gemm *product) {
+    return product->a.column_stride != 1;
+}
+
+size_t hr_gemm_scratch_size(const hr_gemm *product) {
+    size_t strips =
+        needs_gathering(product) ? HR_CEIL_DIV(HR_MIN(product->rows, GATHERED_ROWS), HR_STRIP_ROWS) : 0;
+    size_t gathered = strips * HR_MIN(product->depth, BLOCK_DEPTH) * GATHERED_STRIDE;
+    return HR_ROUND_UP((packed_floats(product->columns, product->depth) + gathered) * sizeof(float), 64);
 }
 
 hr_gemm hr_gemm_part(const hr_gemm *product, size_t row, size_t rows, size_t column, size_t columns) {
@@ -50,7 +56,7 @@ static void gather_strips(float *room, hr_matrix a, size_t rows, size_t depth) {
 static void multiply_block(const hr_wide_kernels *wide, const hr_gemm *block, size_t first, size_t depth,
                            float *packed, float *gathered) {
     hr_panels panels = wide->pack(packed, hr_matrix_from(block->b, first, 0), depth, block->columns);
-    bool gathers = block->a.column_stride != 1, finishes = block->finish && first + depth == block->depth;
+    bool gathers = needs_gathering(block), finishes = block->finish && first + depth == block->depth;
     for (size_t row = 0; row < block->rows; row += HR_STRIP_ROWS) {
         hr_gemm strip = hr_gemm_part(block, row, HR_STRIP_ROWS, 0, block->columns);
         hr_matrix a = hr_matrix_from(strip.a, 0, first);

@@ -19,8 +19,8 @@ typedef struct {
     const void *context;
 } hr_gemm;
 
-/* In bytes, a multiple of 64, for a product of at most that size. */
-size_t hr_gemm_scratch_size(size_t columns, size_t depth);
+/* In bytes, a multiple of 64. It is enough for any part of the product too. */
+size_t hr_gemm_scratch_size(const hr_gemm *product);
 
 /* On the calling thread. `scratch` is aligned to 64 bytes. */
 void hr_gemm_run(const hr_wide_kernels *wide, const hr_gemm *product, void *scratch);

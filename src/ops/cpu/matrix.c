@@ -115,30 +115,36 @@ static void run_tiles(const products *p, hr_piece_fn run) {
     hr_parallel_for(hr_cpu_of(p->call)->pool, p->count * tiles_in_each(p), grain, run, p);
 }
 
-static size_t scratch_for_each(const products *p) {
-    return hr_gemm_scratch_size(p->first.columns, p->first.depth);
+/* The tiles change no bit here, so they can follow the number of threads. */
+static products tiled_for_threads(const hr_kernel_call *call) {
+    enum { LEAST_TERMS = 1 << 17 };
+    products p = products_of(call);
+    choose_tiles(&p, (size_t)hr_parallel_threads(hr_cpu_of(call)->pool), HR_STRIP_ROWS, LEAST_TERMS);
+    return p;
+}
+
+static bool is_one_piece(const products *p) {
+    return p->count * tiles_in_each(p) <= 1;
 }
 
 static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
-    products p = products_of(call);
-    *scratch_size = scratch_for_each(&p) * (size_t)hr_parallel_threads(hr_cpu_of(call)->pool);
+    products p = tiled_for_threads(call);
+    size_t threads = is_one_piece(&p) ? 1 : (size_t)hr_parallel_threads(hr_cpu_of(call)->pool);
+    *scratch_size = hr_gemm_scratch_size(&p.first) * threads;
     return HR_OK;
 }
 
 static void multiply_tiles(const void *context, hr_piece piece) {
     const products *p = context;
-    uint8_t *scratch = (uint8_t *)p->call->scratch + (size_t)piece.thread * scratch_for_each(p);
+    size_t offset = is_one_piece(p) ? 0 : (size_t)piece.thread * hr_gemm_scratch_size(&p->first);
     for (size_t number = piece.begin; number < piece.end; number++) {
         hr_gemm tile = tile_of(p, number);
-        hr_gemm_run(hr_wide_of(p->call), &tile, scratch);
+        hr_gemm_run(hr_wide_of(p->call), &tile, (uint8_t *)p->call->scratch + offset);
     }
 }
 
-/* The tiles change no bit here, so they can follow the number of threads. */
 static hr_status matmul(const hr_kernel_call *call) {
-    enum { LEAST_TERMS = 1 << 17 };
-    products p = products_of(call);
-    choose_tiles(&p, (size_t)hr_parallel_threads(hr_cpu_of(call)->pool), HR_STRIP_ROWS, LEAST_TERMS);
+    products p = tiled_for_threads(call);
     run_tiles(&p, multiply_tiles);
     return HR_OK;
 }

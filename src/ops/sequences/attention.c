@@ -1,5 +1,6 @@
 #include "ops/sequences/attention.h"
 
+#include "ops/arrays/axes.h"
 #include "ops/arrays/transpose.h"
 #include "ops/build.h"
 #include "ops/matrix.h"
@@ -77,16 +78,6 @@ static hr_ref drop(const inputs *use, hr_ref x) {
     return params.rate > 0 ? HR_APPLY(use->builder, &hr_op_dropout, &params, x, use->in[DROPOUT_KEY]) : x;
 }
 
-/* 0, 1, 2 and so on, in the given shape. */
-static hr_ref positions(hr_builder *b, hr_shape shape) {
-    size_t count = hr_shape_count(&shape);
-    int64_t *values = hr_arena_array(b->arena, count, sizeof *values);
-    hr_error cause;
-    if (!values) return b->fail(b, hr_fail_memory(&cause), &cause);
-    for (size_t i = 0; i < count; i++) values[i] = (int64_t)i;
-    return b->constant(b, &(hr_tensor){HR_I64, shape, values});
-}
-
 static hr_ref weights_of(const inputs *use, hr_ref q, hr_ref k) {
     hr_builder *b = use->builder;
     double scale = hr_attention_scale(use->params, &use->in_type[QUERIES].shape);
@@ -94,8 +85,9 @@ static hr_ref weights_of(const inputs *use, hr_ref q, hr_ref k) {
            never = hr_scalar_like(b, q, -INFINITY);
     if (use->in[MASK] != HR_NO_REF) scores = HR_OP(b, add, scores, use->in[MASK]);
     if (use->params->causal) {
-        hr_ref query = positions(b, (hr_shape){2, {use->in_type[QUERIES].shape.dims[1], 1}});
-        hr_ref key = positions(b, (hr_shape){1, {use->in_type[KEYS].shape.dims[1]}});
+        int64_t queries = use->in_type[QUERIES].shape.dims[1];
+        hr_ref query = hr_reshape(b, hr_multiples(b, queries, 1), &(hr_shape){2, {queries, 1}});
+        hr_ref key = hr_multiples(b, use->in_type[KEYS].shape.dims[1], 1);
         scores = HR_OP(b, select, HR_OP(b, greater, key, query), never, scores);
     }
     hr_ref sees_any = hr_reduce_axis(b, &hr_op_reduce_any, HR_OP(b, not_equal, scores, never), -1);

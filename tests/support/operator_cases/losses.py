@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 from operators import Case, floats, integers
 
@@ -56,7 +58,40 @@ def cross_entropy(logits, labels, reduction="mean", smoothing=0.0, ignore_index=
     return Case("softmax_cross_entropy", [logits, labels], in_numpy, in_torch, params, **options)
 
 
+def ctc_by_enumeration(logits, targets, times, lengths, blank):
+    chances = np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
+    totals = np.zeros(len(logits))
+    for n, time in enumerate(times):
+        for path in itertools.product(range(logits.shape[2]), repeat=time):
+            if [label for label, _ in itertools.groupby(path) if label != blank] == list(
+                targets[n, : lengths[n]]
+            ):
+                totals[n] += chances[n, range(time), path].prod()
+    return -np.log(totals)
+
+
+def ctc(logits, targets, times, lengths, reduction="mean", blank=0, zero_infinity=False, **options):
+    params = {"reduction": reduction, "blank": blank, "zero_infinity": zero_infinity}
+
+    def in_numpy(*arrays):
+        losses = np.nan_to_num(ctc_by_enumeration(*arrays, blank), posinf=0 if zero_infinity else np.inf)
+        return (
+            np.mean(losses / np.maximum(lengths, 1)) if reduction == "mean" else REDUCTIONS[reduction](losses)
+        )
+
+    def in_torch(torch, logits, *rest):
+        return torch.nn.functional.ctc_loss(logits.log_softmax(-1).transpose(0, 1), *rest, **params)
+
+    inputs = [logits, targets, np.int64(times), np.int64(lengths)]
+    options = {"gradients": 1, **options}
+    return Case("ctc_loss", inputs, in_numpy if max(times) < 6 else None, in_torch, params, **options)
+
+
 CASES = [
+    ctc(floats(3, 4, 3), np.int64([[1, 1], [2, 1], [0, 0]]), [4, 3, 2], [2, 2, 0]),
+    ctc(floats(3, 2, 3), np.int64([[1, 1], [0, 1], [0, 0]]), [2, 2, 0], [2, 1, 0], "none", 2, True),
+    ctc(floats(1, 2, 3), np.int64([[1, 1]]), [2], [2], "sum", gradients=0),
+    ctc(floats(3, 90, 9), integers(3, 30, low=1, high=9), [90, 71, 55], [30, 9, 22], large=True),
     loss("l1_loss", "l1_loss", [PREDICTION, TARGET], lambda x, target: abs(x - target), reduction="sum"),
     loss("mse_loss", "mse_loss", [PREDICTION, TARGET], lambda x, target: (x - target) ** 2),
     loss("smooth_l1_loss", "smooth_l1_loss", [PREDICTION, TARGET], smooth_l1, beta=1.5, reduction="none"),

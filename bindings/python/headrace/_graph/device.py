@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from .. import _native
 from .._arguments import encode
+from .._openblas import extra_openblas
 
 
 class Device:
@@ -20,7 +21,7 @@ class Device:
     def __init__(
         self, threads: int | None = None, kernels: Literal["fastest", "portable", "reference"] = "fastest"
     ) -> None:
-        self._options = encode({"threads": threads, "kernels": kernels})
+        self._options = encode({"threads": threads, "kernels": kernels, "openblas": extra_openblas()})
         self._process, self._opened = os.getpid(), _native.Device(self._options)
 
     @property
