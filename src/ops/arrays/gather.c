@@ -95,13 +95,21 @@ static const hr_op gather_nd = {
 static void expand_one_hot(const hr_use *use, hr_ref *out) {
     const hr_one_hot_params *params = use->params;
     hr_builder *b = use->builder;
-    int rank = use->in_type[0].shape.rank, axes;
-    const hr_shape one = {1, {1}}, classes = {1, {params->depth}};
-    hr_ref checked =
-        hr_flatten_positions(b, hr_replace_axes(b, use->in[0], rank, rank, &one), &classes, &axes);
-    hr_ref is_hot =
-        HR_OP(b, equal, hr_replace_axes(b, checked, rank, rank, &one), hr_multiples(b, params->depth, 1));
-    *out = hr_cast_to(b, is_hot, (hr_dtype)params->dtype);
+    const hr_shape *shape = &use->in_type[0].shape, classes = {1, {params->depth}};
+    int64_t count = (int64_t)hr_shape_count(shape), size;
+    hr_shape result;
+    hr_error cause;
+    if (!hr_require(b, hr_splice_axes(shape, shape->rank, shape->rank, &classes, &result, &cause), &cause)) return;
+    if (__builtin_mul_overflow(count, params->depth, &size)) {
+        hr_refuse(b, "%s is too large", hr_shape_format(&result).text);
+        return;
+    }
+    int axes;
+    hr_ref columns = hr_flatten_positions(b, hr_reshape(b, use->in[0], &(hr_shape){2, {count, 1}}), &classes, &axes);
+    hr_ref places = HR_OP(b, add, columns, hr_multiples(b, count, params->depth));
+    hr_ref ones = hr_full(b, &(hr_type){HR_F32, {1, {count}}}, 1);
+    hr_ref flat = HR_APPLY(b, &hr_op_scatter_sum, (&(hr_scatter_params){0, size}), ones, places);
+    *out = hr_cast_to(b, hr_reshape(b, flat, &result), (hr_dtype)params->dtype);
 }
 
 static const hr_param one_hot_params[] = {

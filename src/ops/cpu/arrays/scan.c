@@ -11,7 +11,7 @@ static size_t offset_of(const hr_recurrence_params *params, const hr_around *aro
     return first + (params->reverse ? around->length - 1 - step : step) * around->inner;
 }
 
-static void scan_floats(const hr_kernel_call *call, const hr_around *around, size_t first, size_t width) {
+HR_ALWAYS_INLINE void scan_floats(const hr_kernel_call *call, const hr_around *around, size_t first, size_t width) {
     const hr_recurrence_params *params = call->params;
     const float *terms = call->in[0]->data, *factors = call->in[1] ? call->in[1]->data : NULL;
     float *y = call->out[0]->data;
@@ -50,7 +50,12 @@ static void scan_tiles(const void *context, hr_piece piece) {
     for (size_t item = piece.begin; item < piece.end; item++) {
         size_t column = item % tiles * TILE, first = item / tiles * around.length * around.inner + column;
         size_t width = HR_MIN(TILE, around.inner - column);
-        (call->in[0]->dtype == HR_F32 ? scan_floats : scan_integers)(call, &around, first, width);
+        if (call->in[0]->dtype != HR_F32)
+            scan_integers(call, &around, first, width);
+        else if (width == 1) /* as a constant, which keeps what is carried in a register */
+            scan_floats(call, &around, first, 1);
+        else
+            scan_floats(call, &around, first, width);
     }
 }
 
