@@ -199,3 +199,22 @@ def test_a_choice_masks_what_is_missing():
     positions, mask = ops.random_choice_with_mask(np.array([False, True, True]), KEY, count=4)
     assert mask.numpy().tolist() == [True, True, False, False]
     assert positions.numpy().tolist() in ([[1], [2], [0], [0]], [[2], [1], [0], [0]])
+
+
+def test_types_and_shapes_are_known_while_a_graph_is_built():
+    seen = []
+
+    def look(x):
+        y = ops.argmax(ops.concat([x, x]), axis=1, keep_dims=True)
+        seen.append((isinstance(y, hr.Tensor), y.dtype, y.shape, y.ndim, y.size))
+        return y
+
+    hr.jit(look)(X)
+    assert seen == [(True, "int64", (4, 1), 2, 4)]
+
+
+def test_numbers_and_tuples_become_constants():
+    shifted = hr.jit(
+        lambda x: x + hr.Tensor((1, 2, 3), "float32") * hr.Tensor(2.9, "int32").astype("float32")
+    )
+    assert shifted(X).numpy().tolist() == [[2, 5, 8], [5, 8, 11]]

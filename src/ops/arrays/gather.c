@@ -99,13 +99,15 @@ static void expand_one_hot(const hr_use *use, hr_ref *out) {
     int64_t count = (int64_t)hr_shape_count(shape), size;
     hr_shape result;
     hr_error cause;
-    if (!hr_require(b, hr_splice_axes(shape, shape->rank, shape->rank, &classes, &result, &cause), &cause)) return;
+    if (!hr_require(b, hr_splice_axes(shape, shape->rank, shape->rank, &classes, &result, &cause), &cause))
+        return;
     if (__builtin_mul_overflow(count, params->depth, &size)) {
         hr_refuse(b, "%s is too large", hr_shape_format(&result).text);
         return;
     }
     int axes;
-    hr_ref columns = hr_flatten_positions(b, hr_reshape(b, use->in[0], &(hr_shape){2, {count, 1}}), &classes, &axes);
+    hr_ref columns =
+        hr_flatten_positions(b, hr_reshape(b, use->in[0], &(hr_shape){2, {count, 1}}), &classes, &axes);
     hr_ref places = HR_OP(b, add, columns, hr_multiples(b, count, params->depth));
     hr_ref ones = hr_full(b, &(hr_type){HR_F32, {1, {count}}}, 1);
     hr_ref flat = HR_APPLY(b, &hr_op_scatter_sum, (&(hr_scatter_params){0, size}), ones, places);

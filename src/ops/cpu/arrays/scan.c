@@ -11,7 +11,8 @@ static size_t offset_of(const hr_recurrence_params *params, const hr_around *aro
     return first + (params->reverse ? around->length - 1 - step : step) * around->inner;
 }
 
-HR_ALWAYS_INLINE void scan_floats(const hr_kernel_call *call, const hr_around *around, size_t first, size_t width) {
+HR_ALWAYS_INLINE void scan_floats(const hr_kernel_call *call, const hr_around *around, size_t first,
+                                  size_t width) {
     const hr_recurrence_params *params = call->params;
     const float *terms = call->in[0]->data, *factors = call->in[1] ? call->in[1]->data : NULL;
     float *y = call->out[0]->data;
