@@ -224,6 +224,15 @@ def test_steps_that_overflow_float16_are_skipped_until_the_scale_fits(tmp_path):
     assert last["loss"] < surprises(LOGITS, LABELS).mean()
 
 
+def test_a_fixed_loss_scale_stays_and_changes_no_weight(tmp_path):
+    task = Task(tmp_path, x=X, label=LABELS)
+    task.report(learning_rate=0.3)
+    want = task.weights()["0.weight"]
+    command = task.command(loss_scaling="fixed", loss_scale=1024, loss_scale_interval=1, learning_rate=0.3)
+    assert {line["loss_scale"] for line in lines(*command, "--log-every", 1) if "step" in line} == {1024}
+    np.testing.assert_allclose(task.weights()["0.weight"], want, atol=1e-6)
+
+
 def test_early_stopping_keeps_the_best_weights(tmp_path):
     task = Task(tmp_path, x=X, label=LABELS)
     first, second = (task.pipeline({"op": op, "count": 15}, PADDED) for op in ("take", "skip"))
