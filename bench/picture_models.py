@@ -169,6 +169,21 @@ class Torch(Engine):
         return float(loss.detach())
 
 
+def time_steps(step: Callable[[], float], steps: int) -> dict[str, Any]:
+    losses, seconds, cpu_seconds = [], [], []
+    for _ in range(steps):
+        start, cpu_start = time.perf_counter(), time.process_time()
+        losses.append(round(step(), 6))
+        seconds.append(time.perf_counter() - start)
+        cpu_seconds.append(time.process_time() - cpu_start)
+    return {
+        "least_seconds": round(min(seconds), 5),
+        "least_cpu_seconds": round(min(cpu_seconds), 5),
+        "peak_rss_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+        "losses": losses[:10],
+    }
+
+
 def measure(name: str, engine: str, threads: int, steps: int, batch: int | None) -> dict[str, Any]:
     network, shape = NETWORKS[name]
     random = np.random.default_rng(1)
@@ -179,18 +194,7 @@ def measure(name: str, engine: str, threads: int, steps: int, batch: int | None)
         trainer = Headrace(network, x[:1], threads)
     else:
         trainer = Torch(network, x[:1], threads, is_last=engine != "torch")
-    losses, seconds, cpu_seconds = [], [], []
-    for _ in range(steps):
-        start, cpu_start = time.perf_counter(), time.process_time()
-        losses.append(round(trainer.step(x, labels), 6))
-        seconds.append(time.perf_counter() - start)
-        cpu_seconds.append(time.process_time() - cpu_start)
-    return {
-        "least_seconds": round(min(seconds), 5),
-        "least_cpu_seconds": round(min(cpu_seconds), 5),
-        "peak_rss_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
-        "losses": losses[:10],
-    }
+    return time_steps(lambda: trainer.step(x, labels), steps)
 
 
 def main() -> None:
