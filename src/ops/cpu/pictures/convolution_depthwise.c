@@ -5,7 +5,8 @@
 enum { MOST_PARTS = 32 };
 
 typedef struct {
-    hr_tap_list *down, *across;
+    hr_tap_list *down;
+    hr_depthwise_row row; /* what is the same for each */
 } tap_tables;
 
 typedef struct {
@@ -61,27 +62,66 @@ static hr_tap_list *list_taps(const hr_kernel_call *call, const hr_slide *slide,
     return lists;
 }
 
+static bool have_same_taps(hr_tap_list a, hr_tap_list b) {
+    return a.end - a.first == b.end - b.first && (a.first == a.end || a.first->weight == b.first->weight);
+}
+
+/* In the input's gradient the taps repeat after a stride. The count is 0 when memory is short. */
+static hr_depthwise_row group_columns(const work *w, const hr_tap_list *across) {
+    const hr_convolver *c = &w->c;
+    size_t stride = c->window.x.stride, period = c->call->op == &hr_op_conv2d_input_grad_last ? stride : 1;
+    hr_column_group *groups = hr_arena_array(c->call->arena, w->columns, sizeof *groups);
+    bool *is_taken = hr_arena_array(c->call->arena, w->columns, sizeof *is_taken);
+    hr_depthwise_row row = {.groups = groups,
+                            .channels = c->groups,
+                            .source_step = stride / period * c->groups,
+                            .result_step = period * c->groups};
+    for (size_t column = 0; groups && is_taken && column < w->columns; column++) {
+        if (is_taken[column]) continue;
+        bool repeats = column + (HR_COLUMNS_AT_ONCE - 1) * period < w->columns;
+        for (size_t k = 1; repeats && k < HR_COLUMNS_AT_ONCE; k++)
+            repeats = have_same_taps(across[column], across[column + k * period]);
+        size_t count = repeats ? HR_COLUMNS_AT_ONCE : 1;
+        for (size_t k = 0; k < count; k++) is_taken[column + k * period] = true;
+        groups[row.group_count++] = (hr_column_group){across[column], column, count};
+    }
+    return row;
+}
+
 static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
     tap_tables *tables = *call->state = hr_arena_alloc(call->arena, sizeof *tables);
     if (!tables) return hr_fail_memory(call->err);
-    hr_convolver c = lay_out(call).c;
-    hr_tap row_step = {hr_shape_span(&call->in[0]->shape, 2, 4), c.window.x.size * c.groups};
-    tables->down = list_taps(call, &c.window.y, row_step);
-    tables->across = list_taps(call, &c.window.x, (hr_tap){c.groups, c.groups});
-    *scratch_size = c.scratch_size;
-    return tables->down && tables->across ? HR_OK : hr_fail_memory(call->err);
+    work w = lay_out(call);
+    size_t channels = w.c.groups;
+    hr_tap row_step = {hr_shape_span(&call->in[0]->shape, 2, 4), w.c.window.x.size * channels};
+    tables->down = list_taps(call, &w.c.window.y, row_step);
+    const hr_tap_list *across = list_taps(call, &w.c.window.x, (hr_tap){channels, channels});
+    if (!tables->down || !across) return hr_fail_memory(call->err);
+    tables->row = group_columns(&w, across);
+    *scratch_size = w.c.scratch_size;
+    return tables->row.group_count > 0 ? HR_OK : hr_fail_memory(call->err);
 }
 
-static hr_depthwise_row row_of(const work *w, size_t row) {
-    return (hr_depthwise_row){w->c.first + row / w->rows * w->source_floats, w->tables->down[row % w->rows],
-                              w->tables->across, w->columns, w->c.groups};
+static hr_depthwise_row row_of(const work *w, size_t index, hr_lookahead *ahead) {
+    const hr_kernel_call *call = w->c.call;
+    const hr_tensor *other = call->op == &hr_op_conv2d_weight_grad_last ? call->in[1] : call->out[0];
+    size_t rows = w->c.batch * w->rows;
+    hr_depthwise_row row = w->tables->row;
+    *ahead = hr_lookahead_of(hr_stretch_of(call->in[0], index + 1, index + 2, rows, w->c.window.y.size / 2),
+                             hr_stretch_of(other, index + 1, index + 2, rows, 0),
+                             row.group_count * HR_CEIL_DIV(row.channels, w->c.panel));
+    row.ahead = ahead;
+    row.source = w->c.first + index / w->rows * w->source_floats;
+    row.down = w->tables->down[index % w->rows];
+    return row;
 }
 
 static void convolve_rows(const void *context, hr_piece piece) {
     const work *w = context;
     const hr_convolver *c = &w->c;
     for (size_t i = piece.begin; i < piece.end; i++) {
-        hr_depthwise_row row = row_of(w, i);
+        hr_lookahead ahead;
+        hr_depthwise_row row = row_of(w, i, &ahead);
         c->routines->depthwise(&row, w->weights, c->result + i * w->columns * c->groups);
         hr_pixels pixels = {i * w->columns, (i + 1) * w->columns, c->groups};
         if (hr_finish_is_needed(&c->finish)) c->routines->finish(&c->finish, c->result, c->result, pixels);
@@ -101,7 +141,8 @@ static void weight_grad_rows(const void *context, hr_piece piece) {
     float *sums = w->weights + piece.begin / w->rows_a_piece * size;
     memset(sums, 0, size * sizeof *sums);
     for (size_t i = piece.begin; i < piece.end; i++) {
-        hr_depthwise_row row = row_of(w, i);
+        hr_lookahead ahead;
+        hr_depthwise_row row = row_of(w, i, &ahead);
         w->c.routines->depthwise_weight_grad(&row, w->c.second + i * w->columns * w->c.groups, sums);
     }
 }

@@ -36,12 +36,26 @@ static work lay_out_product(const hr_kernel_call *call) {
     w.depth = w.c.taps * w.c.channels;
     size_t inner = is_forward ? w.depth : w.c.filters, outer = is_forward ? w.c.filters : w.depth;
     size_t widest = HR_MAX(inner, is_pointwise(&w.c) ? 0 : w.depth);
-    w.rows = hr_even_share(w.c.pixels, HR_CLAMP(BLOCK_FLOATS / widest, LEAST_ROWS, MOST_ROWS), 6);
+    w.rows =
+        hr_even_share(w.c.pixels, HR_CLAMP(BLOCK_FLOATS / widest, LEAST_ROWS, MOST_ROWS), HR_PRODUCT_ROWS);
     w.stride = hr_odd_lines(w.depth);
     w.panels = HR_CEIL_DIV(outer, w.c.panel);
     w.weights = hr_take_floats(&w.c, w.c.groups * w.panels * inner * w.c.panel);
     w.block = hr_take_thread_floats(&w.c, is_pointwise(&w.c) ? 0 : w.rows * w.stride);
     return w;
+}
+
+/* To the block after the one of `rows` at `pixel`. */
+static hr_lookahead look_ahead(const hr_convolver *c, size_t pixel, size_t rows, size_t products,
+                               size_t product_rows) {
+    const hr_kernel_call *call = c->call;
+    const hr_tensor *other = call->op == &hr_op_conv2d_weight_grad_last ? call->in[1] : call->out[0];
+    bool is_reversed = call->op == &hr_op_conv2d_input_grad_last;
+    size_t first = pixel + rows, end = first + rows;
+    int64_t lead = hr_slide_position(&c->window.y, 0, c->window.y.size - 1);
+    return hr_lookahead_of(hr_stretch_of(is_reversed ? other : call->in[0], first, end, c->pixels, lead),
+                           hr_stretch_of(is_reversed ? call->in[0] : other, first, end, c->pixels, 0),
+                           products * HR_CEIL_DIV(product_rows, HR_PRODUCT_ROWS));
 }
 
 /* Does `whole`, whose `b` and `columns` span all of a group's panels. */
@@ -65,19 +79,11 @@ static void multiply_panels(const work *w, hr_panel_product whole) {
 
 static void pack_filters(const void *context, hr_piece piece) {
     const work *w = context;
-    const size_t taps = w->c.taps, channels = w->c.channels, panel = w->c.panel;
+    const hr_convolver *c = &w->c;
     for (size_t index = piece.begin; index < piece.end; index++) {
-        size_t first = index % w->panels * panel, count = HR_MIN(panel, w->c.filters - first);
-        const float *from = w->c.second + (index / w->panels * w->c.filters + first) * w->depth;
-        float *to = w->weights + index * w->depth * panel;
-        if (count < panel) memset(to, 0, w->depth * panel * sizeof *to);
-        for (size_t start = 0; start < channels; start += 16) { /* which stay in cache for every filter */
-            size_t end = HR_MIN(start + 16, channels);
-            for (size_t f = 0; f < count; f++)
-                for (size_t tap = 0; tap < taps; tap++)
-                    for (size_t k = start; k < end; k++)
-                        to[(tap * channels + k) * panel + f] = from[(f * channels + k) * taps + tap];
-        }
+        size_t first = index % w->panels * c->panel, count = HR_MIN(c->panel, c->filters - first);
+        const float *filters = c->second + (index / w->panels * c->filters + first) * w->depth;
+        hr_filters_to_panel(c, filters, count, w->weights + index * w->depth * c->panel);
     }
 }
 
@@ -85,6 +91,7 @@ static void forward_block(const void *context, hr_piece piece) {
     const work *w = context;
     const hr_convolver *c = &w->c;
     size_t rows = piece.end - piece.begin, filters = c->groups * c->filters;
+    hr_lookahead ahead = look_ahead(c, piece.begin, rows, c->groups * w->panels, rows);
     for (size_t group = 0; group < c->groups; group++) {
         hr_panel_product product = {
             .b = w->weights + group * w->panels * w->depth * c->panel,
@@ -94,6 +101,7 @@ static void forward_block(const void *context, hr_piece piece) {
             .rows = rows,
             .depth = w->depth,
             .columns = c->filters,
+            .ahead = &ahead,
         };
         if (is_pointwise(c)) {
             product.a_row = c->groups * c->channels;
@@ -144,6 +152,7 @@ static void pack_taps(const void *context, hr_piece piece) {
 static void multiply_gradient(const work *w, const hr_columns *block) {
     const hr_convolver *c = &w->c;
     size_t filters = c->groups * c->filters;
+    hr_lookahead ahead = look_ahead(c, block->first_pixel, block->pixels, w->panels, block->pixels);
     hr_panel_product product = {
         .a = c->first + block->first_pixel * filters + block->group * c->filters,
         .b = w->weights + block->group * w->panels * c->filters * c->panel,
@@ -154,6 +163,7 @@ static void multiply_gradient(const work *w, const hr_columns *block) {
         .rows = block->pixels,
         .depth = c->filters,
         .columns = w->depth,
+        .ahead = block->group == 0 ? &ahead : NULL,
     };
     multiply_panels(w, product);
 }
@@ -176,7 +186,8 @@ static void input_grad_pictures(const void *context, hr_piece piece) {
     const hr_slide *y = &c->window.y, *x = &c->window.x;
     size_t area = y->output * x->output, end = piece.end * area,
            row_floats = x->input * c->groups * c->channels;
-    size_t rows = hr_even_share(end - piece.begin * area, w->rows, 6), cleared = piece.begin * y->input;
+    size_t rows = hr_even_share(end - piece.begin * area, w->rows, HR_PRODUCT_ROWS),
+           cleared = piece.begin * y->input;
     for (size_t pixel = piece.begin * area; pixel < end; pixel += rows) {
         size_t count = HR_MIN(rows, end - pixel), last = pixel + count - 1;
         int64_t reached = hr_slide_position(y, (int64_t)(last % area) / x->output, y->size - 1) + 1;
@@ -244,6 +255,7 @@ static void weight_grad_piece(const void *context, hr_piece piece) {
         hr_gather_columns(c, c->first, &block);
         const float *dy = c->second + pixel * dy_stride + group * c->filters + filter;
         hr_pack_panels(packed, c->panel, dy, dy_stride, block.pixels, filters);
+        hr_lookahead ahead = look_ahead(c, pixel, rows, HR_CEIL_DIV(filters, c->panel), block.columns);
         for (size_t f = 0; f < filters; f += c->panel) {
             hr_panel_product product = {
                 .a = block.data,
@@ -256,6 +268,7 @@ static void weight_grad_piece(const void *context, hr_piece piece) {
                 .depth = block.pixels,
                 .columns = c->panel,
                 .adds = pixel > first,
+                .ahead = pieces_a_part(w) <= 2 ? &ahead : NULL,
             };
             c->routines->multiply(&product);
         }

@@ -2,8 +2,7 @@
  * matrix products, one for each point, between transforms (routines/winograd.h). The input's gradient is a
  * convolution too, with the filters flipped. */
 #include "ops/cpu/pictures/convolver.h"
-
-#include <string.h>
+#include "ops/cpu/vector.h"
 
 enum { BLOCK_TILES = 24, GRADIENT_TILES = 64, GRADIENT_SIDE = 128, CHANNELS_AT_ONCE = 16 };
 
@@ -100,23 +99,34 @@ static work lay_out_convolution(const hr_kernel_call *call) {
 
 /* One panel of the target's channels, as [point][source channel][panel]. */
 static void transform_filters(const work *w, size_t index, float *points) {
-    const size_t panel = w->c.panel, tap_step = CHANNELS_AT_ONCE * panel, filter_floats = 9 * w->c.channels;
-    const size_t source_step = w->is_flipped ? filter_floats : 9,
-                 target_step = w->is_flipped ? 9 : filter_floats;
+    const size_t panel = w->c.panel, filter_floats = 9 * w->c.channels;
     const size_t count = HR_MIN(panel, w->target.channels - index * panel);
-    float taps[9 * CHANNELS_AT_ONCE * HR_WIDEST_PANEL];
-    if (count < panel) memset(taps, 0, sizeof taps);
+    float room[CHANNELS_AT_ONCE * 9 * HR_WIDEST_PANEL];
+    if (count < panel) memset(room, 0, sizeof room);
     for (size_t start = 0; start < w->source.channels; start += CHANNELS_AT_ONCE) {
-        size_t channels = HR_MIN(CHANNELS_AT_ONCE, w->source.channels - start);
-        for (size_t lane = 0; lane < count; lane++) {
-            const float *from = w->c.second + (index * panel + lane) * target_step + start * source_step;
-            for (size_t k = 0; k < channels; k++, from += source_step)
-                for (size_t tap = 0; tap < 9; tap++)
-                    taps[tap * tap_step + k * panel + lane] = from[w->is_flipped ? 8 - tap : tap];
+        hr_panel_taps taps = {room, (ptrdiff_t)panel, 9 * panel,
+                              HR_MIN(CHANNELS_AT_ONCE, w->source.channels - start)};
+        if (w->is_flipped) {
+            const float *from = w->c.second + start * filter_floats + index * panel * 9;
+            for (size_t k = 0; k < taps.channels; k++)
+                hr_transpose(room + k * 9 * panel, panel, from + k * filter_floats, 9, count, 9);
+            taps.data += 8 * panel;
+            taps.tap_step = -taps.tap_step;
+        } else {
+            const float *from = w->c.second + index * panel * filter_floats + start * 9;
+            hr_transpose(room, panel, from, filter_floats, count, taps.channels * 9);
         }
-        w->c.routines->taps_to_points(taps, tap_step, points + start * panel, w->filter_step,
-                                      channels * panel);
+        w->c.routines->taps_to_points(taps, points + start * panel, w->filter_step);
     }
+}
+
+/* To the block after `tiles`. */
+static hr_lookahead look_ahead(const work *w, hr_piece tiles, const hr_tensor *target, size_t panels,
+                               size_t rows) {
+    size_t end = 2 * tiles.end - tiles.begin;
+    return hr_lookahead_of(hr_stretch_of(w->c.call->in[0], tiles.end, end, w->tiles, HR_TILE_SIDE + 1),
+                           hr_stretch_of(target, tiles.end, end, w->tiles, HR_TILE_SIDE),
+                           HR_POINTS * panels * HR_CEIL_DIV(rows, HR_PRODUCT_ROWS));
 }
 
 /* As [point][tile][channel]. */
@@ -131,7 +141,7 @@ static void transform_patches(const work *w, hr_piece tiles, size_t first_channe
 }
 
 static void convolve_panel(const work *w, hr_piece tiles, const float *patches, size_t index,
-                           const float *filters) {
+                           const float *filters, hr_lookahead *ahead) {
     const hr_convolver *c = &w->c;
     float *products = hr_floats_of(w->products, tiles);
     hr_panel_product product = {.a_row = w->patch_row,
@@ -139,7 +149,8 @@ static void convolve_panel(const work *w, hr_piece tiles, const float *patches, 
                                 .out_row = c->panel,
                                 .rows = tiles.end - tiles.begin,
                                 .depth = w->source.channels,
-                                .columns = c->panel};
+                                .columns = c->panel,
+                                .ahead = ahead};
     for (size_t p = 0; p < HR_POINTS; p++) {
         product.a = patches + p * w->patch_step;
         product.b = filters + p * w->filter_step;
@@ -164,8 +175,9 @@ static void convolve_tiles(const void *context, hr_piece piece) {
     const work *w = context;
     float *patches = hr_floats_of(w->patches, piece);
     transform_patches(w, piece, 0, w->source.channels, patches);
+    hr_lookahead ahead = look_ahead(w, piece, w->c.call->out[0], panels_of(w), piece.end - piece.begin);
     for (size_t index = 0; index < panels_of(w); index++)
-        convolve_panel(w, piece, patches, index, w->shared + index * HR_POINTS * w->filter_step);
+        convolve_panel(w, piece, patches, index, w->shared + index * HR_POINTS * w->filter_step, &ahead);
 }
 
 static void share_patches(const void *context, hr_piece piece) {
@@ -177,7 +189,7 @@ static void convolve_filters(const void *context, hr_piece piece) {
     const work *w = context;
     float *filters = hr_floats_of(w->filters, piece);
     transform_filters(w, piece.begin, filters);
-    convolve_panel(w, (hr_piece){0, w->tiles, piece.thread}, w->shared, piece.begin, filters);
+    convolve_panel(w, (hr_piece){0, w->tiles, piece.thread}, w->shared, piece.begin, filters, NULL);
 }
 
 static hr_status convolve(const hr_kernel_call *call) {
@@ -231,13 +243,16 @@ static void add_tiles(const work *w, corner part, hr_piece tiles, bool adds) {
         hr_points points = {gradients + i * c->panel, w->product_step, count * c->panel};
         c->routines->tile_to_points(c->second, &square, points);
     }
+    hr_lookahead ahead =
+        look_ahead(w, tiles, c->call->in[1], HR_CEIL_DIV(part.filters, c->panel), part.channels);
     hr_panel_product product = {.a_row = 1,
                                 .a_step = w->patch_row,
                                 .out_row = c->panel,
                                 .rows = part.channels,
                                 .depth = count,
                                 .columns = c->panel,
-                                .adds = adds};
+                                .adds = adds,
+                                .ahead = pieces_a_part(w) == 1 ? &ahead : NULL};
     for (size_t p = 0; p < HR_POINTS; p++) {
         for (size_t f = 0; f < part.filters; f += c->panel) {
             product.a = patches + p * w->patch_step;
@@ -262,10 +277,12 @@ static void weight_grad_piece(const void *context, hr_piece piece) {
     for (size_t tile = first; tile < end; tile += share)
         add_tiles(w, part, (hr_piece){tile, HR_MIN(tile + share, end), piece.thread}, tile > first);
     float *sums = w->sums.data + index * w->sums.part_floats + part.first_channel * c->panel;
-    for (size_t f = 0; f < part.filters; f += c->panel)
+    for (size_t f = 0; f < part.filters; f += c->panel) {
+        hr_panel_taps taps = {sums + (part.first_filter + f) * 9 * c->channels,
+                              (ptrdiff_t)(c->channels * c->panel), c->panel, part.channels};
         c->routines->points_to_taps(hr_floats_of(w->filters, piece) + f * part.channels, w->filter_step,
-                                    sums + (part.first_filter + f) * 9 * c->channels, c->channels * c->panel,
-                                    part.channels * c->panel);
+                                    taps);
+    }
 }
 
 static hr_status weight_grad(const hr_kernel_call *call) {

@@ -1,5 +1,7 @@
 #include "ops/cpu/pictures/convolver.h"
 
+#include "ops/cpu/vector.h"
+
 enum { PIECES_WANTED = 32 };
 
 static const float *optional(const hr_kernel_call *call, size_t input) {
@@ -45,6 +47,38 @@ hr_thread_floats hr_take_thread_floats(hr_convolver *c, size_t count) {
     return (hr_thread_floats){hr_take_floats(c, threads * step), step};
 }
 
+hr_stretch hr_stretch_of(const hr_tensor *pictures, size_t first, size_t end, size_t count, int64_t lead) {
+    size_t size = hr_shape_count(&pictures->shape),
+           extra = HR_MAX(lead, 0) * hr_shape_span(&pictures->shape, 2, 4);
+    double share = (double)size / (double)count;
+    const float *data = pictures->data;
+    return (hr_stretch){data + HR_MIN((size_t)(share * (double)first) + extra, size),
+                        data + HR_MIN((size_t)(share * (double)end) + extra, size)};
+}
+
+hr_lookahead hr_lookahead_of(hr_stretch one, hr_stretch other, size_t steps) {
+    enum { LINE = 16, MOST_LINES = 16 }; /* more at once would stall the product */
+    size_t floats = HR_MAX(one.end - one.next, other.end - other.next);
+    return (hr_lookahead){{one, other}, LINE * HR_MIN(HR_CEIL_DIV(floats, steps * LINE), MOST_LINES)};
+}
+
+void hr_filters_to_panel(const hr_convolver *c, const float *filters, size_t count, float *panel) {
+    size_t depth = c->channels * c->taps;
+    if (count < c->panel) memset(panel, 0, depth * c->panel * sizeof *panel);
+    if (c->taps == 1) hr_transpose(panel, c->panel, filters, depth, count, depth);
+    for (size_t k = 0; c->taps > 1 && k < c->channels; k++)
+        hr_transpose(panel + k * c->panel, c->channels * c->panel, filters + k * c->taps, depth, count,
+                     c->taps);
+}
+
+static void panel_to_filters(const hr_convolver *c, const float *panel, size_t count, float *filters) {
+    size_t depth = c->channels * c->taps;
+    if (c->taps == 1) hr_transpose(filters, depth, panel, c->panel, depth, count);
+    for (size_t k = 0; c->taps > 1 && k < c->channels; k++)
+        hr_transpose(filters + k * c->taps, depth, panel + k * c->panel, c->channels * c->panel, c->taps,
+                     count);
+}
+
 hr_partial_sums hr_take_partial_sums(hr_convolver *c, size_t pieces_a_part, size_t most) {
     hr_partial_sums sums = {
         .parts = HR_MIN(HR_CEIL_DIV(PIECES_WANTED, pieces_a_part), HR_MAX(most, 1)),
@@ -71,13 +105,7 @@ static void add_panels(const void *context, hr_piece piece) {
             for (size_t i = 0; i < sums->panel_floats; i++) total[i] += total[part * sums->part_floats + i];
         size_t first = index % sums->panels * panel, count = HR_MIN(panel, c->filters - first);
         float *out = c->result + (index / sums->panels * c->filters + first) * channels * taps;
-        for (size_t start = 0; start < channels; start += 16) { /* which stay in cache for every filter */
-            size_t end = HR_MIN(start + 16, channels);
-            for (size_t f = 0; f < count; f++)
-                for (size_t tap = 0; tap < taps; tap++)
-                    for (size_t k = start; k < end; k++)
-                        out[(f * channels + k) * taps + tap] = total[(tap * channels + k) * panel + f];
-        }
+        panel_to_filters(c, total, count, out);
     }
 }
 

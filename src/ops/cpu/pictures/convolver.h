@@ -50,6 +50,15 @@ static inline size_t hr_even_share(size_t count, size_t most, size_t unit) {
     return HR_ROUND_UP(HR_CEIL_DIV(count, HR_CEIL_DIV(count, most)), unit);
 }
 
+/* Roughly the part of `pictures` that the work from `first` up to `end`, of `count`, needs anew. A window
+ * reaches `lead` rows further. */
+hr_stretch hr_stretch_of(const hr_tensor *pictures, size_t first, size_t end, size_t count, int64_t lead);
+
+hr_lookahead hr_lookahead_of(hr_stretch one, hr_stretch other, size_t steps);
+
+/* From `count` filters as [filter][channel][tap] to their panel as [tap][channel][filter in the panel]. */
+void hr_filters_to_panel(const hr_convolver *c, const float *filters, size_t count, float *panel);
+
 /* A weight's gradient is summed over `parts` of the batch, which the shapes alone decide. Each part is
  * [group][panel of filters][tap][channel][filter in the panel]. */
 typedef struct {

@@ -6,7 +6,19 @@
 #include "ops/channels_last.h"
 #include "ops/cpu/cpu.h"
 
-enum { HR_WIDEST_PANEL = 32 };
+/* Twelve sums, two factors and a broadcast fill sixteen registers. */
+enum { HR_PRODUCT_ROWS = 6, HR_WIDEST_PANEL = 32 };
+
+/* What the next block of work will touch. Routines fetch a little of it as they go, so that memory works
+ * while they compute. */
+typedef struct {
+    const float *next, *end;
+} hr_stretch;
+
+typedef struct {
+    hr_stretch stretches[2];
+    size_t floats_a_step; /* of each; for a product a step is HR_PRODUCT_ROWS rows */
+} hr_lookahead;
 
 /* out[row * out_row + column] (+)= the sum over k of a[row * a_row + k * a_step] * b[k * panel + column] */
 typedef struct {
@@ -15,6 +27,7 @@ typedef struct {
     size_t a_row, a_step, out_row;
     size_t rows, depth, columns; /* `columns` is at most a panel */
     bool adds;
+    hr_lookahead *ahead; /* may be NULL */
 } hr_panel_product;
 
 /* v * scale + shift + addend, limited to [low, high]. A bound of NaN does not apply. Any pointer may be NULL.
@@ -54,6 +67,13 @@ typedef struct {
     size_t point_step, panel_step;
 } hr_points;
 
+/* Tap t of channel c is the panel at data[t * tap_step + c * channel_step]. */
+typedef struct {
+    float *data;
+    ptrdiff_t tap_step;
+    size_t channel_step, channels;
+} hr_panel_taps;
+
 /* Along one axis, the taps that reach a position of the result, as offsets in floats. */
 typedef struct {
     size_t source, weight;
@@ -63,12 +83,22 @@ typedef struct {
     const hr_tap *first, *end;
 } hr_tap_list;
 
+/* One column of the result, or HR_COLUMNS_AT_ONCE evenly spaced ones that have the same taps. */
+enum { HR_COLUMNS_AT_ONCE = 4 };
+
+typedef struct {
+    hr_tap_list taps; /* of the first */
+    size_t column, count;
+} hr_column_group;
+
 /* One row of a depthwise convolution. Weights are [tap][channel]. */
 typedef struct {
     const float *source;
     hr_tap_list down;
-    const hr_tap_list *across; /* by column */
-    size_t columns, channels;
+    const hr_column_group *groups;
+    size_t group_count, channels;
+    size_t source_step, result_step; /* in floats, between the columns of a group */
+    hr_lookahead *ahead;             /* a step is a panel of a group */
 } hr_depthwise_row;
 
 /* One window of max pooling. Taps are numbered along rows of `width`. */
@@ -91,11 +121,9 @@ typedef struct {
     void (*patch_to_points)(const float *x, const hr_tile *patch, hr_points points);
     void (*tile_to_points)(const float *dy, const hr_tile *tile, hr_points points);
     void (*points_to_tile)(hr_points points, const hr_finish *finish, float *y, const hr_tile *tile);
-    /* Between 9 taps and the points, each of `count` floats in whole panels. */
-    void (*taps_to_points)(const float *taps, size_t tap_step, float *points, size_t point_step,
-                           size_t count);
-    void (*points_to_taps)(const float *points, size_t point_step, float *taps, size_t tap_step,
-                           size_t count);
+    /* Between the taps of one panel of filters and their points, which are [channel][panel]. */
+    void (*taps_to_points)(hr_panel_taps taps, float *points, size_t point_step);
+    void (*points_to_taps)(const float *points, size_t point_step, hr_panel_taps taps);
 
     void (*depthwise)(const hr_depthwise_row *row, const float *weights, float *out);
     void (*depthwise_weight_grad)(const hr_depthwise_row *row, const float *dy, float *sums);

@@ -4,6 +4,13 @@
 
 #include "ops/cpu/pictures/routines/simd.h"
 
+/* The processor's own prefetching stops at each page, and is confused by several pixels at a time. */
+HR_ALWAYS_INLINE void fetch_later(const float *now) {
+    enum { DISTANCE = 4096 };
+    __builtin_prefetch((const void *)((uintptr_t)now + DISTANCE), 0,
+                       2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* `pixel` is an offset in floats. */
 HR_ALWAYS_INLINE vec finished(const hr_finish *f, vec values, size_t pixel, size_t channel, size_t left) {
     if (f->scale)
@@ -16,6 +23,9 @@ HR_ALWAYS_INLINE vec finished(const hr_finish *f, vec values, size_t pixel, size
 
 HR_ALWAYS_INLINE void finish_vector(const hr_finish *f, const float *in, float *out, size_t pixel, size_t c,
                                     size_t left) {
+    fetch_later(in + pixel + c);
+    fetch_later(out + pixel + c);
+    if (f->addend) fetch_later(f->addend + pixel + c);
     store_some(out + pixel + c, finished(f, load_some(in + pixel + c, left), pixel, c, left), left);
 }
 
@@ -37,6 +47,7 @@ HR_ALWAYS_INLINE void add_moments(const float *x, const float *centre, float *su
     vec middle = load_some(centre + c, left), plain = {0}, squares = {0};
     UNROLLED
     for (size_t i = 0; i < count; i++) {
+        fetch_later(x + i * channels + c);
         vec offset = load_some(x + i * channels + c, left) - middle;
         plain += offset;
         squares = madd(offset, offset, squares);
@@ -66,6 +77,8 @@ HR_ALWAYS_INLINE void add_gradients(const hr_norm_backward *n, size_t pixel, flo
     UNROLLED
     for (size_t i = 0; i < count; i++) {
         size_t at = (pixel + i) * channels + c;
+        fetch_later(n->x + at);
+        fetch_later(n->dy + at);
         vec x = load_some(n->x + at, left);
         vec gradient = passed_gradient(&n->forward, x, load_some(n->dy + at, left), c, left);
         plain += gradient;
@@ -85,6 +98,8 @@ static inline void sum_gradients(const hr_norm_backward *norm, float *sums, hr_p
 
 HR_ALWAYS_INLINE void input_grad_vector(const hr_norm_backward *n, float *dx, size_t pixel, size_t c,
                                         size_t left) {
+    fetch_later(n->x + pixel + c);
+    fetch_later(n->dy + pixel + c);
     vec x = load_some(n->x + pixel + c, left);
     vec gradient = passed_gradient(&n->forward, x, load_some(n->dy + pixel + c, left), c, left);
     vec shared =

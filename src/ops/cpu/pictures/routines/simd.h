@@ -16,13 +16,14 @@
 #include <arm_neon.h>
 #endif
 
-enum { LANES = HR_VECTOR_FLOATS, PANEL = 2 * LANES };
+enum { LANES = HR_VECTOR_FLOATS, PANEL = 2 * LANES, LINE_FLOATS = 16 };
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t int_vec __attribute__((vector_size(4 * LANES))); /* comparing gives all ones where true */
 typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
 #define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED_TWICE _Pragma("GCC unroll 2")
 
 HR_ALWAYS_INLINE vec splat(float value) {
     return value - (vec){0};
@@ -127,6 +128,15 @@ HR_ALWAYS_INLINE void store_some(float *to, vec values, size_t left) {
         store(to, values);
     else
         store_part(to, values, left);
+}
+
+HR_ALWAYS_INLINE void fetch_ahead(hr_lookahead *ahead) {
+    for (size_t i = 0; ahead && i < HR_COUNTOF(ahead->stretches); i++) {
+        const float *next = ahead->stretches[i].next;
+        size_t count = HR_MIN(ahead->floats_a_step, (size_t)(ahead->stretches[i].end - next));
+        for (size_t done = 0; done < count; done += LINE_FLOATS) __builtin_prefetch(next + done, 0, 2);
+        ahead->stretches[i].next = next + count;
+    }
 }
 
 /* Calls an inlined `step(..., at, left)` for each vector of `count` floats. In the loop `left` is a constant,

@@ -4,56 +4,88 @@
 
 #include "ops/cpu/pictures/routines/pixels.h"
 
-enum { VECTORS_AT_ONCE = 4 };
+/* Some vectors of some columns' channels. */
+typedef struct {
+    size_t columns, vectors, channel, left;
+} patch_of_vectors;
 
-/* For `count` vectors of one pixel: its result, or with `dy` its terms of the weight's gradient. */
-HR_ALWAYS_INLINE void depthwise_vectors(const hr_depthwise_row *row, hr_tap_list across, const float *factors,
-                                        float *out, bool is_gradient, size_t count, size_t c, size_t left) {
-    vec held[VECTORS_AT_ONCE];
-    UNROLLED
-    for (size_t v = 0; v < count; v++)
-        held[v] = is_gradient ? load_some(factors + c + v * LANES, left) : (vec){0};
+HR_ALWAYS_INLINE void convolve_vectors(const hr_depthwise_row *row, hr_tap_list across, const float *weights,
+                                       float *out, patch_of_vectors p) {
+    vec sums[HR_COLUMNS_AT_ONCE][2] = {0};
     for (const hr_tap *i = row->down.first; i < row->down.end; i++) {
         for (const hr_tap *j = across.first; j < across.end; j++) {
-            const float *source = row->source + i->source + c + j->source;
-            size_t tap = i->weight + c + j->weight;
+            const float *x = row->source + p.channel + i->source + j->source;
             UNROLLED
-            for (size_t v = 0; v < count; v++, source += LANES, tap += LANES) {
-                vec x = load_some(source, left);
-                if (is_gradient)
-                    store_some(out + tap, madd(x, held[v], load_some(out + tap, left)), left);
-                else
-                    held[v] = madd(x, load_some(factors + tap, left), held[v]);
+            for (size_t v = 0; v < p.vectors; v++) {
+                vec weight = load_some(weights + p.channel + i->weight + j->weight + v * LANES, p.left);
+                UNROLLED
+                for (size_t k = 0; k < p.columns; k++)
+                    sums[k][v] =
+                        madd(load_some(x + k * row->source_step + v * LANES, p.left), weight, sums[k][v]);
             }
         }
     }
-    if (is_gradient) return;
     UNROLLED
-    for (size_t v = 0; v < count; v++) store_some(out + c + v * LANES, held[v], left);
+    for (size_t k = 0; k < p.columns; k++)
+        for (size_t v = 0; v < p.vectors; v++)
+            store_some(out + k * row->result_step + p.channel + v * LANES, sums[k][v], p.left);
 }
 
-HR_ALWAYS_INLINE void depthwise_pixel(const hr_depthwise_row *row, size_t column, const float *factors,
-                                      float *out, bool is_gradient) {
-    hr_tap_list across = row->across[column];
-    size_t c = 0, channels = row->channels;
-    for (; c + VECTORS_AT_ONCE * LANES <= channels; c += VECTORS_AT_ONCE * LANES)
-        depthwise_vectors(row, across, factors, out, is_gradient, VECTORS_AT_ONCE, c, LANES);
-    for (; c + PANEL <= channels; c += PANEL)
-        depthwise_vectors(row, across, factors, out, is_gradient, 2, c, LANES);
-    for (; c < channels; c += LANES)
-        depthwise_vectors(row, across, factors, out, is_gradient, 1, c, channels - c);
+HR_ALWAYS_INLINE void correlate_vectors(const hr_depthwise_row *row, hr_tap_list across, const float *dy,
+                                        float *sums, patch_of_vectors p) {
+    vec held[HR_COLUMNS_AT_ONCE][2];
+    UNROLLED
+    for (size_t k = 0; k < p.columns; k++)
+        for (size_t v = 0; v < p.vectors; v++)
+            held[k][v] = load_some(dy + k * row->result_step + p.channel + v * LANES, p.left);
+    for (const hr_tap *i = row->down.first; i < row->down.end; i++) {
+        for (const hr_tap *j = across.first; j < across.end; j++) {
+            const float *x = row->source + p.channel + i->source + j->source;
+            float *tap = sums + p.channel + i->weight + j->weight;
+            UNROLLED
+            for (size_t v = 0; v < p.vectors; v++) {
+                vec sum = load_some(tap + v * LANES, p.left);
+                UNROLLED
+                for (size_t k = 0; k < p.columns; k++)
+                    sum = madd(load_some(x + k * row->source_step + v * LANES, p.left), held[k][v], sum);
+                store_some(tap + v * LANES, sum, p.left);
+            }
+        }
+    }
+}
+
+typedef void (*vectors_fn)(const hr_depthwise_row *row, hr_tap_list across, const float *in, float *out,
+                           patch_of_vectors p);
+
+HR_ALWAYS_INLINE void each_channel(const hr_depthwise_row *row, hr_tap_list across, size_t columns,
+                                   const float *in, float *out, vectors_fn run) {
+    size_t c = 0;
+    for (; c + PANEL <= row->channels; c += PANEL) {
+        fetch_ahead(row->ahead);
+        run(row, across, in, out, (patch_of_vectors){columns, 2, c, LANES});
+    }
+    for (; c < row->channels; c += LANES)
+        run(row, across, in, out, (patch_of_vectors){columns, 1, c, row->channels - c});
+}
+
+HR_ALWAYS_INLINE void run_group(const hr_depthwise_row *row, const hr_column_group *group, const float *in,
+                                float *out, vectors_fn run) {
+    if (group->count == 1)
+        each_channel(row, group->taps, 1, in, out, run);
+    else
+        each_channel(row, group->taps, HR_COLUMNS_AT_ONCE, in, out, run);
 }
 
 static inline void depthwise(const hr_depthwise_row *row, const float *weights, float *out) {
     const hr_depthwise_row copy = *row;
-    for (size_t column = 0; column < copy.columns; column++)
-        depthwise_pixel(&copy, column, weights, out + column * copy.channels, false);
+    for (const hr_column_group *group = copy.groups; group < copy.groups + copy.group_count; group++)
+        run_group(&copy, group, weights, out + group->column * copy.channels, convolve_vectors);
 }
 
 static inline void depthwise_weight_grad(const hr_depthwise_row *row, const float *dy, float *sums) {
     const hr_depthwise_row copy = *row;
-    for (size_t column = 0; column < copy.columns; column++)
-        depthwise_pixel(&copy, column, dy + column * copy.channels, sums, true);
+    for (const hr_column_group *group = copy.groups; group < copy.groups + copy.group_count; group++)
+        run_group(&copy, group, dy + group->column * copy.channels, sums, correlate_vectors);
 }
 
 typedef uint8_t byte_vec __attribute__((vector_size(LANES)));

@@ -171,27 +171,30 @@ static inline void points_to_tile(hr_points points, const hr_finish *finish, flo
         EACH_VECTOR(copy.channels, collect_vector, points, NULL, y, &copy);
 }
 
-static inline void taps_to_points(const float *taps, size_t tap_step, float *points, size_t point_step,
-                                  size_t count) {
-    for (size_t c = 0; c < count; c += LANES) {
+HR_ALWAYS_INLINE float *tap_at(hr_panel_taps taps, int tap, size_t index) {
+    return taps.data + tap * taps.tap_step + index / PANEL * taps.channel_step + index % PANEL;
+}
+
+static inline void taps_to_points(hr_panel_taps taps, float *points, size_t point_step) {
+    for (size_t c = 0; c < taps.channels * PANEL; c += LANES) {
         half_done square;
-        for (size_t i = 0; i < 3; i++) {
-            const float *row = taps + 3 * i * tap_step + c;
-            spread_taps((vec[]){load(row), load(row + tap_step), load(row + 2 * tap_step)}, square[i]);
+        for (int i = 0; i < 3; i++) {
+            vec line[3];
+            for (int j = 0; j < 3; j++) line[j] = load(tap_at(taps, 3 * i + j, c));
+            spread_taps(line, square[i]);
         }
         store_points(square, 3, spread_taps, points + c, point_step);
     }
 }
 
-static inline void points_to_taps(const float *points, size_t point_step, float *taps, size_t tap_step,
-                                  size_t count) {
-    for (size_t c = 0; c < count; c += LANES) {
+static inline void points_to_taps(const float *points, size_t point_step, hr_panel_taps taps) {
+    for (size_t c = 0; c < taps.channels * PANEL; c += LANES) {
         half_done square;
         load_points(points + c, point_step, collect_taps, square);
         for (int j = 0; j < 3; j++) {
             vec line[3];
             transform_column(square, HR_PATCH_SIDE, j, collect_taps, line);
-            for (int i = 0; i < 3; i++) store(taps + (3 * i + j) * tap_step + c, line[i]);
+            for (int i = 0; i < 3; i++) store(tap_at(taps, 3 * i + j, c), line[i]);
         }
     }
 }
