@@ -109,7 +109,7 @@ static hr_status check_weights(const hr_optimizer *optimizer, const hr_weight *w
 /* Gives room for a gradient of each weight, or NULL on failure. The caller restores the scope. */
 static hr_ref *begin(const hr_optimizer *optimizer, hr_graph *graph, const hr_weight *weights, size_t count) {
     graph->scope = "optimizer";
-    hr_error cause;
+    hr_error cause = {0};
     if (!hr_require(&graph->builder, check_weights(optimizer, weights, count, &cause), &cause)) return NULL;
     for (size_t i = 0; i < count; i++) hr_graph_owns(graph, &weights[i].value, 1);
     return hr_graph_array(graph, count, sizeof(hr_ref));
