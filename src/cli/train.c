@@ -122,6 +122,7 @@ static const flag train_flags[] = {
     {"steps", FLAG_COUNT, "N", "steps", "Ends the run after this many steps."},
     {"seed", FLAG_COUNT, "N", "seed", "Replaces the recipe's."},
     {"learning-rate", FLAG_NUMBER, "RATE", "learning_rate", "Replaces the recipe's."},
+    {"recompute", FLAG_ON, NULL, "recompute", "Saves memory by running most of the forward pass twice."},
     COMPUTING_FLAGS,
 };
 

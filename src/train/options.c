@@ -34,6 +34,8 @@ static const hr_param params[] = {
      .doc = "The compiler's passes to switch off, or all."},
     {HR_PARAM(hr_train_options, show, TEXTS), .fallback = "null",
      .doc = "The passes after which each graph is given to the observer as a notice, or all."},
+    {HR_PARAM(hr_train_options, recompute, BOOL), .fallback = "null",
+     .doc = "Saves memory by running most of the forward pass twice."},
     {HR_PARAM(hr_train_options, eager, BOOL), .fallback = "false",
      .doc = "Runs each operator as it is added, in place of compiling."},
     {HR_PARAM(hr_train_options, threads, INT), .fallback = "null", .min = 1, .max = 1024,

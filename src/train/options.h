@@ -16,6 +16,7 @@ typedef struct {
     double learning_rate;
     int precision;
     hr_text_list without, show;
+    bool recompute;
 } hr_train_options;
 
 #endif

@@ -194,7 +194,7 @@ def test_a_limit_in_steps(tmp_path, changes, endless, steps_by_epoch):
     assert rates == pytest.approx(1 - np.arange(steps) / steps)
 
 
-@pytest.mark.parametrize("options", [[], ["--eager"], ["--without", "all"]], ids=str)
+@pytest.mark.parametrize("options", [[], ["--eager"], ["--without", "all"], ["--recompute"]], ids=str)
 def test_accumulating_uneven_batches_gives_the_gradient_of_them_all(tmp_path, options):
     counted = np.arange(ROWS) // 5 != 1  # a whole batch counts for nothing
     counted[::4] = False

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+PyTypeObject *iterator_type;
+
 static bool refuse(const char *reason) {
     PyErr_SetString(PyExc_RuntimeError, reason);
     return false;

@@ -1,4 +1,4 @@
-#include "graph.h"
+#include "trainer.h"
 
 void free_instance(void *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
@@ -22,6 +22,7 @@ static PyObject *module_version(PyObject *module, PyObject *unused) {
 static PyMethodDef functions[] = {
     METHOD(module, describe, METH_NOARGS),
     METHOD(module, version, METH_NOARGS),
+    METHOD(module, train, METH_VARARGS),
     {"begin_exit", begin_exit, METH_NOARGS, NULL},
     {0},
 };
@@ -38,14 +39,15 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **out) {
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    static PyTypeObject *iterator_type, *plan_type;
+    static PyTypeObject *plan_type;
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     watch_forks();
     if (add_type(module, &session_spec, &session_type) && add_type(module, &memory_spec, &memory_type) &&
         add_type(module, &pipeline_spec, &pipeline_type) &&
         add_type(module, &iterator_spec, &iterator_type) && add_type(module, &device_spec, &device_type) &&
-        add_type(module, &graph_spec, &graph_type) && add_type(module, &plan_spec, &plan_type))
+        add_type(module, &graph_spec, &graph_type) && add_type(module, &plan_spec, &plan_type) &&
+        add_type(module, &optimizer_spec, &optimizer_type))
         return module;
     Py_DECREF(module);
     return NULL;

@@ -133,6 +133,7 @@ typedef struct {
 } iterator;
 
 extern PyType_Spec iterator_spec;
+extern PyTypeObject *iterator_type;
 
 /* Whether it is open, and this process's. */
 bool iterator_is_usable(const iterator *self);

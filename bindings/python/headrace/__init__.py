@@ -38,17 +38,27 @@ __version__ = _native.version()
 if _typing.TYPE_CHECKING:
     from . import nn as nn
     from . import ops as ops
+    from . import optim as optim
     from ._graph.device import Device as Device
     from ._graph.gradients import grad as grad
     from ._graph.gradients import value_and_grad as value_and_grad
     from ._graph.jit import jit as jit
     from ._graph.tensor import Tensor as Tensor
     from ._graph.tensor import Variable as Variable
+    from ._train.model import Model as Model
+    from ._train.reports import Callback as Callback
+    from ._train.reports import EpochReport as EpochReport
+    from ._train.reports import StepReport as StepReport
 else:
     # The trainer is loaded on first use, so that a program that only reads data does not wait for it.
     _MODULE_OF = {
         "nn": None,
         "ops": None,
+        "optim": None,
+        "Model": "._train.model",
+        "Callback": "._train.reports",
+        "EpochReport": "._train.reports",
+        "StepReport": "._train.reports",
         "Device": "._graph.device",
         "grad": "._graph.gradients",
         "value_and_grad": "._graph.gradients",

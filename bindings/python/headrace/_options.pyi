@@ -13,6 +13,11 @@ class CompileOptions(TypedDict, total=False):
     recompute: bool
     check_nan: bool
 
+class EarlyStopping(TypedDict, total=False):
+    metric: _Text
+    patience: int
+    min_delta: float
+
 class RunOptions(TypedDict, total=False):
     threads: int | None
     device: Literal["cpu", "cuda"]

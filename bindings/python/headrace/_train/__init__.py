@@ -1,0 +1,1 @@
+"""Optimizers and the trainer, which `headrace.optim` and `headrace.Model` offer."""
