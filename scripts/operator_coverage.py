@@ -10,9 +10,9 @@ from mindspore_coverage import without_marks
 LAYERS = {
     "Layers": (
         "layer",
-        """Softmax LogSoftmax ReLU ReLU6 HSwish HSigmoid LeakyReLU Tanh GELU Sigmoid PReLU Dropout Flatten Dense
-        ClipByNorm Norm OneHot SequentialCell CellList Conv2d Conv2dTranspose Embedding ImageGradients SSIM PSNR
-        LSTM GlobalBatchNorm BatchNorm1d BatchNorm2d GroupNorm LayerNorm MaxPool2d AvgPool2d""",
+        """Softmax LogSoftmax ReLU ReLU6 HSwish HSigmoid LeakyReLU Tanh GELU Sigmoid PReLU Dropout Flatten
+        Dense ClipByNorm Norm OneHot SequentialCell CellList Conv2d Conv2dTranspose Embedding ImageGradients
+        SSIM PSNR LSTM GlobalBatchNorm BatchNorm1d BatchNorm2d GroupNorm LayerNorm MaxPool2d AvgPool2d""",
     ),
     "Losses": ("loss", "L1Loss MSELoss SmoothL1Loss SoftmaxCrossEntropyWithLogits SoftmaxCrossEntropyExpand"),
     "Optimizers": (
@@ -21,37 +21,39 @@ LAYERS = {
     ),
     "Wrappers": (
         "layer",
-        """Cell WithLossCell WithGradCell TrainOneStepCell DataWrapper GetNextSingleOp WithEvalCell ParameterUpdate
-        DistributedGradReducer DynamicLossScaleUpdateCell FixedLossScaleUpdateCell TrainOneStepWithLossScaleCell""",
+        """Cell WithLossCell WithGradCell TrainOneStepCell DataWrapper GetNextSingleOp WithEvalCell
+        ParameterUpdate DistributedGradReducer DynamicLossScaleUpdateCell FixedLossScaleUpdateCell
+        TrainOneStepWithLossScaleCell""",
     ),
 }
 
 OPERATORS = {
     "Networks": (
         "operator",
-        """Flatten Softmax Acosh FloorMod Elu MirrorPad Unpack Pack L2Loss CTCLoss LogSoftmax Softplus ReLU ReLUV2
-        ReLU6 HSwish HSigmoid Sigmoid Tanh BatchNorm Conv2D DepthwiseConv2dNative
-        DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter MaxPoolWithArgmax MaxPool AvgPool
-        Conv2DBackpropInput BiasAdd TopK SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits
-        ApplyMomentum ApplyRMSProp SmoothL1Loss SGD LayerNorm L2Normalize DropoutGenMask DropoutDoMask
-        ResizeBilinear OneHot Gelu GetNext PReLU LSTM SigmoidCrossEntropyWithLogits Pad ROIAlign Adam
-        BinaryCrossEntropy LARSUpdate""",
+        """Flatten Softmax Acosh FloorMod Elu MirrorPad Unpack Pack L2Loss CTCLoss LogSoftmax Softplus ReLU
+        ReLUV2 ReLU6 HSwish HSigmoid Sigmoid Tanh BatchNorm Conv2D DepthwiseConv2dNative
+        DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter MaxPoolWithArgmax MaxPool
+        AvgPool Conv2DBackpropInput BiasAdd TopK SoftmaxCrossEntropyWithLogits
+        SparseSoftmaxCrossEntropyWithLogits ApplyMomentum ApplyRMSProp SmoothL1Loss SGD LayerNorm
+        L2Normalize DropoutGenMask DropoutDoMask ResizeBilinear OneHot Gelu GetNext PReLU LSTM
+        SigmoidCrossEntropyWithLogits Pad ROIAlign Adam BinaryCrossEntropy LARSUpdate""",
     ),
     "Mathematics": (
         "operator",
-        """TensorAdd AssignAdd AssignSub ReduceMean ReduceSum ReduceAll ReduceMax ReduceMin ReduceProd CumProd
-        MatMul BatchMatMul CumSum AddN Neg Sub Mul Square SquareSumAll Rsqrt Sqrt Reciprocal Pow Exp Log Log1p
-        Minimum Maximum RealDiv Div FloorDiv Floor Equal EqualCount NotEqual Greater GreaterEqual Less Atan2
-        LessEqual LogicalNot LogicalAnd LogicalOr NPUAllocFloatStatus NPUGetFloatStatus NPUClearFloatStatus
-        FloatStatus Cos Acos Erf Erfc Sin NMSWithMask Abs Sign Round""",
+        """TensorAdd AssignAdd AssignSub ReduceMean ReduceSum ReduceAll ReduceMax ReduceMin ReduceProd
+        CumProd MatMul BatchMatMul CumSum AddN Neg Sub Mul Square SquareSumAll Rsqrt Sqrt Reciprocal Pow Exp
+        Log Log1p Minimum Maximum RealDiv Div FloorDiv Floor Equal EqualCount NotEqual Greater GreaterEqual
+        Less Atan2 LessEqual LogicalNot LogicalAnd LogicalOr NPUAllocFloatStatus NPUGetFloatStatus
+        NPUClearFloatStatus FloatStatus Cos Acos Erf Erfc Sin NMSWithMask Abs Sign Round""",
     ),
     "Arrays": (
         "operator",
-        """ExpandDims DType SameTypeShape Cast IsSubClass IsInstance Reshape Shape Squeeze Transpose GatherV2 Split
-        Rank TruncatedNormal Size Fill OnesLike ZerosLike TupleToArray ScalarToArray ScalarToTensor
-        InvertPermutation Argmax Argmin ArgMaxWithValue ArgMinWithValue Tile UnsortedSegmentSum UnsortedSegmentMin
-        Concat Slice Select StridedSlice Diag DiagPart Eye ScatterNd ResizeNearestNeighbor GatherNd ApplyFtrl
-        ScatterNdUpdate ScatterUpdate SpaceToDepth DepthToSpace SpaceToBatch BatchToSpace IsFinite""",
+        """ExpandDims DType SameTypeShape Cast IsSubClass IsInstance Reshape Shape Squeeze Transpose
+        GatherV2 Split Rank TruncatedNormal Size Fill OnesLike ZerosLike TupleToArray ScalarToArray
+        ScalarToTensor InvertPermutation Argmax Argmin ArgMaxWithValue ArgMinWithValue Tile
+        UnsortedSegmentSum UnsortedSegmentMin Concat Slice Select StridedSlice Diag DiagPart Eye ScatterNd
+        ResizeNearestNeighbor GatherNd ApplyFtrl ScatterNdUpdate ScatterUpdate SpaceToDepth DepthToSpace
+        SpaceToBatch BatchToSpace IsFinite""",
     ),
     "Collectives": ("operator", "ReduceOp AllReduce AllGather ReduceScatter Broadcast"),
     "Control": ("operator", "ControlDepend GeSwitch Merge"),
@@ -147,8 +149,8 @@ MECHANISMS = [
     ),
     (
         "DType Shape Rank Size SameTypeShape IsSubClass IsInstance",
-        "`hr.Tensor.dtype`, `hr.Tensor.ndim`, `hr.Tensor.size` and the shape are known while a graph is built; "
-        "`hr_graph_peek()` in C",
+        "`hr.Tensor.dtype`, `hr.Tensor.ndim`, `hr.Tensor.size` and the shape are known while a graph is "
+        "built; `hr_graph_peek()` in C",
         "ops/test_arrays.py::test_types_and_shapes_are_known_while_a_graph_is_built",
     ),
     (
@@ -200,10 +202,11 @@ def mechanisms() -> str:
 
 OPENING = """# Coverage of MindSpore's layers and operators
 
-The names are those of an early MindSpore release, each followed by ours. All that is covered runs on the CPU, and
-nothing on CUDA yet. Training runs in one process, so there are no collectives, nor the layers that need them.
-Where PyTorch and MindSpore differ in defaults or layouts, ours are PyTorch's: see [operators](operators.md), and the
-[reference](reference.md) for layers. `scripts/operator_coverage.py build/headrace` writes this page."""
+The names are those of an early MindSpore release, each followed by ours. All that is covered runs on
+the CPU, and nothing on CUDA yet. Training runs in one process, so there are no collectives, nor the
+layers that need them. Where PyTorch and MindSpore differ in defaults or layouts, ours are PyTorch's:
+see [operators](operators.md), and the [reference](reference.md) for layers.
+`scripts/operator_coverage.py build/headrace` writes this page."""
 
 
 def page(command: str) -> str:

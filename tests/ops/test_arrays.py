@@ -1,4 +1,4 @@
-"""What the table of cases cannot say of the array operators: refusals, variables, draws, and random layouts."""
+"""What the table of cases cannot say of the array operators: refusals, variables and draws."""
 
 import math
 import re

@@ -15,6 +15,12 @@ def in_blocks(op):
     return lambda block_size, blocks_first=False: op(block_size) if blocks_first else None
 
 
+def iou(mode="iou"):
+    """Its boxes include their last pixel, and its result is transposed."""
+    last = mindspore.Tensor(np.float32([0, 0, 1, 1]))
+    return lambda a, b: ops.IOU(mode)(a - last, b - last).T
+
+
 # From our parameters to their operator, or to None where it cannot serve.
 THEIRS = {
     "space_to_depth": in_blocks(ops.SpaceToDepth),
@@ -32,6 +38,7 @@ THEIRS = {
     "image_gradients": nn.ImageGradients,
     "psnr": nn.PSNR,
     "ssim": nn.SSIM,
+    "iou": iou,
     "check_valid": ops.CheckValid,
     "bounding_box_encode": lambda means, stds: ops.BoundingBoxEncode(as_floats(means), as_floats(stds)),
     "bounding_box_decode": lambda max_shape, wh_ratio_clip, means, stds: ops.BoundingBoxDecode(
