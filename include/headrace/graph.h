@@ -63,6 +63,31 @@ HR_API bool hr_graph_peek(const hr_graph *graph, hr_ref ref, hr_tensor *out);
 HR_API void hr_graph_gradients(hr_graph *graph, hr_ref output, hr_ref seed, const hr_ref *wanted,
                                size_t count, hr_ref *gradients);
 
+/* Builds part of a graph, and fills `outputs`. It may read any earlier tensor, but changes no variable, and
+ * what it makes is not valid after it. In an eager graph it is called each time that it should run. */
+typedef void (*hr_body_fn)(void *context, hr_graph *graph, const hr_ref *inputs, hr_ref *outputs);
+
+/* Runs one of two bodies, which have no inputs, and up to `count` outputs that agree in type and shape.
+ * Results that they leave out are HR_NO_REF. `predicate` is one bool. */
+HR_API void hr_graph_cond(hr_graph *graph, hr_ref predicate, hr_body_fn if_true, hr_body_fn if_false,
+                          void *context, hr_ref *results, size_t count);
+
+/* Replaces `state` by the outputs of `body`, which keep its types and shapes, for as long as `goes_on` gives
+ * true and at most `most_trips` times. Both take the trip's number, an int64 from 0, and then the state.
+ * Either `goes_on` may be NULL, or `most_trips` negative; a compiled gradient needs `most_trips`, and room
+ * for that many states. */
+HR_API void hr_graph_loop(hr_graph *graph, int64_t most_trips, hr_body_fn goes_on, hr_body_fn body,
+                          void *context, hr_ref *state, size_t count);
+
+/* Gives `ref` again. The gradient that flows back through the result is replaced by what `change` makes of
+ * it. `context` must last until the gradients are built. */
+HR_API hr_ref hr_graph_hook(hr_graph *graph, hr_ref ref, hr_body_fn change, void *context);
+
+/* Shows `look` the tensor's elements whenever the graph runs, in the order of the operators. A failure ends
+ * the run. `context` must outlive the graph and its plan. */
+typedef hr_status (*hr_tap_fn)(void *context, const hr_tensor *tensor, hr_error *err);
+HR_API void hr_graph_tap(hr_graph *graph, hr_ref ref, hr_tap_fn look, void *context);
+
 /* Makes a tensor readable after a run, under the next output number. */
 HR_API void hr_graph_output(hr_graph *graph, hr_ref ref);
 

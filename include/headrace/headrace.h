@@ -9,6 +9,7 @@
 #include "headrace/iter.h"
 #include "headrace/nn.h"
 #include "headrace/optimizer.h"
+#include "headrace/operator.h"
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
 #include "headrace/replay.h"

@@ -8,11 +8,15 @@ bool graph_is_open(const graph *self) {
     return self->handle != NULL;
 }
 
-bool graph_is_sound(const graph *self) {
+static bool is_sound(const hr_graph *handle) {
     hr_error err;
-    hr_status status = hr_graph_status(self->handle, &err);
+    hr_status status = hr_graph_status(handle, &err);
     if (status != HR_OK && !PyErr_Occurred()) raise_failure(status, &err);
     return !PyErr_Occurred();
+}
+
+bool graph_is_sound(const graph *self) {
+    return is_sound(self->handle);
 }
 
 static PyObject *graph_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -68,11 +72,11 @@ hr_ref *parse_refs(PyObject *list, size_t *count) {
     return refs;
 }
 
-PyObject *describe_refs(const graph *self, const hr_ref *refs, size_t count) {
-    PyObject *list = graph_is_sound(self) ? PyList_New((Py_ssize_t)count) : NULL;
+PyObject *describe_refs(const hr_graph *handle, const hr_ref *refs, size_t count) {
+    PyObject *list = is_sound(handle) ? PyList_New((Py_ssize_t)count) : NULL;
     for (size_t i = 0; list && i < count; i++) {
         hr_tensor tensor = {0};
-        hr_graph_peek(self->handle, refs[i], &tensor);
+        hr_graph_peek(handle, refs[i], &tensor);
         PyObject *item = Py_BuildValue("(iiN)", refs[i], tensor.dtype, describe_shape(&tensor.shape));
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0) Py_CLEAR(list);
     }
@@ -91,7 +95,7 @@ static PyObject *graph_apply(graph *self, PyObject *args) {
     if (inputs && device_begin_call(self->device, &call)) {
         const hr_ref *results = hr_graph_apply_all(self->handle, op, inputs, count, params, &result_count);
         device_end_call(&call);
-        result = describe_refs(self, results, result_count);
+        result = describe_refs(self->handle, results, result_count);
     }
     PyMem_Free(inputs);
     free_arguments(params);
@@ -108,7 +112,7 @@ static PyObject *graph_gradients(graph *self, PyObject *args) {
     if (gradients && device_begin_call(self->device, &call)) {
         hr_graph_gradients(self->handle, output, seed, wanted, count, gradients);
         device_end_call(&call);
-        result = describe_refs(self, gradients, count);
+        result = describe_refs(self->handle, gradients, count);
     }
     PyMem_Free(wanted);
     PyMem_Free(gradients);
@@ -150,6 +154,11 @@ static PyMethodDef methods[] = {
     METHOD(graph, peek, METH_VARARGS),
     METHOD(graph, scope, METH_VARARGS),
     METHOD(graph, output, METH_VARARGS),
+    METHOD(graph, cond, METH_VARARGS),
+    METHOD(graph, loop, METH_VARARGS),
+    METHOD(graph, hook, METH_VARARGS),
+    METHOD(graph, tap, METH_VARARGS),
+
     {0},
 };
 

@@ -46,7 +46,7 @@ bool graph_is_sound(const graph *self);
 hr_ref *parse_refs(PyObject *list, size_t *count);
 
 /* A list of (ref, dtype, shape), or the graph's failure. */
-PyObject *describe_refs(const graph *self, const hr_ref *refs, size_t count);
+PyObject *describe_refs(const hr_graph *handle, const hr_ref *refs, size_t count);
 
 /* layer.c: methods of a graph */
 
@@ -54,6 +54,13 @@ PyObject *graph_layer(graph *self, PyObject *args);
 
 /* The variables that a layer starts with. It closes the graph. */
 PyObject *graph_first_values(graph *self, PyObject *args);
+
+/* control.c */
+
+PyObject *graph_cond(graph *self, PyObject *args);
+PyObject *graph_loop(graph *self, PyObject *args);
+PyObject *graph_hook(graph *self, PyObject *args);
+PyObject *graph_tap(graph *self, PyObject *args);
 
 /* plan.c */
 

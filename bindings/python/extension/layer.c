@@ -52,7 +52,7 @@ static PyObject *describe_trace(const hr_trace *trace) {
 PyObject *graph_layer(graph *self, PyObject *args) {
     hr_ref y = HR_NO_REF;
     hr_trace *trace = add_layer(self, args, NULL, &y);
-    PyObject *result = trace ? describe_refs(self, &y, 1) : NULL;
+    PyObject *result = trace ? describe_refs(self->handle, &y, 1) : NULL;
     return result ? Py_BuildValue("(NN)", result, describe_trace(trace)) : NULL;
 }
 

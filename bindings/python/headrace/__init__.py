@@ -39,6 +39,11 @@ if _typing.TYPE_CHECKING:
     from . import nn as nn
     from . import ops as ops
     from . import optim as optim
+    from ._graph.control import cond as cond
+    from ._graph.control import for_loop as for_loop
+    from ._graph.control import gradient_hook as gradient_hook
+    from ._graph.control import tap as tap
+    from ._graph.control import while_loop as while_loop
     from ._graph.device import Device as Device
     from ._graph.gradients import grad as grad
     from ._graph.gradients import value_and_grad as value_and_grad
@@ -59,6 +64,11 @@ else:
         "Callback": "._train.reports",
         "EpochReport": "._train.reports",
         "StepReport": "._train.reports",
+        "cond": "._graph.control",
+        "for_loop": "._graph.control",
+        "gradient_hook": "._graph.control",
+        "tap": "._graph.control",
+        "while_loop": "._graph.control",
         "Device": "._graph.device",
         "grad": "._graph.gradients",
         "value_and_grad": "._graph.gradients",

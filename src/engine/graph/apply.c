@@ -1,5 +1,6 @@
 /* Adding an operator to a graph. */
 #include "engine/graph/device.h"
+#include "engine/graph/users_ops.h"
 
 static hr_status copy_params(hr_arena *arena, const hr_descriptor *descriptor, const void **params,
                              hr_error *err) {
@@ -95,7 +96,12 @@ const hr_ref *hr_graph_apply_op(hr_builder *builder, const hr_op *op, const void
 static hr_status bind(hr_graph *graph, const char *name, const hr_arg *args, const hr_op **op, void **params,
                       hr_error *err) {
     const hr_descriptor *descriptor;
-    HR_TRY(hr_registry_find(hr_op_registry(), name ? name : "", &descriptor, err));
+    if (!name) name = "";
+    const hr_op *users = hr_find_users_op(name);
+    if (users)
+        descriptor = &users->descriptor;
+    else
+        HR_TRY(hr_registry_find(hr_op_registry(), name, &descriptor, err));
     *op = (const hr_op *)descriptor;
     *params = hr_arena_alloc(&graph->arena, descriptor->params_size);
     if (!*params) return hr_fail_memory(err);

@@ -75,6 +75,10 @@ static hr_status compile(hr_graph *graph, hr_device *device, const hr_compile_op
     if (!device) return hr_fail(err, HR_ERR_INVALID, "no device was given");
     if (graph->device)
         return hr_fail(err, HR_ERR_INVALID, "an eager graph has run already, and cannot be compiled");
+    for (hr_graph *region = graph->next_region; region; region = region->next_region) {
+        run_passes(region, device, options);
+        HR_TRY(hr_graph_status(region, err));
+    }
     const char *text = run_passes(graph, device, options);
     HR_TRY(hr_graph_status(graph, err));
     HR_TRY(hr_plan_create(graph, device->backend, &graph->arena, out, err));

@@ -46,9 +46,12 @@ static void *with_room(hr_graph *graph, void *array, size_t count, size_t elemen
 
 bool hr_graph_owns(hr_graph *graph, const hr_ref *refs, size_t count) {
     for (size_t i = 0; is_building(graph) && i < count; i++) {
-        if (refs && refs[i] >= 0 && (size_t)refs[i] < graph->ref_count) continue;
+        bool is_known = refs && refs[i] >= 0 && (size_t)refs[i] < graph->ref_count;
+        if (is_known && graph->refs[refs[i]].origin != HR_FROM_NOWHERE) continue;
         hr_error cause;
-        hr_error_set(&cause, "tensor %zu of those given is not one of this graph", i);
+        hr_error_set(&cause, "tensor %zu of those given %s", i,
+                     is_known ? "was made within a branch or a loop that has ended"
+                              : "is not one of this graph");
         hr_graph_fail(graph, HR_ERR_INVALID, &cause);
     }
     return is_building(graph);
@@ -173,5 +176,8 @@ hr_graph *hr_graph_new(hr_device *device) {
 }
 
 void hr_graph_free(hr_graph *graph) {
-    if (graph) hr_arena_free(&graph->arena);
+    for (hr_graph *next; graph; graph = next) {
+        next = graph->next_region;
+        hr_arena_free(&graph->arena);
+    }
 }

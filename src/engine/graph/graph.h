@@ -9,6 +9,8 @@ typedef enum {
     HR_FROM_VARIABLE, /* memory that outlives the runs */
     HR_FROM_CONSTANT,
     HR_FROM_NODE,
+    HR_FROM_REGION,  /* an input of a body that is being recorded */
+    HR_FROM_NOWHERE, /* it has left, with its body, for a graph of its own */
 } hr_origin;
 
 typedef struct {
@@ -41,7 +43,8 @@ struct hr_graph {
     hr_node *nodes;
     hr_ref *outputs;
     size_t ref_count, node_count, output_count;
-    hr_status status; /* the first failure */
+    hr_graph *next_region; /* the graphs of its branches and loops, at any depth, which it owns */
+    hr_status status;      /* the first failure */
     hr_error error;
     hr_arena arena;
 };

@@ -40,7 +40,7 @@ def depend_on(owner: object, attribute: str) -> None:
 class _Traced(NamedTuple):
     plan: _native.Plan
     structure: Hashable  # of the results
-    variables: list[Tensor]  # those among the arguments, so that their ids stay theirs
+    kept: list[object]  # what it calls; and the variables among the arguments, so that their ids stay theirs
 
 
 class Compiled:
@@ -72,7 +72,11 @@ class Compiled:
             trace.graph.output(trace.ref_of(result))
         trace.is_open = False
         plan = _native.Plan(trace.graph, current_device()._handle, encode(options))
-        return _Traced(plan, result_structure, [leaf for leaf in leaves if isinstance(leaf, Variable)])
+        return _Traced(
+            plan,
+            result_structure,
+            [*trace.callbacks, *(leaf for leaf in leaves if isinstance(leaf, Variable))],
+        )
 
     def _plan_for(self, structure: Hashable, leaves: list[Tensor]) -> _Traced:
         kinds = tuple(id(leaf) if isinstance(leaf, Variable) else (leaf._code, leaf.shape) for leaf in leaves)

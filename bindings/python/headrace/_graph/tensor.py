@@ -184,6 +184,7 @@ class Trace:
         self.graph = _native.Graph(current_device()._handle) if is_eager else _native.Graph()
         self.is_eager = is_eager
         self.is_open = True
+        self.callbacks: list[object] = []  # which the library may call, and only borrows
         self._lifted: dict[int, tuple[Tensor, int]] = {}
 
     def ref_of(self, tensor: Tensor) -> int:
@@ -225,21 +226,8 @@ def tracing(trace: Trace | None) -> Iterator[None]:
 
 # The inputs of these have one type, which Python's numbers take on.
 _UNIFORM = {
-    *(
-        "add",
-        "sub",
-        "mul",
-        "div",
-        "floor_div",
-        "floor_mod",
-        "pow",
-        "atan2",
-        "minimum",
-        "maximum",
-        "clip",
-        "add_n",
-    ),
-    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "select"),
+    *("add", "sub", "mul", "div", "floor_div", "floor_mod", "pow", "atan2", "minimum", "maximum"),
+    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "select", "clip", "add_n"),
     *("assign", "assign_add", "assign_sub"),
 }
 

@@ -1,5 +1,6 @@
 /* Algebra that holds for every float, the sign of a zero aside. So x * 0 stays, since x may be NaN. */
 #include "engine/graph/passes.h"
+#include "engine/graph/taps.h"
 #include "ops/shape.h"
 
 static bool is_number(const hr_graph *graph, hr_ref ref, double value) {
@@ -56,7 +57,7 @@ static hr_ref simplified(const hr_rewrite *rewrite, const hr_node *node) {
     hr_builder *builder = &rewrite->graph->builder;
     const hr_op *op = node->op;
     hr_type type = hr_type_of(builder, node->out[0]);
-    if (op == &hr_op_identity || op == &hr_op_stop_gradient) return node->in[0];
+    if (op == &hr_op_identity || op == &hr_op_stop_gradient || op == &hr_op_hook) return node->in[0];
     if (op == &hr_op_cast) return simplify_cast(rewrite, node->in[0], type.dtype);
     if (hr_function_code_of(op) != HR_FUNCTION_COUNT) return simplify_function(rewrite, node, &type.shape);
     hr_node inner;
