@@ -146,7 +146,8 @@ hr_ref hr_trace_layer(hr_trace *trace, const char *name, const char *op, hr_ref 
     json_t *object = NULL;
     hr_network_layer layer = {.name = name ? name : ""};
     hr_status status = hr_json_from_args(op ? op : "", args, &object, &cause);
-    if (status == HR_OK) status = bind_layer(&(binder){.arena = &trace->graph->arena}, object, &layer, &cause);
+    if (status == HR_OK)
+        status = bind_layer(&(binder){.arena = &trace->graph->arena}, object, &layer, &cause);
     if (status != HR_OK && *layer.name) hr_error_prefix(&cause, "%s", layer.name);
     hr_ref y = status == HR_OK ? add_layer(trace, &layer, x) : hr_graph_fail(trace->graph, status, &cause);
     json_decref(object);
