@@ -41,7 +41,7 @@ static PyObject *optimizer_scale_loss(optimizer *self, PyObject *args) {
         return NULL;
     hr_ref scaled = hr_optimizer_scale_loss(self->handle, target->handle, loss);
     device_end_call(&call);
-    return describe_refs(target, &scaled, 1);
+    return describe_refs(target->handle, &scaled, 1);
 }
 
 /* From a list of (name, value, gradient), whose names it borrows. Free the result with PyMem_Free(). */

@@ -31,8 +31,9 @@ static bool adopt_all(hr_network_call *call, PyObject *list) {
 }
 
 static bool ask_for_network(const binding *self, hr_network_call *call, graph *lent) {
-    PyObject *inputs = describe_refs(lent, call->inputs, call->input_count);
-    PyObject *others = inputs ? describe_refs(lent, (const hr_ref[]){call->labels, call->key}, 2) : NULL;
+    PyObject *inputs = describe_refs(lent->handle, call->inputs, call->input_count);
+    PyObject *others =
+        inputs ? describe_refs(lent->handle, (const hr_ref[]){call->labels, call->key}, 2) : NULL;
     PyObject *made = others ? PyObject_CallMethod(self->driver, "build", "OiiOO", lent, call->is_training,
                                                   lent->device != NULL, inputs, others)
                             : NULL;
