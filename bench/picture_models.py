@@ -53,44 +53,44 @@ class Engine:
     normalize: Callable[..., Any]
     linear: Callable[..., Any]
     pool: Callable[..., Any]
+    relu: Callable[..., Any]
+    relu6: Callable[..., Any]
 
 
 def resnet(e: Engine, x: Any, depths: tuple[int, ...], is_bottleneck: bool) -> Any:
-    relu = e.ops.relu
-    x = e.pool(relu(e.unit(x, 64, 7, 2)), 3, 2, 1)
+    x = e.pool(e.relu(e.unit(x, 64, 7, 2)), 3, 2, 1)
     for stage, depth in enumerate(depths):
         for block in range(depth):
             width, stride = 64 << stage, 2 if stage > 0 and block == 0 else 1
             if is_bottleneck:
-                y = e.unit(relu(e.unit(relu(e.unit(x, width, 1)), width, 3, stride)), 4 * width, 1)
+                y = e.unit(e.relu(e.unit(e.relu(e.unit(x, width, 1)), width, 3, stride)), 4 * width, 1)
             else:
-                y = e.unit(relu(e.unit(x, width, 3, stride)), width, 3)
-            x = relu(y + (x if x.shape == y.shape else e.unit(x, y.shape[1], 1, stride)))
+                y = e.unit(e.relu(e.unit(x, width, 3, stride)), width, 3)
+            x = e.relu(y + (x if x.shape == y.shape else e.unit(x, y.shape[1], 1, stride)))
     return e.dense(x.mean((2, 3)), 1000)
 
 
 def mobilenet_v2(e: Engine, x: Any) -> Any:
-    relu6 = e.ops.relu6
-    x = relu6(e.unit(x, 32, 3, 2))
+    x = e.relu6(e.unit(x, 32, 3, 2))
     stages = (16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320, 1, 1)
     for width, depth, stride in stages:
         for block in range(depth):
-            y = x if width == 16 else relu6(e.unit(x, 6 * x.shape[1], 1))
-            y = e.unit(relu6(e.unit(y, y.shape[1], 3, 1 if block else stride, y.shape[1])), width, 1)
+            y = x if width == 16 else e.relu6(e.unit(x, 6 * x.shape[1], 1))
+            y = e.unit(e.relu6(e.unit(y, y.shape[1], 3, 1 if block else stride, y.shape[1])), width, 1)
             x = x + y if block else y
-    return e.dense(relu6(e.unit(x, 1280, 1)).mean((2, 3)), 1000)
+    return e.dense(e.relu6(e.unit(x, 1280, 1)).mean((2, 3)), 1000)
 
 
 def cifar(e: Engine, x: Any) -> Any:
     for width in 32, 64, 128:
-        x = e.pool(e.ops.relu(e.unit(e.ops.relu(e.unit(x, width, 3)), width, 3)), 2, 2, 0)
+        x = e.pool(e.relu(e.unit(e.relu(e.unit(x, width, 3)), width, 3)), 2, 2, 0)
     return e.dense(x, 10)
 
 
 def lenet(e: Engine, x: Any) -> Any:
-    x = e.ops.relu(e.pool(e.conv(x, 6, 5, bias=True, padding=2), 2, 2, 0))
-    x = e.ops.relu(e.pool(e.conv(x, 16, 5, bias=True), 2, 2, 0))
-    return e.dense(e.ops.relu(e.dense(e.ops.relu(e.dense(x, 120)), 84)), 10)
+    x = e.relu(e.pool(e.conv(x, 6, 5, bias=True, padding=2), 2, 2, 0))
+    x = e.relu(e.pool(e.conv(x, 16, 5, bias=True), 2, 2, 0))
+    return e.dense(e.relu(e.dense(e.relu(e.dense(x, 120)), 84)), 10)
 
 
 Network = Callable[[Engine, Any], Any]
@@ -111,7 +111,7 @@ class Headrace(Engine):
 
         self.hr, self.ops, self.network = hr, hr.ops, network
         self.normalize = lambda *inputs: hr.ops.batch_norm(*inputs)[0]
-        self.linear = hr.ops.dense
+        self.linear, self.relu, self.relu6 = hr.ops.dense, hr.ops.relu, hr.ops.relu6
         self.pool = lambda x, size, stride, padding: hr.ops.max_pool2d(
             x, size=size, stride=stride, padding=padding
         )
@@ -150,6 +150,7 @@ class Torch(Engine):
         self.layout = torch.channels_last if is_last else torch.contiguous_format
         self.normalize = lambda x, *affine: self.ops.batch_norm(x, None, None, *affine, training=True)
         self.linear, self.pool = self.ops.linear, self.ops.max_pool2d
+        self.relu, self.relu6 = torch.relu_, lambda x: self.ops.relu6(x, inplace=True)  # as torchvision does
         network(self, self.adopt(example))
         self.optimizer = torch.optim.SGD(self.weights, RATE, MOMENTUM)
 

@@ -96,9 +96,28 @@ SHAPE_RULE(max_pool2d_grad_last) {
     types_of_avg_pool2d_grad_last(params, in, out);
 }
 
+static hr_status infer_norm_coefficients(const void *params, const hr_type *const *in, hr_type *out,
+                                         hr_error *err) {
+    (void)params;
+    *out = (hr_type){HR_F32, {2, {2, in[0]->shape.dims[0]}}};
+    return hr_expect_float("the weight", in[0], 1, err);
+}
+
 static const char *const clamps[] = {"none", "relu", "relu6", NULL};
 
 #define ACTIVATION_PARAM(owner) HR_PARAM(owner, activation, CHOICE), .choices = clamps, .fallback = "\"none\""
+
+/* clang-format off */
+#define INPUT_NORM_PARAMS(owner) \
+    {HR_PARAM(owner, input_norm.is_on, BOOL), .fallback = "false"}, \
+    {HR_PARAM(owner, input_norm.activation, CHOICE), .choices = clamps, .fallback = "\"none\""}
+
+#define POOL_PARAMS \
+    {HR_WINDOW_PARAM(hr_pool2d_params, size, 1)}, \
+    {HR_WINDOW_PARAM(hr_pool2d_params, stride, 1), .fallback = "null"}, \
+    {HR_WINDOW_PARAM(hr_pool2d_params, padding, 0), .fallback = "0"}, \
+    {HR_PARAM(hr_pool2d_params, ceil_mode, BOOL), .fallback = "false"}
+/* clang-format on */
 
 static const hr_param convolution_params[] = {
     {HR_WINDOW_PARAM(hr_conv2d_params, stride, 1), .fallback = "1"},
@@ -107,6 +126,7 @@ static const hr_param convolution_params[] = {
     {HR_PARAM(hr_conv2d_params, groups, INT), .fallback = "1"},
     {HR_SIDES_PARAM(hr_conv2d_params, size), .fallback = "null"},
     {ACTIVATION_PARAM(hr_conv2d_last_params)},
+    INPUT_NORM_PARAMS(hr_conv2d_last_params),
 };
 
 static const hr_param norm_params[] = {
@@ -114,11 +134,10 @@ static const hr_param norm_params[] = {
     {ACTIVATION_PARAM(hr_norm_last_params)},
 };
 
+static const hr_param max_pool_params[] = {POOL_PARAMS, INPUT_NORM_PARAMS(hr_max_pool2d_last_params)};
+
 static const hr_param pool_params[] = {
-    {HR_WINDOW_PARAM(hr_pool2d_params, size, 1)},
-    {HR_WINDOW_PARAM(hr_pool2d_params, stride, 1), .fallback = "null"},
-    {HR_WINDOW_PARAM(hr_pool2d_params, padding, 0), .fallback = "0"},
-    {HR_PARAM(hr_pool2d_params, ceil_mode, BOOL), .fallback = "false"},
+    POOL_PARAMS,
     {HR_PARAM(hr_pool2d_params, count_include_pad, BOOL), .fallback = "false"},
     {HR_SIDES_PARAM(hr_pool2d_params, input_size), .fallback = "null"},
 };
@@ -126,18 +145,20 @@ static const hr_param pool_params[] = {
 #define NO_PARAMS .params = NULL
 #define CONVOLUTION HR_PARAMS(hr_conv2d_last_params, convolution_params)
 #define NORM HR_PARAMS(hr_norm_last_params, norm_params)
+#define MAX_POOL HR_PARAMS(hr_max_pool2d_last_params, max_pool_params)
 #define POOL HR_PARAMS(hr_pool2d_params, pool_params)
 
 /* clang-format off */
 #define EACH_OP(DO) \
-    DO(conv2d_last, "x weight shift? scale? addend?", 1, CONVOLUTION) \
+    DO(conv2d_last, "x weight shift? scale? addend? coefficients?", 1, CONVOLUTION) \
     DO(conv2d_input_grad_last, "dy weight", 1, CONVOLUTION) \
-    DO(conv2d_weight_grad_last, "x dy", 1, CONVOLUTION) \
+    DO(conv2d_weight_grad_last, "x dy coefficients?", 1, CONVOLUTION) \
     DO(channel_sum_last, "x", 1, NO_PARAMS) \
     DO(moments_last, "x", 2, NO_PARAMS) \
     DO(normalize_last, "x weight bias mean variance addend?", 1, NORM) \
+    DO(norm_coefficients, "weight bias mean variance", 1, NORM) \
     DO(batch_norm_grad_last, "x dy weight mean variance bias?", 3, NORM) \
-    DO(max_pool2d_last, "x", 2, POOL) \
+    DO(max_pool2d_last, "x coefficients?", 2, MAX_POOL) \
     DO(max_pool2d_grad_last, "dy taps", 1, POOL) \
     DO(avg_pool2d_last, "x", 1, POOL) \
     DO(avg_pool2d_grad_last, "dy", 1, POOL)

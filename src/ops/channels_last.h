@@ -9,10 +9,26 @@
 
 typedef enum { HR_CLAMP_NONE, HR_CLAMP_RELU, HR_CLAMP_RELU6 } hr_clamp;
 
+/* Where this is on, the last of the inputs given holds coefficients, and x is read as
+ * activation(x * scale + shift). */
+typedef struct {
+    bool is_on;
+    int activation; /* an hr_clamp */
+} hr_input_norm;
+
+/* The tallest window, with its dilation, that can have one. */
+enum { HR_MOST_NORMALIZED_ROWS = 16 };
+
 typedef struct {
     hr_conv2d_params base;
     int activation; /* an hr_clamp */
+    hr_input_norm input_norm;
 } hr_conv2d_last_params;
+
+typedef struct {
+    hr_pool2d_params base;
+    hr_input_norm input_norm;
+} hr_max_pool2d_last_params;
 
 typedef struct {
     hr_batch_norm_params base;
@@ -29,6 +45,10 @@ extern const hr_op hr_op_moments_last;     /* (x) -> (mean, variance), in float3
 
 /* (x, weight, bias, mean, variance, optional addend): activation(batch_norm_inference + addend) */
 extern const hr_op hr_op_normalize_last;
+
+/* (weight, bias, mean, variance) -> float32 [2, channels]: the scale and shift that normalize_last would use.
+ */
+extern const hr_op hr_op_norm_coefficients;
 
 /* (x, dy, weight, mean, variance, bias if there is an activation) -> (dx, dweight, dbias). `dy` is the
  * gradient after the activation, whose input is computed again from x. */

@@ -51,23 +51,51 @@ static const struct {
 
 static void compare_gradient(const char *name, const char *params, const hr_shape *result,
                              const hr_tensor *inputs) {
-    char with_size[128];
+    char with_size[160];
     snprintf(with_size, sizeof with_size, "{\"size\": [%d, %d]%s%s", (int)result->dims[2],
              (int)result->dims[3], params ? ", " : "", params ? params + 1 : "}");
     compare((test_op){name, with_size}, inputs, reordered);
 }
 
+static void compare_convolution(hr_shape x, hr_shape weight, const char *params) {
+    hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(x, 1), test_random_floats(weight, 2)};
+    in[2] = test_random_floats((hr_shape)SHAPE(weight.dims[0]), 3);
+    hr_tensor dy = test_random_floats(compare((test_op){"conv2d", params}, in, reordered).shape, 4);
+    compare_gradient("conv2d_backprop_input", params, &x, (hr_tensor[MOST_TEST_INPUTS]){dy, in[1]});
+    compare_gradient("conv2d_backprop_filter", params, &weight, (hr_tensor[MOST_TEST_INPUTS]){in[0], dy});
+}
+
 LOOP_TEST(convolutions_match, HR_COUNTOF(convolutions)) {
-    const char *params = convolutions[_i].params;
-    hr_tensor in[MOST_TEST_INPUTS] = {test_random_floats(convolutions[_i].x, 1),
-                                      test_random_floats(convolutions[_i].weight, 2)};
-    hr_tensor y = compare((test_op){"conv2d", params}, in, reordered);
-    in[2] = test_random_floats((hr_shape)SHAPE(y.shape.dims[1]), 3);
-    compare((test_op){"conv2d", params}, in, reordered);
-    hr_tensor dy = test_random_floats(y.shape, 4);
-    compare_gradient("conv2d_backprop_input", params, &in[0].shape, (hr_tensor[MOST_TEST_INPUTS]){dy, in[1]});
-    compare_gradient("conv2d_backprop_filter", params, &in[1].shape,
-                     (hr_tensor[MOST_TEST_INPUTS]){in[0], dy});
+    compare_convolution(convolutions[_i].x, convolutions[_i].weight, convolutions[_i].params);
+}
+
+static int draw(unsigned *seed, int least, int most) {
+    return least + rand_r(seed) % (most - least + 1);
+}
+
+/* In turn: Winograd, depthwise, in groups, and plain. */
+LOOP_TEST(convolutions_of_random_shapes_match, 32) {
+    unsigned seed = (unsigned)_i;
+    bool is_winograd = _i % 4 == 0, is_depthwise = _i % 4 == 1;
+    int groups = is_depthwise ? draw(&seed, 2, 50) : _i % 4 == 2 ? draw(&seed, 2, 3) : 1;
+    int channels = is_depthwise ? 1 : draw(&seed, is_winograd ? 16 : 1, 20);
+    int filters = is_depthwise ? 1 : draw(&seed, is_winograd ? 8 : 1, 35);
+    int size[2], stride[2], padding[2], dilation[2], side[2];
+    for (int axis = 0; axis < 2; axis++) {
+        size[axis] = is_winograd ? 3 : draw(&seed, 1, 4);
+        stride[axis] = is_winograd ? 1 : draw(&seed, 1, 3);
+        dilation[axis] = is_winograd ? 1 : draw(&seed, 1, 2);
+        padding[axis] = draw(&seed, 0, 3);
+        int reach = (size[axis] - 1) * dilation[axis] + 1;
+        side[axis] = HR_MAX(reach - 2 * padding[axis], 1);
+        side[axis] += draw(&seed, 0, is_depthwise ? 20 : 7);
+    }
+    char params[128];
+    snprintf(params, sizeof params, "{\"stride\": [%d, %d], \"padding\": [%d, %d], \"dilation\": [%d, %d], \"groups\": %d}",
+             stride[0], stride[1], padding[0], padding[1], dilation[0], dilation[1], groups);
+    int64_t batch = draw(&seed, 1, 3), all_channels = (int64_t)groups * channels, all_filters = (int64_t)groups * filters;
+    compare_convolution((hr_shape)SHAPE(batch, all_channels, side[0], side[1]),
+                        (hr_shape)SHAPE(all_filters, channels, size[0], size[1]), params);
 }
 
 LOOP_TEST(pooling_matches_with_ties_and_nan, 16) {

@@ -17,6 +17,7 @@
     /* the end of those for matrices */ \
     DO(channels_last) \
     DO(picture_fusion) \
+    DO(deferred_norm) \
     /* the end of those for pictures */ \
     DO(recomputation) \
     DO(elementwise_fusion)

@@ -9,7 +9,7 @@ from operators import assert_close, flat, gradient_of
 
 ops = hr.ops
 X, WEIGHT, CHANNELS = (3, 18, 7, 8), (18, 18, 3, 3), (18,)
-UNFUSED = {"without": []}
+UNFUSED = {"without": ["elementwise_fusion"]}
 
 
 def operators_of(function, shapes, **options):
@@ -42,8 +42,8 @@ BLOCK = [X, WEIGHT, CHANNELS, CHANNELS]
 
 def test_a_block_is_moved_once_and_runs_as_convolutions_and_normalisations():
     names = operators_of(residual_block, BLOCK)
-    unit = ["conv2d_last", "moments_last", "normalize_last"]
-    assert [name for name in names if name != "permute"][:7] == [*unit, *unit, "max_pool2d_last"]
+    unit = ["conv2d_last", "moments_last"]
+    assert names[:8] == ["permute", *unit, "norm_coefficients", *unit, "normalize_last", "max_pool2d_last"]
 
 
 def test_the_backward_pass_shares_the_pooling_and_fuses_the_inner_activation():
@@ -79,6 +79,43 @@ def test_inference_is_one_convolution(weight, params):
     names = operators_of(unit, [X, weight, *[CHANNELS] * 5], **UNFUSED)
     assert names[-2:] == ["conv2d_last", "permute"]
     assert "normalize_last" not in names
+
+
+@pytest.mark.parametrize(
+    ("weight", "params"),
+    [
+        (WEIGHT, {"padding": 1}),
+        (WEIGHT, {"padding": 1, "stride": 2}),
+        ((20, 9, 1, 1), {"groups": 2}),
+        ((18, 1, 3, 3), {"padding": 2, "groups": 18, "dilation": [2, 1]}),
+        ((18, 1, 3, 3), {"padding": 1, "groups": 18, "stride": 2}),
+    ],
+)
+def test_a_convolution_normalises_as_it_reads(weight, params):
+    def unit(x, scale, bias, weight, shift):
+        y = ops.relu6(ops.batch_norm(x, scale * 4, bias)[0])
+        return [ops.conv2d(y, weight, shift, **params), ops.max_pool2d(y, size=2)]
+
+    def with_gradients(*arrays):
+        return unit(*arrays), gradient_of(unit)(*arrays)
+
+    shapes = [X, CHANNELS, CHANNELS, weight, weight[:1]]
+    assert "normalize_last" not in operators_of(with_gradients, shapes)
+    assert "normalize_last" in operators_of(with_gradients, shapes, without="deferred_norm")
+
+
+def test_training_keeps_one_tensor_for_each_layer():
+    layers, x = 12, np.zeros((8, 32, 64, 64), np.float32)
+
+    def loss(weight, scale, x):
+        for _ in range(layers):
+            x = ops.relu(ops.batch_norm(ops.conv2d(x, weight), scale, scale)[0])
+        return x.sum()
+
+    weight = np.zeros((32, 32, 1, 1), np.float32)
+    with hr.Device(1):
+        size = hr.jit(hr.grad(loss)).memory_size(weight, weight[0, :, 0, 0].copy(), x)
+    assert size < (layers + 2) * x.nbytes
 
 
 def test_a_result_that_is_read_twice_is_not_fused():

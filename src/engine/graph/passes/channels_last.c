@@ -64,9 +64,7 @@ static hr_ref to_last(const hr_rewrite *rewrite, hr_ref x) {
     hr_node broadcast;
     if (hr_rewrite_find(rewrite, x, &hr_op_broadcast_to, &broadcast))
         return hr_broadcast(builder_of(rewrite), to_last(rewrite, broadcast.in[0]), &last);
-    /* An input stays in memory anyway, so it is cheaper to move it again than to keep a copy. */
-    bool may_share = graph->refs[x].origin == HR_FROM_NODE;
-    for (size_t n = graph->node_count; may_share && n-- > graph->refs[x].producer;)
+    for (size_t n = graph->node_count; n-- > 0;)
         if (is_permutation(&graph->nodes[n], to_last_order) && graph->nodes[n].in[0] == x)
             return graph->nodes[n].out[0];
     return permute(rewrite, hr_reshape(builder_of(rewrite), x, &first), to_last_order);
@@ -77,7 +75,10 @@ static bool convert_convolution(const hr_rewrite *rewrite, const hr_node *node, 
     hr_convolution c = hr_convolution_of(node->op, node->params, &first, &second);
     if (!hr_convolution_prefers_last(&c)) return false;
     bool gives_weight = node->op == &hr_op_conv2d_weight_grad;
-    hr_ref in[3] = {to_last(rewrite, node->in[0])};
+    /* An input stays in memory anyway, so it is cheaper to move it again than to keep a copy. */
+    bool moves_again = gives_weight && rewrite->graph->refs[node->in[0]].origin == HR_FROM_INPUT;
+    hr_ref in[3] = {moves_again ? permute(rewrite, node->in[0], to_last_order)
+                                : to_last(rewrite, node->in[0])};
     in[1] = gives_weight ? to_last(rewrite, node->in[1]) : node->in[1];
     in[2] = node->input_count > 2 ? node->in[2] : HR_NO_REF;
     hr_conv2d_last_params params = {.base = *(const hr_conv2d_params *)node->params};
@@ -125,7 +126,8 @@ static const hr_ref *max_pool_of(const hr_rewrite *rewrite, const hr_pool2d_para
         hr_window other = hr_pool2d_window(node->params, hr_sides_of(&shape));
         if (is_same_slide(&window.y, &other.y) && is_same_slide(&window.x, &other.x)) return node->out;
     }
-    return HR_APPLY_ALL(builder_of(rewrite), &hr_op_max_pool2d_last, params, last);
+    return HR_APPLY_ALL(builder_of(rewrite), &hr_op_max_pool2d_last,
+                        &(hr_max_pool2d_last_params){.base = *params}, last);
 }
 
 static bool convert_max_pool(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {

@@ -104,25 +104,29 @@ static hr_status moments(const hr_kernel_call *call) {
     return HR_OK;
 }
 
-static double inverse_deviation(const work *w, const hr_tensor *variance, size_t channel) {
-    const hr_norm_last_params *params = w->call->params;
+static double inverse_deviation(const hr_kernel_call *call, const hr_tensor *variance, size_t channel) {
+    const hr_norm_last_params *params = call->params;
     return 1 / sqrt(((const float *)variance->data)[channel] + params->base.epsilon);
 }
 
-/* Without a bias it has no shift. */
-static hr_finish plan_finish(const work *w, const hr_tensor *weight, const hr_tensor *bias,
-                             const hr_tensor *mean, const hr_tensor *variance) {
-    float *scale = row_of(w, SCALE), *shift = bias ? row_of(w, SHIFT) : NULL;
-    for (size_t c = 0; c < w->channels; c++) {
-        scale[c] = (float)(((const float *)weight->data)[c] * inverse_deviation(w, variance, c));
-        if (bias)
-            shift[c] =
-                (float)(((const float *)bias->data)[c] - ((const float *)mean->data)[c] * (double)scale[c]);
+/* `in` holds the weight, the bias, the mean and the variance. Without a bias there is no shift. */
+static hr_finish find_coefficients(const hr_kernel_call *call, const hr_tensor *const *in, float *scale) {
+    size_t channels = in[0]->shape.dims[0];
+    const float *weight = in[0]->data, *bias = in[1] ? in[1]->data : NULL, *mean = in[2]->data;
+    float *shift = bias ? scale + channels : NULL;
+    for (size_t c = 0; c < channels; c++) {
+        scale[c] = (float)(weight[c] * inverse_deviation(call, in[3], c));
+        if (bias) shift[c] = (float)(bias[c] - mean[c] * (double)scale[c]);
     }
-    hr_finish finish = hr_finish_of_activation(((const hr_norm_last_params *)w->call->params)->activation);
+    hr_finish finish = hr_finish_of_activation(((const hr_norm_last_params *)call->params)->activation);
     finish.scale = scale;
     finish.shift = shift;
     return finish;
+}
+
+static hr_status norm_coefficients(const hr_kernel_call *call) {
+    find_coefficients(call, call->in, call->out[0]->data);
+    return HR_OK;
 }
 
 static void normalize_piece(const void *context, hr_piece piece) {
@@ -132,7 +136,7 @@ static void normalize_piece(const void *context, hr_piece piece) {
 
 static hr_status normalize(const hr_kernel_call *call) {
     work w = measure(call);
-    w.norm.forward = plan_finish(&w, call->in[1], call->in[2], call->in[3], call->in[4]);
+    w.norm.forward = find_coefficients(call, call->in + 1, row_of(&w, SCALE));
     w.norm.forward.addend = call->in[5] ? call->in[5]->data : NULL;
     for_each_piece(&w, normalize_piece);
     return HR_OK;
@@ -146,14 +150,16 @@ static void input_grad_piece(const void *context, hr_piece piece) {
 static hr_status batch_norm_grad(const hr_kernel_call *call) {
     work w = measure(call);
     float *slope = row_of(&w, SLOPE), *offset = row_of(&w, OFFSET);
-    hr_finish forward = plan_finish(&w, call->in[2], call->in[5], call->in[3], call->in[4]);
+    const hr_tensor *by_channel[] = {call->in[2], call->in[5], call->in[3], call->in[4]};
+    hr_finish forward = find_coefficients(call, by_channel, row_of(&w, SCALE));
     w.norm =
         (hr_norm_backward){call->in[0]->data, call->in[1]->data, call->in[3]->data, forward, slope, offset};
     sum_pixels(&w);
     const float *sums = row_of(&w, FIXED_ROWS), *products = row_of(&w, FIXED_ROWS + 1);
     float *dweight = call->out[1]->data, *dbias = call->out[2]->data;
     for (size_t c = 0; c < w.channels; c++) {
-        double inverse = inverse_deviation(&w, call->in[4], c), share = -forward.scale[c] / (double)w.pixels;
+        double inverse = inverse_deviation(call, call->in[4], c),
+               share = -forward.scale[c] / (double)w.pixels;
         dweight[c] = (float)(products[c] * inverse);
         dbias[c] = sums[c];
         slope[c] = (float)(share * products[c] * inverse * inverse);
@@ -166,6 +172,7 @@ static hr_status batch_norm_grad(const hr_kernel_call *call) {
 const hr_kernel hr_batch_norm_last_kernels[] = {
     {&hr_op_channel_sum_last, .prepare = prepare, .run = channel_sum},
     {&hr_op_moments_last, .prepare = prepare, .run = moments},
+    {&hr_op_norm_coefficients, .run = norm_coefficients},
     {&hr_op_normalize_last, .prepare = prepare, .run = normalize, .works_in_place = true},
     {&hr_op_batch_norm_grad_last, .prepare = prepare, .run = batch_norm_grad, .works_in_place = true},
     {0},

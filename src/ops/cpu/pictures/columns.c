@@ -42,7 +42,10 @@ HR_ALWAYS_INLINE void move_run(const hr_convolver *c, float *pictures, const hr_
             }
             float *restrict pixel = pictures + (start + place * pixel_step + from);
             float *restrict cell = cells + (from - r.from);
-            if (gathers)
+            if (gathers && c->has_norm)
+                c->routines->copy_normalized(&c->norm, pixel, cell, block->group * c->channels + from,
+                                             to - from);
+            else if (gathers)
                 copy_floats(cell, pixel, (size_t)(to - from));
             else
                 for (int64_t i = 0; i < to - from; i++) pixel[i] += cell[i];
@@ -52,7 +55,8 @@ HR_ALWAYS_INLINE void move_run(const hr_convolver *c, float *pictures, const hr_
 
 HR_ALWAYS_INLINE void move_columns(const hr_convolver *c, float *pictures, const hr_columns *block,
                                    bool gathers) {
-    int64_t width = c->window.x.size, taps = c->groups == 1 && c->window.x.dilation == 1 ? width : 1;
+    int64_t width = c->window.x.size,
+            taps = c->groups == 1 && c->window.x.dilation == 1 && !c->has_norm ? width : 1;
     int64_t length = taps * (int64_t)c->channels;
     int64_t first = (int64_t)block->first_column, end = first + (int64_t)block->columns;
     for (int64_t index = first / length; index * length < end; index++) {

@@ -15,8 +15,17 @@ typedef struct {
     size_t source_floats; /* of one picture */
     size_t rows, columns; /* of one picture of y, or for the input's gradient of dx */
     size_t rows_a_piece;
-    float *weights; /* [tap][channel]; for the weight's gradient, that for each piece */
+    float *weights;    /* [tap][channel]; for the weight's gradient, that for each piece */
+    size_t source_row; /* in floats */
+    hr_thread_floats rings;
 } work;
+
+/* With a norm, a thread keeps the last few rows of x that it has applied it to. */
+typedef struct {
+    float *rows;
+    const float *originals[HR_MOST_NORMALIZED_ROWS];
+    hr_tap taps[HR_MOST_NORMALIZED_ROWS];
+} ring;
 
 static bool is_depthwise(const hr_kernel_call *call) {
     hr_convolver c = hr_convolver_of(call);
@@ -30,6 +39,12 @@ static work lay_out(const hr_kernel_call *call) {
     w.rows = gives_input ? w.c.window.y.input : w.c.window.y.output;
     w.columns = gives_input ? w.c.window.x.input : w.c.window.x.output;
     w.rows_a_piece = HR_CEIL_DIV(4 * HR_ELEMENTS_A_PIECE, w.columns * w.c.groups);
+    w.source_row = hr_shape_span(&call->in[0]->shape, 2, 4);
+    if (w.c.has_norm) {
+        size_t reach = hr_slide_reach(&w.c.window.y);
+        w.rows_a_piece = HR_MAX(w.rows_a_piece, 8 * reach); /* each piece starts with an empty ring */
+        w.rings = hr_take_thread_floats(&w.c, reach * w.source_row);
+    }
     size_t copies = 1, all_rows = w.c.batch * w.rows;
     if (call->op == &hr_op_conv2d_weight_grad_last) {
         w.rows_a_piece = HR_MAX(w.rows_a_piece, HR_CEIL_DIV(all_rows, MOST_PARTS));
@@ -93,7 +108,7 @@ static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
     if (!tables) return hr_fail_memory(call->err);
     work w = lay_out(call);
     size_t channels = w.c.groups;
-    hr_tap row_step = {hr_shape_span(&call->in[0]->shape, 2, 4), w.c.window.x.size * channels};
+    hr_tap row_step = {w.source_row, w.c.window.x.size * channels};
     tables->down = list_taps(call, &w.c.window.y, row_step);
     const hr_tap_list *across = list_taps(call, &w.c.window.x, (hr_tap){channels, channels});
     if (!tables->down || !across) return hr_fail_memory(call->err);
@@ -102,7 +117,26 @@ static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
     return tables->row.group_count > 0 ? HR_OK : hr_fail_memory(call->err);
 }
 
-static hr_depthwise_row row_of(const work *w, size_t index, hr_lookahead *ahead) {
+static void read_through_ring(const work *w, ring *r, hr_depthwise_row *row) {
+    size_t count = (size_t)(row->down.end - row->down.first), reach = hr_slide_reach(&w->c.window.y);
+    for (size_t i = 0; i < count; i++) {
+        hr_tap tap = row->down.first[i];
+        size_t slot = tap.source / w->source_row % reach;
+        r->taps[i] = (hr_tap){slot * w->source_row, tap.weight};
+        if (r->originals[slot] == row->source + tap.source) continue;
+        r->originals[slot] = row->source + tap.source;
+        hr_pixels pixels = {0, w->c.window.x.input, row->channels};
+        w->c.routines->finish(&w->c.norm, r->originals[slot], r->rows + r->taps[i].source, pixels);
+    }
+    row->source = r->rows;
+    row->down = (hr_tap_list){r->taps, r->taps + count};
+}
+
+static ring ring_of(const work *w, hr_piece piece) {
+    return (ring){.rows = w->c.has_norm ? hr_floats_of(w->rings, piece) : NULL};
+}
+
+static hr_depthwise_row row_of(const work *w, size_t index, ring *r, hr_lookahead *ahead) {
     const hr_kernel_call *call = w->c.call;
     const hr_tensor *other = call->op == &hr_op_conv2d_weight_grad_last ? call->in[1] : call->out[0];
     size_t rows = w->c.batch * w->rows;
@@ -113,15 +147,17 @@ static hr_depthwise_row row_of(const work *w, size_t index, hr_lookahead *ahead)
     row.ahead = ahead;
     row.source = w->c.first + index / w->rows * w->source_floats;
     row.down = w->tables->down[index % w->rows];
+    if (w->c.has_norm) read_through_ring(w, r, &row);
     return row;
 }
 
 static void convolve_rows(const void *context, hr_piece piece) {
     const work *w = context;
     const hr_convolver *c = &w->c;
+    ring r = ring_of(w, piece);
     for (size_t i = piece.begin; i < piece.end; i++) {
         hr_lookahead ahead;
-        hr_depthwise_row row = row_of(w, i, &ahead);
+        hr_depthwise_row row = row_of(w, i, &r, &ahead);
         c->routines->depthwise(&row, w->weights, c->result + i * w->columns * c->groups);
         hr_pixels pixels = {i * w->columns, (i + 1) * w->columns, c->groups};
         if (hr_finish_is_needed(&c->finish)) c->routines->finish(&c->finish, c->result, c->result, pixels);
@@ -140,9 +176,10 @@ static void weight_grad_rows(const void *context, hr_piece piece) {
     size_t size = w->c.taps * w->c.groups;
     float *sums = w->weights + piece.begin / w->rows_a_piece * size;
     memset(sums, 0, size * sizeof *sums);
+    ring r = ring_of(w, piece);
     for (size_t i = piece.begin; i < piece.end; i++) {
         hr_lookahead ahead;
-        hr_depthwise_row row = row_of(w, i, &ahead);
+        hr_depthwise_row row = row_of(w, i, &r, &ahead);
         w->c.routines->depthwise_weight_grad(&row, w->c.second + i * w->columns * w->c.groups, sums);
     }
 }

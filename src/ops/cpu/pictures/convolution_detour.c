@@ -43,7 +43,7 @@ typedef struct {
     hr_conv2d_last_params params;
     hr_tensor copies[2];
     size_t sizes[2];
-    const hr_tensor *in[6], *out[2];
+    const hr_tensor *in[7], *out[2];
 } detour;
 
 static bool prefers_last(const hr_kernel_call *call) {

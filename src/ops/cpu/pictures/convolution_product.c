@@ -25,9 +25,11 @@ typedef struct {
     size_t column_share, filter_share; /* of a piece of the weight's gradient */
 } work;
 
-static bool is_pointwise(const hr_convolver *c) {
+/* Whether the pictures are their own matrix of windows. */
+static bool is_in_place(const hr_convolver *c) {
     const hr_slide *y = &c->window.y, *x = &c->window.x;
-    return c->taps == 1 && y->stride == 1 && x->stride == 1 && y->padding == 0 && x->padding == 0;
+    return !c->has_norm && c->taps == 1 && y->stride == 1 && x->stride == 1 && y->padding == 0 &&
+           x->padding == 0;
 }
 
 static work lay_out_product(const hr_kernel_call *call) {
@@ -35,13 +37,13 @@ static work lay_out_product(const hr_kernel_call *call) {
     bool is_forward = call->op == &hr_op_conv2d_last;
     w.depth = w.c.taps * w.c.channels;
     size_t inner = is_forward ? w.depth : w.c.filters, outer = is_forward ? w.c.filters : w.depth;
-    size_t widest = HR_MAX(inner, is_pointwise(&w.c) ? 0 : w.depth);
+    size_t widest = HR_MAX(inner, is_in_place(&w.c) ? 0 : w.depth);
     w.rows =
         hr_even_share(w.c.pixels, HR_CLAMP(BLOCK_FLOATS / widest, LEAST_ROWS, MOST_ROWS), HR_PRODUCT_ROWS);
     w.stride = hr_odd_lines(w.depth);
     w.panels = HR_CEIL_DIV(outer, w.c.panel);
     w.weights = hr_take_floats(&w.c, w.c.groups * w.panels * inner * w.c.panel);
-    w.block = hr_take_thread_floats(&w.c, is_pointwise(&w.c) ? 0 : w.rows * w.stride);
+    w.block = hr_take_thread_floats(&w.c, is_in_place(&w.c) ? 0 : w.rows * w.stride);
     return w;
 }
 
@@ -103,7 +105,7 @@ static void forward_block(const void *context, hr_piece piece) {
             .columns = c->filters,
             .ahead = &ahead,
         };
-        if (is_pointwise(c)) {
+        if (is_in_place(c)) {
             product.a_row = c->groups * c->channels;
             product.a = c->first + piece.begin * product.a_row + group * c->channels;
         } else {
@@ -206,7 +208,7 @@ static void input_grad_pictures(const void *context, hr_piece piece) {
 static hr_status input_grad(const hr_kernel_call *call) {
     work w = lay_out_product(call);
     pack_weights(&w, w.c.filters, pack_taps);
-    if (is_pointwise(&w.c))
+    if (is_in_place(&w.c))
         hr_convolver_for(&w.c, w.c.pixels, w.rows, input_grad_block);
     else
         hr_convolver_for(&w.c, w.c.batch, HR_CEIL_DIV(w.rows, w.c.pixels / w.c.batch), input_grad_pictures);

@@ -136,7 +136,8 @@ static void transform_patches(const work *w, hr_piece tiles, size_t first_channe
         hr_tile patch = square_of(w, tile, true);
         patch.first_channel = first_channel;
         patch.channels = channels;
-        w->c.routines->patch_to_points(w->c.first, &patch, (hr_points){points, w->patch_step, w->c.panel});
+        w->c.routines->patch_to_points(w->c.first, &w->c.norm, &patch,
+                                       (hr_points){points, w->patch_step, w->c.panel});
     }
 }
 

@@ -4,12 +4,6 @@
 
 enum { PIECES_WANTED = 32 };
 
-static const float *optional(const hr_kernel_call *call, size_t input) {
-    for (size_t i = 0; i <= input; i++)
-        if (!call->in[i]) return NULL;
-    return call->in[input]->data;
-}
-
 hr_convolver hr_convolver_of(const hr_kernel_call *call) {
     const hr_conv2d_last_params *params = call->params;
     hr_convolution shape =
@@ -28,11 +22,13 @@ hr_convolver hr_convolver_of(const hr_kernel_call *call) {
         .second = call->in[1]->data,
         .result = call->out[0]->data,
         .finish = hr_finish_of_activation(params->activation),
+        .norm = hr_finish_of_input_norm(call, params->input_norm),
+        .has_norm = params->input_norm.is_on,
     };
     c.panel = c.routines->panel;
-    c.finish.shift = optional(call, 2);
-    c.finish.scale = optional(call, 3);
-    c.finish.addend = optional(call, 4);
+    const float **extras[] = {&c.finish.shift, &c.finish.scale, &c.finish.addend};
+    for (size_t i = 0; i < HR_COUNTOF(extras) && call->in[2 + i] && call->in[2 + i + c.has_norm]; i++)
+        *extras[i] = call->in[2 + i]->data;
     return c;
 }
 

@@ -14,7 +14,8 @@ typedef struct {
     size_t taps, pixels;         /* of one filter's plane; of all of y */
     const float *first, *second; /* the inputs */
     float *result;
-    hr_finish finish;
+    hr_finish finish, norm;
+    bool has_norm;
     size_t scratch_size;
 } hr_convolver;
 

@@ -8,6 +8,7 @@ typedef struct {
     const hr_picture_routines *routines;
     hr_window window;
     size_t channels, row_floats; /* of the larger side: x or dx */
+    hr_finish norm;
 } work;
 
 /* One window: where it lies in the larger side and in the smaller, in floats. */
@@ -67,7 +68,7 @@ static void pool_lines(const void *context, hr_piece piece) {
         for (int64_t column = 0; column < w->window.x.output; column++) {
             place at = place_of(w, line, column);
             if (taps)
-                w->routines->max_pool(&at.patch, x + at.large, y + at.small, taps + at.small);
+                w->routines->max_pool(&at.patch, x + at.large, &w->norm, y + at.small, taps + at.small);
             else
                 average(&at, x + at.large, y + at.small);
         }
@@ -101,6 +102,8 @@ static void unpool_pictures(const void *context, hr_piece piece) {
 
 static hr_status pool(const hr_kernel_call *call) {
     work w = measure(call, call->in[0]);
+    if (call->op == &hr_op_max_pool2d_last)
+        w.norm = hr_finish_of_input_norm(call, ((const hr_max_pool2d_last_params *)call->params)->input_norm);
     size_t lines = hr_shape_span(&call->out[0]->shape, 0, 2);
     hr_parallel_for(hr_cpu_of(call)->pool, lines, HR_CEIL_DIV(2 * HR_ELEMENTS_A_PIECE, w.row_floats),
                     pool_lines, &w);

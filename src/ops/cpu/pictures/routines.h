@@ -107,18 +107,22 @@ typedef struct {
     int rows, columns, first_tap, width;
 } hr_pool_patch;
 
+/* A `norm` with a scale is applied to x as it is read. */
 typedef struct {
     size_t panel;
     void (*multiply)(const hr_panel_product *product);
 
     void (*finish)(const hr_finish *finish, const float *in, float *out, hr_pixels pixels);
+    /* Applies a norm to `count` channels of one pixel; both pointers are at `first_channel`. */
+    void (*copy_normalized)(const hr_finish *norm, const float *in, float *out, size_t first_channel,
+                            size_t count);
     /* Both add to two rows of sums: of x - centre and of its square; of g and of g * (x - mean). */
     void (*sum_moments)(const float *x, const float *centre, float *sums, hr_pixels pixels);
     void (*sum_gradients)(const hr_norm_backward *norm, float *sums, hr_pixels pixels);
     void (*norm_input_grad)(const hr_norm_backward *norm, float *dx, hr_pixels pixels);
 
     /* The two that make points fill the last panel with zeros. */
-    void (*patch_to_points)(const float *x, const hr_tile *patch, hr_points points);
+    void (*patch_to_points)(const float *x, const hr_finish *norm, const hr_tile *patch, hr_points points);
     void (*tile_to_points)(const float *dy, const hr_tile *tile, hr_points points);
     void (*points_to_tile)(hr_points points, const hr_finish *finish, float *y, const hr_tile *tile);
     /* Between the taps of one panel of filters and their points, which are [channel][panel]. */
@@ -128,7 +132,8 @@ typedef struct {
     void (*depthwise)(const hr_depthwise_row *row, const float *weights, float *out);
     void (*depthwise_weight_grad)(const hr_depthwise_row *row, const float *dy, float *sums);
 
-    void (*max_pool)(const hr_pool_patch *patch, const float *x, float *y, uint8_t *taps);
+    void (*max_pool)(const hr_pool_patch *patch, const float *x, const hr_finish *norm, float *y,
+                     uint8_t *taps);
     void (*max_pool_grad)(const hr_pool_patch *patch, const float *dy, const uint8_t *taps, float *dx);
 } hr_picture_routines;
 
@@ -138,6 +143,9 @@ const hr_picture_routines *hr_picture_routines_of(const hr_kernel_call *call);
 
 /* With only the bounds set. */
 hr_finish hr_finish_of_activation(int activation);
+
+/* Its scale is NULL if the call has none. */
+hr_finish hr_finish_of_input_norm(const hr_kernel_call *call, hr_input_norm norm);
 
 bool hr_finish_is_needed(const hr_finish *finish);
 

@@ -8,8 +8,8 @@
 
 #define HR_PICTURE_ROUTINES                                                                                  \
     {                                                                                                        \
-        PANEL, multiply, finish_pixels, sum_moments, sum_gradients, norm_input_grad, patch_to_points,        \
-            tile_to_points, points_to_tile, taps_to_points, points_to_taps, depthwise,                       \
+        PANEL, multiply, finish_pixels, copy_normalized, sum_moments, sum_gradients, norm_input_grad,        \
+            patch_to_points, tile_to_points, points_to_tile, taps_to_points, points_to_taps, depthwise,      \
             depthwise_weight_grad, max_pool, max_pool_grad                                                   \
     }
 

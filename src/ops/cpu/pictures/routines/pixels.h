@@ -35,6 +35,34 @@ static inline void finish_pixels(const hr_finish *finish, const float *in, float
         EACH_VECTOR(pixels.channels, finish_vector, &copy, in, out, i * pixels.channels);
 }
 
+/* A norm, for one vector of channels. */
+typedef struct {
+    bool is_on;
+    vec scale, shift, low, high;
+} vector_norm;
+
+HR_ALWAYS_INLINE vector_norm norm_at(const hr_finish *norm, size_t c, size_t left) {
+    if (!norm) return (vector_norm){0};
+    return (vector_norm){true, load_some(norm->scale + c, left), load_some(norm->shift + c, left),
+                         splat(norm->low), splat(norm->high)};
+}
+
+HR_ALWAYS_INLINE vec load_normalized(const float *from, vector_norm norm, size_t left) {
+    vec values = load_some(from, left);
+    return norm.is_on ? limit(madd(values, norm.scale, norm.shift), norm.low, norm.high) : values;
+}
+
+HR_ALWAYS_INLINE void copy_vector(const hr_finish *norm, const float *in, float *out, size_t first_channel,
+                                  size_t c, size_t left) {
+    store_some(out + c, load_normalized(in + c, norm_at(norm, first_channel + c, left), left), left);
+}
+
+static inline void copy_normalized(const hr_finish *norm, const float *in, float *out, size_t first_channel,
+                                   size_t count) {
+    const hr_finish copy = *norm;
+    EACH_VECTOR(count, copy_vector, &copy, in, out, first_channel);
+}
+
 HR_ALWAYS_INLINE void add_to(float *sums, vec terms, size_t left) {
     store_some(sums, load_some(sums, left) + terms, left);
 }

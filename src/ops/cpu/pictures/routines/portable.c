@@ -21,6 +21,16 @@ hr_finish hr_finish_of_activation(int activation) {
                        .high = activation == HR_CLAMP_RELU6 ? 6 : NAN};
 }
 
+hr_finish hr_finish_of_input_norm(const hr_kernel_call *call, hr_input_norm norm) {
+    hr_finish finish = hr_finish_of_activation(norm.activation);
+    const hr_tensor *const *last = call->in;
+    while (last[1]) last++;
+    if (!norm.is_on || !(*last)->data) return finish;
+    finish.scale = (*last)->data;
+    finish.shift = finish.scale + (*last)->shape.dims[1];
+    return finish;
+}
+
 bool hr_finish_is_needed(const hr_finish *finish) {
     return finish->scale || finish->shift || finish->addend || !isnan(finish->low);
 }

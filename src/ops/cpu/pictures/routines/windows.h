@@ -113,14 +113,17 @@ HR_ALWAYS_INLINE int_vec load_taps(const uint8_t *from, size_t count) {
 #endif
 }
 
-HR_ALWAYS_INLINE void pool_vector(const hr_pool_patch *p, const float *x, float *y, uint8_t *taps, size_t c,
-                                  size_t left) {
-    vec best = load_some(x + c, left);
+HR_ALWAYS_INLINE void pool_vector(const hr_pool_patch *p, const float *x, const hr_finish *finish, float *y,
+                                  uint8_t *taps, size_t c, size_t left) {
+    vector_norm norm = norm_at(finish, c, left);
+    vec best = load_normalized(x + c, norm, left);
     int_vec best_tap = (int_vec){0} + p->first_tap, row_tap = best_tap;
     for (int i = 0; i < p->rows; i++, row_tap += p->width) {
         int_vec tap = row_tap;
         for (int j = 0; j < p->columns; j++, tap += 1) {
-            vec value = load_some(x + i * p->row_step + j * p->channels + c, left);
+            const float *at = x + i * p->row_step + j * p->channels + c;
+            fetch_later(at);
+            vec value = load_normalized(at, norm, left);
             int_vec wins = (value > best) | (value != value); /* NOLINT(misc-redundant-expression) */
             best = choose(wins, value, best);
             best_tap = choose_ints(wins, tap, best_tap);
@@ -130,9 +133,14 @@ HR_ALWAYS_INLINE void pool_vector(const hr_pool_patch *p, const float *x, float 
     store_taps(taps + c, best_tap, left);
 }
 
-static inline void max_pool(const hr_pool_patch *patch, const float *x, float *y, uint8_t *taps) {
+static inline void max_pool(const hr_pool_patch *patch, const float *x, const hr_finish *norm, float *y,
+                            uint8_t *taps) {
     const hr_pool_patch copy = *patch;
-    EACH_VECTOR(copy.channels, pool_vector, &copy, x, y, taps);
+    const hr_finish own_norm = *norm;
+    if (own_norm.scale)
+        EACH_VECTOR(copy.channels, pool_vector, &copy, x, &own_norm, y, taps);
+    else
+        EACH_VECTOR(copy.channels, pool_vector, &copy, x, NULL, y, taps);
 }
 
 HR_ALWAYS_INLINE void unpool_vector(const hr_pool_patch *p, const float *dy, const uint8_t *taps, float *dx,

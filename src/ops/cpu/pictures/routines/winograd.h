@@ -106,22 +106,25 @@ HR_ALWAYS_INLINE float *points_at(hr_points points, size_t channel) {
     return points.data + channel / PANEL * points.panel_step + channel % PANEL;
 }
 
-HR_ALWAYS_INLINE void spread_vector(const float *pictures, const hr_tile *t, int side, line_fn spread,
-                                    hr_points points, size_t c, size_t left) {
+HR_ALWAYS_INLINE void spread_vector(const float *pictures, const hr_finish *finish, const hr_tile *t,
+                                    int side, line_fn spread, hr_points points, size_t c, size_t left) {
     half_done square;
+    vector_norm norm = norm_at(finish, t->first_channel + c, left);
     ptrdiff_t row = t->corner + (ptrdiff_t)(t->first_channel + c);
     for (int i = 0; i < side; i++, row += (ptrdiff_t)t->row_step) {
         vec line[HR_PATCH_SIDE];
         bool is_inside = i >= t->top && i < t->bottom;
         if (is_inside && t->left == 0 && t->right == side) {
             UNROLLED
-            for (int j = 0; j < side; j++) line[j] = load_some(pictures + row + j * t->pixel_step, left);
+            for (int j = 0; j < side; j++)
+                line[j] = load_normalized(pictures + row + j * t->pixel_step, norm, left);
         } else {
             UNROLLED
             for (int j = 0; j < side; j++) {
                 ptrdiff_t at = row + j * (ptrdiff_t)t->pixel_step;
-                line[j] =
-                    is_inside && j >= t->left && j < t->right ? load_some(pictures + at, left) : (vec){0};
+                line[j] = is_inside && j >= t->left && j < t->right
+                              ? load_normalized(pictures + at, norm, left)
+                              : (vec){0};
             }
         }
         spread(line, square[i]);
@@ -129,20 +132,25 @@ HR_ALWAYS_INLINE void spread_vector(const float *pictures, const hr_tile *t, int
     store_points(square, side, spread, points_at(points, c), points.point_step);
 }
 
-HR_ALWAYS_INLINE void spread_square(const float *pictures, hr_tile t, int side, line_fn spread,
-                                    hr_points points) {
-    EACH_VECTOR(t.channels, spread_vector, pictures, &t, side, spread, points);
+HR_ALWAYS_INLINE void spread_square(const float *pictures, const hr_finish *norm, hr_tile t, int side,
+                                    line_fn spread, hr_points points) {
+    EACH_VECTOR(t.channels, spread_vector, pictures, norm, &t, side, spread, points);
     size_t written = HR_ROUND_UP(t.channels, LANES);
     for (size_t p = 0; written % PANEL != 0 && p < HR_POINTS; p++)
         store(points_at(points, written) + p * points.point_step, (vec){0});
 }
 
-static inline void patch_to_points(const float *x, const hr_tile *patch, hr_points points) {
-    spread_square(x, *patch, HR_PATCH_SIDE, spread_patch, points);
+static inline void patch_to_points(const float *x, const hr_finish *norm, const hr_tile *patch,
+                                   hr_points points) {
+    const hr_finish copy = *norm;
+    if (copy.scale)
+        spread_square(x, &copy, *patch, HR_PATCH_SIDE, spread_patch, points);
+    else
+        spread_square(x, NULL, *patch, HR_PATCH_SIDE, spread_patch, points);
 }
 
 static inline void tile_to_points(const float *dy, const hr_tile *tile, hr_points points) {
-    spread_square(dy, *tile, HR_TILE_SIDE, spread_tile, points);
+    spread_square(dy, NULL, *tile, HR_TILE_SIDE, spread_tile, points);
 }
 
 HR_ALWAYS_INLINE void collect_vector(hr_points points, const hr_finish *finish, float *y, const hr_tile *t,
