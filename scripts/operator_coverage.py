@@ -63,7 +63,8 @@ OPERATORS = {
     ),
     "Others": (
         "operator",
-        "Assign BoundingBoxEncode BoundingBoxDecode CheckValid IOU MakeRefKey RandomChoiceWithMask ScalarCast",
+        """Assign BoundingBoxEncode BoundingBoxDecode CheckValid IOU MakeRefKey RandomChoiceWithMask
+        ScalarCast""",
     ),
 }
 
@@ -108,7 +109,7 @@ MECHANISMS = [
     ),
     (
         "WithLossCell TrainOneStepCell Optimizer",
-        "`hr_train()` compiles a recipe's `layers`, `loss` and `optimizer` into one step",
+        "`hr.Model` and `hr_train()` compile the `layers`, `loss` and `optimizer` into one step",
         "train/test_train.py::test_it_learns_and_saves_what_it_learnt",
     ),
     (
@@ -146,6 +147,21 @@ MECHANISMS = [
         "ParameterUpdate MakeRefKey ControlDepend",
         "`assign` on an `hr.Variable`; updates and reads keep the order that they were written in",
         "engine/graph/test_passes.py::test_no_pass_moves_a_read_past_an_update",
+    ),
+    (
+        "GeSwitch Merge",
+        "`hr.cond`, `hr.while_loop`; `hr_graph_cond()`, `hr_graph_loop()`",
+        "engine/graph/test_control.py::test_branches_and_loops_nest",
+    ),
+    (
+        "InsertGradientOf",
+        "`hr.gradient_hook`, `hr_graph_hook()`",
+        "engine/graph/test_control.py::test_a_hook_changes_the_gradient_and_not_the_value",
+    ),
+    (
+        "Print ScalarSummary ImageSummary TensorSummary HistogramSummary",
+        "`hr.tap` and `hr_graph_tap()` give a value to your function; they write no summary file",
+        "engine/graph/test_control.py::test_taps_run_once_and_in_order",
     ),
     (
         "DType Shape Rank Size SameTypeShape IsSubClass IsInstance",
