@@ -10,7 +10,8 @@ const hr_function_code hr_then_functions[] = {HR_FUNCTION_COUNT,    HR_FUNCTION_
 
 static size_t count_outputs(const void *params, size_t input_count) {
     (void)input_count;
-    return 1 + ((const hr_fused_matmul_params *)params)->gives_slope;
+    const hr_fused_matmul_params *p = params;
+    return p->gives_slope || p->gives_row_sums ? 2 : 1;
 }
 
 /* The pass that makes it has matched the other inputs' types. */
@@ -18,6 +19,7 @@ static hr_status infer(const void *params, const hr_type *const *in, hr_type *ou
     const hr_fused_matmul_params *p = params;
     HR_TRY(hr_op_matmul.infer(&p->product, in, out, err));
     if (p->gives_slope) out[1] = out[0];
+    if (p->gives_row_sums) out[1] = (hr_type){out->dtype, {1, {out->shape.dims[0]}}};
     return HR_OK;
 }
 
@@ -40,6 +42,8 @@ static const hr_param params[] = {
      .doc = "What is done to the sum."},
     {HR_PARAM(hr_fused_matmul_params, gives_slope, BOOL), .fallback = "false",
      .doc = "Also gives gelu's slope."},
+    {HR_PARAM(hr_fused_matmul_params, gives_row_sums, BOOL), .fallback = "false",
+     .doc = "Also sums each row of the left factor."},
 };
 
 const hr_op hr_op_fused_matmul = {

@@ -36,8 +36,9 @@ extern const hr_function_code hr_then_functions[HR_THEN_TANH_GELU + 1];
 typedef struct {
     hr_matmul_params product;
     bool has_bias, has_addend;
-    int then;         /* an hr_then */
-    bool gives_slope; /* of a gelu, as a second result */
+    int then;            /* an hr_then */
+    bool gives_slope;    /* of a gelu, as a second result */
+    bool gives_row_sums; /* instead, of a left factor that is one transposed matrix */
 } hr_fused_matmul_params;
 
 enum { HR_MOST_FUSED_MATMUL_INPUTS = 5 };

@@ -14,6 +14,7 @@
     DO(common_subexpressions) \
     /* the end of the general passes */ \
     DO(matmul_fusion) \
+    DO(bias_gradient) \
     /* the end of those for matrices */ \
     DO(channels_last) \
     DO(picture_fusion) \

@@ -18,6 +18,11 @@ static hr_matrix last_two_axes(const hr_tensor *tensor, bool transposed) {
     return transposed ? hr_matrix_transposed(stored) : stored;
 }
 
+static const hr_tensor *operand_of(const hr_kernel_call *call) {
+    const hr_fused_matmul_params *params = call->params;
+    return call->in[2 + params->has_bias + params->has_addend];
+}
+
 static void finish_run(const void *context, float *run, size_t count) {
     const hr_kernel_call *call = context;
     const hr_fused_matmul_params *params = call->params;
@@ -27,7 +32,7 @@ static void finish_run(const void *context, float *run, size_t count) {
         hr_wide_of(call)->gelu(run, slope, run, count, params->then == HR_THEN_TANH_GELU);
         return;
     }
-    const hr_tensor *operand = call->in[2 + params->has_bias + params->has_addend];
+    const hr_tensor *operand = operand_of(call);
     const void *in[] = {operand ? (const float *)operand->data + offset : run, run, run};
     hr_cpu_of(call)->lanes->floats[hr_then_functions[params->then]](run, in, count);
 }
@@ -38,6 +43,9 @@ static void add_fused_parts(const hr_kernel_call *call, hr_gemm *product) {
     if (params->has_addend) product->addend = call->in[2 + params->has_bias]->data;
     if (params->then != HR_THEN_NOTHING) product->finish = finish_run;
     product->context = call;
+    const hr_tensor *partner = params->gives_slope ? call->out[1] : operand_of(call);
+    if (partner) product->partner = partner->data;
+    if (params->gives_row_sums) product->row_sums = call->out[1]->data;
 }
 
 /* The parameters of a fused product start with those of a plain one. */
@@ -86,6 +94,7 @@ static hr_gemm tile_of(const products *p, size_t number) {
     product.a.data += batch_offset(&call->in[0]->shape, &call->out[0]->shape, index);
     product.b.data += batch_offset(&call->in[1]->shape, &call->out[0]->shape, index);
     product.out += index * product.rows * product.columns;
+    if (product.partner) product.partner += index * product.rows * product.columns;
     if (product.addend) product.addend += index * product.rows * product.columns;
     return hr_gemm_part(&product, tile / across * p->tile_rows, p->tile_rows, tile % across * p->tile_columns,
                         p->tile_columns);
@@ -160,14 +169,6 @@ static hr_blas_factor blas_factor(hr_matrix matrix, bool transposed) {
                             transposed};
 }
 
-static void finish_row(const hr_gemm *tile, size_t row) {
-    float *out = tile->out + row * tile->out_stride;
-    for (size_t i = 0; tile->bias && i < tile->columns; i++) out[i] += tile->bias[i];
-    for (size_t i = 0; tile->addend && i < tile->columns; i++)
-        out[i] += tile->addend[row * tile->out_stride + i];
-    if (tile->finish) tile->finish(tile->context, out, tile->columns);
-}
-
 static void multiply_tiles_by_blas(const void *context, hr_piece piece) {
     const products *p = context;
     const hr_matmul_params *params = p->call->params;
@@ -182,7 +183,7 @@ static void multiply_tiles_by_blas(const void *context, hr_piece piece) {
             .out = tile.out,
             .out_stride = (int)tile.out_stride,
         });
-        for (size_t row = 0; row < tile.rows; row++) finish_row(&tile, row);
+        hr_gemm_finish(&tile);
     }
 }
 

@@ -19,13 +19,13 @@ ACTIVATIONS = {
 }
 
 
-def check(function, *arrays):
+def check(function, *arrays, show="matmul_fusion"):
     """Gives the compiled graph's text and operators, after comparing results with the pass on and off."""
     want = hr.jit(function, without="all")(*arrays)
     for device in DEVICES:
         with device:
             assert_close(hr.jit(function)(*arrays), want, 2e-4)
-    text = hr.jit(function, show="matmul_fusion").text(*arrays)
+    text = hr.jit(function, show=show).text(*arrays)
     return text, re.findall(r"= (\w+)\(", text)
 
 
@@ -46,6 +46,16 @@ def test_a_gradient_needs_no_pass_of_its_own_over_the_hidden_layer(name):
     text, operators = check(gradient_of(block(ACTIVATIONS[name])), X, WEIGHT, BIAS, BACK)
     assert not {name, "gelu_slope", "relu_grad"} & set(operators)
     assert ('"then": "relu_grad"' if name == "relu" else '"gives_slope": true') in text
+
+
+@pytest.mark.parametrize(("inputs", "units"), [(270, 37), (270, 100), (600, 1), (0, 5)])
+def test_a_weights_gradient_gives_that_of_the_bias(inputs, units):
+    arrays = [
+        floats(*shape, low=-0.4, high=0.4)(RNG) for shape in [(3, 99, inputs), (units, inputs), (units,)]
+    ]
+    function = gradient_of(lambda *arrays: [hr.ops.tanh(hr.ops.dense(*arrays))])
+    text, operators = check(function, *arrays, show="bias_gradient")
+    assert ('"gives_row_sums": true' in text, "fold" in operators) == (inputs > 0, inputs == 0)
 
 
 def test_a_batch_of_products_takes_a_bias_a_residual_and_a_factor():

@@ -95,15 +95,17 @@ typedef struct {
     size_t head, first, count;
 } strip;
 
-/* The keys that the strip sees, made up to whole vectors. */
-static size_t row_length(const job *j, strip s) {
-    return HR_ROUND_UP(seen_before(j, s.first + s.count), j->wide->panel_width / 2);
+/* They hold the keys that the strip sees, made up to whole vectors. */
+static hr_score_rows score_rows(const job *j, strip s) {
+    size_t length = HR_ROUND_UP(seen_before(j, s.first + s.count), j->wide->panel_width / 2);
+    return (hr_score_rows){s.count, length, j->score_stride};
 }
 
 /* Each query's row of `left` times the columns of the keys that the strip sees. */
 static void score(const job *j, strip s, hr_matrix left, size_t width, hr_panels columns, float *out) {
-    j->wide->multiply(&(hr_panel_product){s.count, row_length(j, s), width, hr_matrix_from(left, s.first, 0),
-                                          columns, .out = out, .out_stride = j->score_stride});
+    j->wide->multiply(&(hr_panel_product){s.count, score_rows(j, s).length, width,
+                                          hr_matrix_from(left, s.first, 0), columns, .out = out,
+                                          .out_stride = j->score_stride});
 }
 
 /* The strip's rows of `out` are the sums of the rows of `right` that the scores weigh. */
@@ -134,13 +136,14 @@ static bool add_mask(const job *j, size_t head, size_t query, float *scores, siz
 
 static void find_weights(const job *j, strip s, hr_panels key_columns, float *weights) {
     score(j, s, head_of(j, j->q, s.head), j->key_width, key_columns, weights);
-    size_t length = row_length(j, s);
-    for (size_t query = s.first; query < s.first + s.count; query++, weights += j->score_stride) {
-        size_t seen = seen_before(j, query + 1);
-        if (j->mask && !add_mask(j, s.head, query, weights, seen)) seen = 0;
-        for (size_t i = seen; i < length; i++) weights[i] = seen > 0 ? -INFINITY : 0;
-        if (seen > 0) j->wide->softmax(weights, weights, length, j->mask ? 1 : j->scale);
+    size_t counts[HR_STRIP_ROWS];
+    for (size_t i = 0; i < s.count; i++) {
+        counts[i] = seen_before(j, s.first + i + 1);
+        if (j->mask && !add_mask(j, s.head, s.first + i, weights + i * j->score_stride, counts[i]))
+            counts[i] = 0;
     }
+    hr_score_rows rows = score_rows(j, s);
+    j->wide->softmax_strip(weights, &rows, counts, j->mask ? 1 : j->scale);
 }
 
 static void drop(const job *j, strip s, float *rows) {
@@ -214,10 +217,8 @@ static void differentiate_head(const void *context, hr_piece piece) {
             find_weights(j, s, key_columns, weights);
             score(j, s, head_of(j, dy, head), j->value_width, value_columns, slopes);
             drop(j, s, slopes);
-            size_t length = row_length(j, s);
-            for (size_t i = 0; i < s.count; i++)
-                j->wide->softmax_backward(slopes + i * j->score_stride, weights + i * j->score_stride, length,
-                                          j->scale);
+            hr_score_rows rows = score_rows(j, s);
+            j->wide->softmax_strip_backward(slopes, weights, &rows, j->scale);
             drop(j, s, weights);
             combine(j, s, slopes, key_rows, out[0]);
         }

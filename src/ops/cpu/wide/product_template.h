@@ -19,11 +19,37 @@ static void pack_rows(float *room, hr_matrix b, size_t depth, size_t columns) {
     }
 }
 
+#if WIDTH >= 8
+/* Turns 8 columns, each consecutive in memory, into part of a panel. Loading halves saves shuffles. */
+HR_ALWAYS_INLINE void pack_eight_columns(float *room, const float *from, size_t stride, size_t depth) {
+    size_t k = 0;
+    for (; k + 4 <= depth; k += 4, room += 4 * PANEL) {
+        __m256 pairs[4];
+        for (size_t i = 0; i < 4; i++)
+            pairs[i] = _mm256_loadu2_m128(from + (i + 4) * stride + k, from + i * stride + k);
+        __m256 early[] = {_mm256_unpacklo_ps(pairs[0], pairs[1]), _mm256_unpacklo_ps(pairs[2], pairs[3])};
+        __m256 late[] = {_mm256_unpackhi_ps(pairs[0], pairs[1]), _mm256_unpackhi_ps(pairs[2], pairs[3])};
+        _mm256_storeu_ps(room, _mm256_shuffle_ps(early[0], early[1], _MM_SHUFFLE(1, 0, 1, 0)));
+        _mm256_storeu_ps(room + PANEL, _mm256_shuffle_ps(early[0], early[1], _MM_SHUFFLE(3, 2, 3, 2)));
+        _mm256_storeu_ps(room + 2 * PANEL, _mm256_shuffle_ps(late[0], late[1], _MM_SHUFFLE(1, 0, 1, 0)));
+        _mm256_storeu_ps(room + 3 * PANEL, _mm256_shuffle_ps(late[0], late[1], _MM_SHUFFLE(3, 2, 3, 2)));
+    }
+    if (k < depth) hr_transpose(room, PANEL, from + k, stride, 8, depth - k);
+}
+#endif
+
 static void pack_columns(float *room, hr_matrix b, size_t depth, size_t columns) {
     for (size_t column = 0; column < columns; column += PANEL, room += depth * PANEL) {
-        size_t width = HR_MIN(PANEL, columns - column);
+        const float *from = b.data + column * b.column_stride;
+        size_t width = HR_MIN(PANEL, columns - column), done = 0;
         if (width < PANEL) memset(room, 0, depth * PANEL * sizeof *room);
-        hr_transpose(room, PANEL, b.data + column * b.column_stride, b.column_stride, width, depth);
+#if WIDTH >= 8
+        for (; done + 8 <= width; done += 8)
+            pack_eight_columns(room + done, from + done * b.column_stride, b.column_stride, depth);
+#endif
+        if (done < width)
+            hr_transpose(room + done, PANEL, from + done * b.column_stride, b.column_stride, width - done,
+                         depth);
     }
 }
 
@@ -48,6 +74,7 @@ HR_ALWAYS_INLINE void multiply_tile(const hr_panel_product *p, size_t row, size_
         sums[i][0] = bias ? load_some(bias + column, vectors == 1 ? lanes : WIDTH) : splat(0);
         sums[i][1] = bias && vectors == 2 ? load_some(bias + column + WIDTH, lanes) : splat(0);
     }
+#pragma GCC unroll 4
     for (const float *end = b + p->depth * PANEL; b < end; a += step, b += PANEL) {
         floats left = load(b), right = load(b + WIDTH);
 #pragma GCC unroll 6

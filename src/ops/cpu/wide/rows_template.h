@@ -3,7 +3,7 @@
 static hr_softmax_terms softmax(float *out, const float *x, size_t count, float scale) {
     floats most = splat(-INFINITY), sums = splat(0);
     FOR_VECTORS(count, most = larger(most, choose(first_lanes(lanes), load_some(x + at, lanes), most)););
-    float largest = fold_lanes(most, true);
+    float largest = largest_of(most);
     FOR_VECTORS(count, {
         floats power =
             choose(first_lanes(lanes), decay((load_some(x + at, lanes) - largest) * scale), splat(0));
@@ -15,14 +15,50 @@ static hr_softmax_terms softmax(float *out, const float *x, size_t count, float 
     return (hr_softmax_terms){largest * scale, total};
 }
 
-static void softmax_backward(float *gradient, const float *y, size_t count, float scale) {
-    floats sums = splat(0);
-    FOR_VECTORS(count, sums += load_some(gradient + at, lanes) * load_some(y + at, lanes););
-    float mean = sum_of(sums);
-    FOR_VECTORS(count, {
-        floats centred = load_some(gradient + at, lanes) - mean;
-        store_some(gradient + at, centred * load_some(y + at, lanes) * scale, lanes);
-    });
+/* Short rows are chains of dependent steps. Taking all the rows through each stage lets them overlap. */
+static void softmax_strip(float *x, const hr_score_rows *rows, const size_t *counts, float scale) {
+    const size_t length = rows->length, stride = rows->stride;
+    float largest[HR_STRIP_ROWS], shares[HR_STRIP_ROWS];
+    for (size_t i = 0; i < rows->count; i++) {
+        const float *row = x + i * stride;
+        floats most = splat(-INFINITY);
+        FOR_VECTORS(counts[i], most = larger(most, choose(first_lanes(lanes), load(row + at), most)););
+        largest[i] = largest_of(most);
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        float *row = x + i * stride;
+        const size_t count = counts[i];
+        floats sums = splat(0), peak = splat(largest[i]);
+        FOR_VECTORS(count, {
+            floats power = choose(first_lanes(lanes), decay((load(row + at) - peak) * scale), splat(0));
+            store(row + at, power);
+            sums += power;
+        });
+        shares[i] = count > 0 ? 1 / sum_of(sums) : 0;
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        float *row = x + i * stride;
+        const size_t count = counts[i];
+        floats share = splat(shares[i]);
+        for (size_t at = 0; at < length; at += WIDTH)
+            store(row + at, at < count ? load(row + at) * share : splat(0));
+    }
+}
+
+static void softmax_strip_backward(float *gradient, const float *y, const hr_score_rows *rows, float scale) {
+    const size_t length = rows->length, stride = rows->stride;
+    float means[HR_STRIP_ROWS];
+    for (size_t i = 0; i < rows->count; i++) {
+        floats sums = splat(0);
+        for (size_t at = i * stride; at < i * stride + length; at += WIDTH)
+            sums += load(gradient + at) * load(y + at);
+        means[i] = sum_of(sums);
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        floats mean = splat(means[i]);
+        for (size_t at = i * stride; at < i * stride + length; at += WIDTH)
+            store(gradient + at, (load(gradient + at) - mean) * load(y + at) * scale);
+    }
 }
 
 typedef struct {

@@ -11,6 +11,6 @@
 
 #define HR_WIDE_KERNELS                                                                                      \
     {                                                                                                        \
-        PANEL, pack, multiply, gelu, softmax, softmax_backward, normalize, normalize_backward, drop,         \
-            lstm_cell, lstm_cell_backward                                                                    \
+        PANEL, pack, multiply, gelu, softmax, softmax_strip, softmax_strip_backward, normalize,              \
+            normalize_backward, drop, lstm_cell, lstm_cell_backward                                          \
     }

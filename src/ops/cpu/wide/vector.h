@@ -90,20 +90,25 @@ HR_ALWAYS_INLINE floats larger(floats a, floats b) {
 #endif
 }
 
-/* Folds the lanes by halves, which takes fewer dependent steps than going along them. */
-HR_ALWAYS_INLINE float fold_lanes(floats lanes, bool takes_largest) {
-    float values[WIDTH];
-    store(values, lanes);
+/* Each lane changes places with the one `distance` away. */
+HR_ALWAYS_INLINE floats swapped(floats lanes, int distance) {
+    floats result = lanes;
+#pragma GCC unroll 16
+    for (int i = 0; i < WIDTH; i++) result[i] = lanes[i ^ distance];
+    return result;
+}
+
+HR_ALWAYS_INLINE float largest_of(floats lanes) {
 #pragma GCC unroll 4
-    for (int half = WIDTH / 2; half > 0; half /= 2)
-#pragma GCC unroll 8
-        for (int i = 0; i < half; i++)
-            values[i] = takes_largest ? HR_MAX(values[i], values[i + half]) : values[i] + values[i + half];
-    return values[0];
+    for (int distance = WIDTH / 2; distance > 0; distance /= 2)
+        lanes = larger(lanes, swapped(lanes, distance));
+    return lanes[0];
 }
 
 HR_ALWAYS_INLINE float sum_of(floats lanes) {
-    return fold_lanes(lanes, false);
+#pragma GCC unroll 4
+    for (int distance = WIDTH / 2; distance > 0; distance /= 2) lanes += swapped(lanes, distance);
+    return lanes[0];
 }
 
 /* exp(x) for x up to 0, as hr_exp() finds it. Below exp(-64) it is 0, which keeps subnormal numbers, on which

@@ -50,6 +50,11 @@ typedef struct {
     float largest, total;
 } hr_softmax_terms;
 
+/* At most HR_STRIP_ROWS, whose length is a multiple of half a panel's width. */
+typedef struct {
+    size_t count, length, stride;
+} hr_score_rows;
+
 typedef struct {
     size_t count;
     float epsilon;
@@ -73,8 +78,10 @@ typedef struct {
 
     /* Of scale * x, for a positive scale. `out` may be NULL. */
     hr_softmax_terms (*softmax)(float *out, const float *x, size_t count, float scale);
-    /* Turns the gradient of the result `y` into that of x. */
-    void (*softmax_backward)(float *gradient, const float *y, size_t count, float scale);
+    /* The same in place, and 0 past each row's count. */
+    void (*softmax_strip)(float *x, const hr_score_rows *rows, const size_t *counts, float scale);
+    /* Turns the gradient of its result `y` into that of x. */
+    void (*softmax_strip_backward)(float *gradient, const float *y, const hr_score_rows *rows, float scale);
 
     void (*normalize)(float *out, const float *x, const hr_row_norm *norm);
     /* Adds to `sums` the gradients of the weight and then of the bias. */
