@@ -71,6 +71,7 @@ static const char *run_passes(hr_graph *graph, hr_device *device, const hr_compi
 
 static hr_status compile(hr_graph *graph, hr_device *device, const hr_compile_options *options, hr_plan **out,
                          hr_error *err) {
+    if (!graph) return hr_fail_memory(err);
     HR_TRY(hr_graph_status(graph, err));
     if (!device) return hr_fail(err, HR_ERR_INVALID, "no device was given");
     if (graph->device)

@@ -20,7 +20,7 @@ static void run_piece(const void *context, hr_piece piece) {
     const machine *m = context;
     const hr_tensor *const *in = m->call->in, *out = m->call->out[0];
     _Alignas(64) uint8_t rooms[MOST_REGISTERS][BLOCK_BYTES];
-    const void *registers[MOST_REGISTERS];
+    const void *registers[MOST_REGISTERS] = {0};
     size_t block = BLOCK_BYTES / hr_dtype_size(m->lane_type), out_size = hr_dtype_size(out->dtype);
     for (size_t first = piece.begin; first < piece.end; first += block) {
         size_t count = HR_MIN(block, piece.end - first), used = m->input_count;
@@ -56,7 +56,7 @@ static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
         m->program = *(const hr_program *)call->params;
         m->lane_type = HR_F32;
     } else if (call->op == &hr_op_broadcast_to) {
-        m->lane_type = call->in[0]->dtype;
+        m->lane_type = call->out[0]->dtype;
     } else {
         hr_program_step *step = &m->program.steps[m->program.step_count++];
         step->function = (uint8_t)hr_function_code_of(call->op);

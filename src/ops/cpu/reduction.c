@@ -67,7 +67,7 @@ static void fold_floats(const void *context, hr_piece piece) {
                width = HR_MIN(TILE, f->inner - first);
         const float *x = (const float *)f->in->data + (f->length ? outer * f->length * f->inner + first : 0);
         double totals[TILE];
-        if (f->inner == 1)
+        if (width == 1 && f->inner == 1)
             totals[0] = fold_column(f->fold, x, f->length);
         else
             fold_rows(f->fold, totals, x, f->length, f->inner, width);

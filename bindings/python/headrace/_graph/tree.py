@@ -20,7 +20,7 @@ def flatten(tree: Any, leaves: list[Tensor], *, numbers_are_leaves: bool = False
         leaves.append(tree if isinstance(tree, Tensor) else Tensor(tree))
         return _LEAF
     if not isinstance(tree, tuple | list | dict):
-        kind: Hashable = type(tree)
+        kind: Any = type(tree)
         return kind, None, tree  # with the type, because 1 == 1.0 == True
     keys = tuple(tree) if isinstance(tree, dict) else ()
     items = tree.values() if isinstance(tree, dict) else tree

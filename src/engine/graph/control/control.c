@@ -23,6 +23,7 @@ static hr_status check_result(bool is_loop, size_t index, const hr_type *found, 
 }
 
 static const hr_type *output_type(const hr_graph *region, size_t index) {
+    assert(region);
     return &region->refs[region->outputs[index]].type;
 }
 
@@ -90,7 +91,7 @@ void hr_graph_cond(hr_graph *graph, hr_ref predicate, hr_body_fn if_true, hr_bod
                    hr_ref *results, size_t count) {
     for (size_t i = 0; i < count; i++) results[i] = HR_NO_REF;
     if (graph && (!if_true || !if_false)) hr_refuse(&graph->builder, "cond needs two functions");
-    if (!hr_graph_owns(graph, &predicate, 1)) return;
+    if (!graph || !hr_graph_owns(graph, &predicate, 1)) return;
     const hr_body bodies[] = {{if_true, count}, {if_false, count}};
     hr_recording recording;
     if (graph->device) {
@@ -144,7 +145,7 @@ void hr_graph_loop(hr_graph *graph, int64_t most_trips, hr_body_fn goes_on, hr_b
     if (graph && (!body || count == 0 || (!goes_on && most_trips < 0)))
         hr_refuse(&graph->builder, "a loop needs a body, a state, and a condition or a number of trips");
     const hr_body bodies[] = {{goes_on, goes_on != NULL}, {body, count}};
-    if (hr_graph_owns(graph, state, count) && most_trips != 0)
+    if (graph && hr_graph_owns(graph, state, count) && most_trips != 0)
         (graph->device ? loop_now : record_loop)(graph, most_trips, bodies, context, state);
     fail_unless_sound(graph, state, count);
 }

@@ -18,6 +18,7 @@ typedef struct {
 
 /* The results of a branch, or the tensors of a loop's state. */
 static inline size_t hr_control_count(const hr_control_params *params) {
+    assert(params->regions[1]);
     return params->regions[1]->output_count;
 }
 
