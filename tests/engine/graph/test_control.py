@@ -1,4 +1,4 @@
-"""Differentiation, branches, loops, hooks and taps, in eager mode and compiled. The values are worked by hand."""
+"""Differentiation, branches, loops, hooks and taps, in eager mode and compiled. Values are by hand."""
 
 import numpy as np
 import pytest

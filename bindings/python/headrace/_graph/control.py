@@ -109,13 +109,13 @@ def while_loop(
     *,
     most_trips: int | None = None,
 ) -> Any:
-    """Replaces `state` by `body(state)` while `goes_on(state)`, at most `most_trips` times. The state is tensors
-    within tuples, lists and dicts. A compiled gradient needs `most_trips`, and room for that many states."""
+    """Replaces `state` by `body(state)` while `goes_on(state)`, at most `most_trips` times. The state is
+    tensors within tuples, lists and dicts. A compiled gradient needs `most_trips`, and room for that many."""
     return _loop(goes_on, lambda trip, before: body(before), state, most_trips)
 
 
 def for_loop(trips: int, body: Callable[[Tensor, Any], Any], state: Any) -> Any:
-    """Replaces `state` by `body(trip, state)` for each trip from 0. Unlike Python's loop, it is compiled once."""
+    """Replaces `state` by `body(trip, state)` for each trip from 0. Its body is compiled only once."""
     return _loop(None, body, state, trips)
 
 
