@@ -64,3 +64,34 @@ void test_assert_close(const hr_tensor *got, const hr_tensor *want, double toler
         ck_abort_msg("element %zu is %.9g, expected %.9g", i, a[i], b[i]);
     }
 }
+
+static test_outputs run_and_free(hr_backend *backend, test_op op, const hr_tensor *inputs) {
+    hr_error err;
+    test_outputs out = {0};
+    ASSERT_OK(test_run_op(backend, op, inputs, out.tensors, &err));
+    hr_backend_free(backend);
+    return out;
+}
+
+static test_outputs run_fast(int threads, unsigned cpu_flags, test_op op, const hr_tensor *inputs) {
+    hr_error err;
+    hr_backend *backend;
+    ASSERT_OK(hr_cpu_backend_open(threads, cpu_flags, &backend, &err));
+    return run_and_free(backend, op, inputs);
+}
+
+test_outputs test_compare_kernels(test_op op, const hr_tensor *inputs, double tolerance) {
+    hr_error err;
+    hr_backend *reference;
+    ASSERT_OK(hr_reference_backend_open(&reference, &err));
+    test_outputs want = run_and_free(reference, op, inputs);
+    for (int level = -1; level < test_cpu_count(); level++) {
+        unsigned flags = level < 0 ? 0 : test_cpu_flags(level);
+        test_outputs alone = run_fast(1, flags, op, inputs), shared = run_fast(3, flags, op, inputs);
+        for (size_t i = 0; want.tensors[i].data; i++) {
+            test_assert_close(&alone.tensors[i], &want.tensors[i], tolerance);
+            test_assert_close(&shared.tensors[i], &alone.tensors[i], 0);
+        }
+    }
+    return want;
+}

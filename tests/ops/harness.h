@@ -47,4 +47,13 @@ hr_status test_run_op(const hr_backend *backend, test_op op, const hr_tensor *in
 /* NaN equals NaN. */
 void test_assert_close(const hr_tensor *got, const hr_tensor *want, double tolerance);
 
+/* Those past the last have no data. */
+typedef struct {
+    hr_tensor tensors[MOST_TEST_INPUTS];
+} test_outputs;
+
+/* Holds the fast kernels, at each instruction set, to the scalar one, whose outputs it returns. Threads may
+ * change nothing at all. */
+test_outputs test_compare_kernels(test_op op, const hr_tensor *inputs, double tolerance);
+
 #endif

@@ -3,34 +3,8 @@
 
 #include <math.h>
 
-static hr_tensor run_on(hr_backend *backend, test_op op, const hr_tensor *inputs) {
-    hr_error err;
-    hr_tensor out;
-    ASSERT_OK(test_run_op(backend, op, inputs, &out, &err));
-    hr_backend_free(backend);
-    return out;
-}
-
-static hr_tensor run_fast(int threads, unsigned cpu_flags, test_op op, const hr_tensor *inputs) {
-    hr_error err;
-    hr_backend *backend;
-    ASSERT_OK(hr_cpu_backend_open(threads, cpu_flags, &backend, &err));
-    return run_on(backend, op, inputs);
-}
-
-/* Returns the scalar kernel's output. Threads may change nothing at all. */
 static hr_tensor compare(test_op op, const hr_tensor *inputs, double tolerance) {
-    hr_error err;
-    hr_backend *reference;
-    ASSERT_OK(hr_reference_backend_open(&reference, &err));
-    hr_tensor want = run_on(reference, op, inputs);
-    for (int level = -1; level < test_cpu_count(); level++) {
-        unsigned flags = level < 0 ? 0 : test_cpu_flags(level);
-        hr_tensor alone = run_fast(1, flags, op, inputs), shared = run_fast(3, flags, op, inputs);
-        test_assert_close(&alone, &want, tolerance);
-        test_assert_close(&shared, &alone, 0);
-    }
-    return want;
+    return test_compare_kernels(op, inputs, tolerance).tensors[0];
 }
 
 /* Sums of up to a few thousand terms below 1, in another order, and with or without fused rounding. */
@@ -91,9 +65,11 @@ LOOP_TEST(convolutions_of_random_shapes_match, 32) {
         side[axis] += draw(&seed, 0, is_depthwise ? 20 : 7);
     }
     char params[128];
-    snprintf(params, sizeof params, "{\"stride\": [%d, %d], \"padding\": [%d, %d], \"dilation\": [%d, %d], \"groups\": %d}",
+    snprintf(params, sizeof params,
+             "{\"stride\": [%d, %d], \"padding\": [%d, %d], \"dilation\": [%d, %d], \"groups\": %d}",
              stride[0], stride[1], padding[0], padding[1], dilation[0], dilation[1], groups);
-    int64_t batch = draw(&seed, 1, 3), all_channels = (int64_t)groups * channels, all_filters = (int64_t)groups * filters;
+    int64_t batch = draw(&seed, 1, 3), all_channels = (int64_t)groups * channels,
+            all_filters = (int64_t)groups * filters;
     compare_convolution((hr_shape)SHAPE(batch, all_channels, side[0], side[1]),
                         (hr_shape)SHAPE(all_filters, channels, size[0], size[1]), params);
 }

@@ -29,7 +29,7 @@ static hr_status for_each_row(const hr_kernel_call *call, hr_piece_fn run) {
 static float row_loss(const hr_kernel_call *call, const float *logits, int64_t label) {
     double smoothing = ((const hr_cross_entropy_params *)call->params)->smoothing;
     size_t classes = classes_of(call);
-    hr_softmax_terms terms = hr_wide_of(call)->softmax(NULL, logits, classes, 1);
+    hr_softmax_terms terms = hr_wide_of(call)->softmax(NULL, logits, classes);
     double shortfall = terms.largest - logits[label], all_shortfalls = 0;
     for (size_t c = 0; smoothing > 0 && c < classes; c++) all_shortfalls += terms.largest - logits[c];
     return (float)(logf(terms.total) + (1 - smoothing) * shortfall +
@@ -59,7 +59,7 @@ static void find_gradients(const void *context, hr_piece piece) {
             continue;
         }
         float dloss = ((const float *)call->in[2]->data)[row], spread = smoothing / (float)classes;
-        hr_wide_of(call)->softmax(gradient, (const float *)call->in[0]->data + row * classes, classes, 1);
+        hr_wide_of(call)->softmax(gradient, (const float *)call->in[0]->data + row * classes, classes);
         gradient[label] -= 1 - smoothing;
         for (size_t c = 0; c < classes; c++) gradient[c] = (gradient[c] - spread) * dloss;
     }

@@ -11,7 +11,7 @@ static void softmax_piece(const void *context, hr_piece piece) {
     for (size_t row = piece.begin; row < piece.end; row++) {
         const float *x = (const float *)call->in[0]->data + row * count;
         float *y = (float *)call->out[0]->data + row * count;
-        hr_softmax_terms terms = hr_wide_of(call)->softmax(is_logarithm ? NULL : y, x, count, 1);
+        hr_softmax_terms terms = hr_wide_of(call)->softmax(is_logarithm ? NULL : y, x, count);
         if (!is_logarithm) continue;
         float log_total = logf(terms.total);
         for (size_t i = 0; i < count; i++) y[i] = x[i] - terms.largest - log_total;

@@ -1,18 +1,17 @@
 /* The softmax, normalisation and dropout of one row. */
 
-static hr_softmax_terms softmax(float *out, const float *x, size_t count, float scale) {
+static hr_softmax_terms softmax(float *out, const float *x, size_t count) {
     floats most = splat(-INFINITY), sums = splat(0);
     FOR_VECTORS(count, most = larger(most, choose(first_lanes(lanes), load_some(x + at, lanes), most)););
     float largest = largest_of(most);
     FOR_VECTORS(count, {
-        floats power =
-            choose(first_lanes(lanes), decay((load_some(x + at, lanes) - largest) * scale), splat(0));
+        floats power = choose(first_lanes(lanes), decay(load_some(x + at, lanes) - largest), splat(0));
         if (out) store_some(out + at, power, lanes);
         sums += power;
     });
     float total = sum_of(sums), share = 1 / total;
     if (out) FOR_VECTORS(count, store_some(out + at, load_some(out + at, lanes) * share, lanes););
-    return (hr_softmax_terms){largest * scale, total};
+    return (hr_softmax_terms){largest, total};
 }
 
 /* Short rows are chains of dependent steps. Taking all the rows through each stage lets them overlap. */

@@ -3,7 +3,7 @@
 #include "ops/cpu/wide/wide.h"
 #include "ops/elementwise.h"
 
-/* Apart, so that they are not sorted before what they use. */
+/* These use the above. */
 #include "ops/cpu/wide/cell_template.h"
 #include "ops/cpu/wide/gelu_template.h"
 #include "ops/cpu/wide/product_template.h"

@@ -76,9 +76,9 @@ typedef struct {
     /* Either result may be NULL. */
     void (*gelu)(float *y, float *slope, const float *x, size_t count, bool approximate);
 
-    /* Of scale * x, for a positive scale. `out` may be NULL. */
-    hr_softmax_terms (*softmax)(float *out, const float *x, size_t count, float scale);
-    /* The same in place, and 0 past each row's count. */
+    /* `out` may be NULL. */
+    hr_softmax_terms (*softmax)(float *out, const float *x, size_t count);
+    /* That of scale * x, for a positive scale, in place. It is 0 past each row's count. */
     void (*softmax_strip)(float *x, const hr_score_rows *rows, const size_t *counts, float scale);
     /* Turns the gradient of its result `y` into that of x. */
     void (*softmax_strip_backward)(float *gradient, const float *y, const hr_score_rows *rows, float scale);
