@@ -12,6 +12,17 @@
  */
 static const double seconds_before_yielding = 20e-6, seconds_before_sleeping = 300e-6;
 
+/* Of the whole process, as the cores are. */
+static atomic_int other_busy_threads;
+
+void hr_parallel_note_busy(bool is_busy) {
+    atomic_fetch_add_explicit(&other_busy_threads, is_busy ? 1 : -1, memory_order_relaxed);
+}
+
+static bool is_crowded(int spare_cores) {
+    return atomic_load_explicit(&other_busy_threads, memory_order_relaxed) > spare_cores;
+}
+
 /* Something that happens again and again. A thread waits for it to happen more often than it has seen. */
 typedef struct {
     _Alignas(64) atomic_uint count;
@@ -38,11 +49,11 @@ static void event_signal(event *e) {
     pthread_mutex_unlock(&e->lock);
 }
 
-static void event_await(event *e, unsigned seen) {
+static void event_await(event *e, unsigned seen, int spare_cores) {
     double start = hr_seconds(), waited = 0;
     while (waited < seconds_before_sleeping) {
         if (atomic_load(&e->count) != seen) return;
-        if (waited > seconds_before_yielding) sched_yield();
+        if (waited > seconds_before_yielding || is_crowded(spare_cores)) sched_yield();
         waited = hr_seconds() - start;
     }
     pthread_mutex_lock(&e->lock);
@@ -63,7 +74,7 @@ typedef struct {
 struct hr_parallel {
     hr_arena arena;
     member *members; /* the caller is the first */
-    int threads;
+    int threads, spare_cores;
 
     /* The current loop. Only a thread that holds an unfinished piece may read these, or a member's `end`. */
     size_t count, grain;
@@ -104,7 +115,9 @@ static void *serve(void *argument) {
     member *self = argument;
     hr_parallel *pool = self->pool;
     for (unsigned seen = 0;;) {
-        event_await(&pool->started, seen);
+        /* Here it holds no piece. If its core were taken during one, the whole loop would wait. */
+        if (is_crowded(pool->spare_cores)) sched_yield();
+        event_await(&pool->started, seen, pool->spare_cores);
         seen = atomic_load(&pool->started.count);
         if (atomic_load(&pool->stopping)) return NULL;
         work(pool, (int)(self - pool->members));
@@ -131,7 +144,7 @@ void hr_parallel_for(hr_parallel *pool, size_t count, size_t grain, hr_piece_fn 
     }
     event_signal(&pool->started);
     work(pool, 0);
-    event_await(&pool->finished, loops_finished);
+    event_await(&pool->finished, loops_finished, pool->spare_cores);
 }
 
 hr_status hr_parallel_create(int threads, hr_parallel **out, hr_error *err) {
@@ -146,6 +159,7 @@ hr_status hr_parallel_create(int threads, hr_parallel **out, hr_error *err) {
     }
     pool->arena = arena;
     pool->members = members;
+    pool->spare_cores = HR_MAX(hr_cpu_count() - threads, 0);
     event_init(&pool->started);
     event_init(&pool->finished);
     for (pool->threads = 1; pool->threads < threads; pool->threads++) {

@@ -24,4 +24,8 @@ int hr_parallel_threads(const hr_parallel *pool);
  * number of threads, so neither does a sum that is kept piece by piece. */
 void hr_parallel_for(hr_parallel *pool, size_t count, size_t grain, hr_piece_fn run, const void *context);
 
+/* For any other thread, before and after work that needs a core. While such threads outnumber the cores that
+ * a pool leaves free, it does not spin, and offers them its cores between loops. */
+void hr_parallel_note_busy(bool is_busy);
+
 #endif

@@ -68,13 +68,16 @@ static hr_status check_fit(const hr_checkpoint *checkpoint, const hr_named_tenso
     return hr_variable_expect(wanted->name, "checkpoint", &found, &needed, err);
 }
 
+static hr_status check_all_fit(const hr_checkpoint *checkpoint, hr_safetensors tensors, hr_error *err) {
+    hr_status status = HR_OK;
+    for (size_t i = 0; status == HR_OK && i < tensors.tensor_count; i++)
+        status = check_fit(checkpoint, &tensors.tensors[i], err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", checkpoint->path);
+    return status;
+}
+
 hr_status hr_checkpoint_fill(const hr_checkpoint *checkpoint, hr_safetensors tensors, hr_error *err) {
-    for (size_t i = 0; i < tensors.tensor_count; i++) {
-        hr_status status = check_fit(checkpoint, &tensors.tensors[i], err);
-        if (status == HR_OK) continue;
-        hr_error_prefix(err, "%s", checkpoint->path);
-        return status;
-    }
+    HR_TRY(check_all_fit(checkpoint, tensors, err));
     for (size_t i = 0; i < tensors.tensor_count; i++) {
         const hr_named_tensor *wanted = &tensors.tensors[i];
         const hr_tensor *saved = hr_safetensors_find(&checkpoint->contents, wanted->name);
@@ -85,11 +88,12 @@ hr_status hr_checkpoint_fill(const hr_checkpoint *checkpoint, hr_safetensors ten
 
 hr_status hr_checkpoint_fill_weights(const hr_checkpoint *checkpoint, hr_safetensors weights,
                                      const char *recipe, hr_error *err) {
+    HR_TRY(check_all_fit(checkpoint, weights, err));
     for (size_t i = 0; i < checkpoint->weights.tensor_count; i++) {
         const char *name = checkpoint->weights.tensors[i].name;
         if (!hr_safetensors_find(&weights, name))
-            return hr_fail(err, HR_ERR_TYPE, "%s: no layer of %s takes \"%s\"", checkpoint->path, recipe,
-                           name);
+            return hr_fail(err, HR_ERR_TYPE, "%s: no layer%s%s takes \"%s\"", checkpoint->path,
+                           recipe ? " of " : "", recipe ? recipe : "", name);
     }
     return hr_checkpoint_fill(checkpoint, weights, err);
 }

@@ -30,7 +30,8 @@ HR_MUST_USE hr_status hr_checkpoint_recipe(const hr_checkpoint *checkpoint, json
 HR_MUST_USE hr_status hr_checkpoint_fill(const hr_checkpoint *checkpoint, hr_safetensors tensors,
                                          hr_error *err);
 
-/* The same, but each of the checkpoint's weights must find a place too. `recipe` is for messages. */
+/* The same, but each of the checkpoint's weights must find a place too. `recipe` is for messages, and may be
+ * NULL. */
 HR_MUST_USE hr_status hr_checkpoint_fill_weights(const hr_checkpoint *checkpoint, hr_safetensors weights,
                                                  const char *recipe, hr_error *err);
 

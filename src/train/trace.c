@@ -103,19 +103,3 @@ hr_ref hr_trace_key(hr_trace *trace) {
     hr_trace_update(trace, counter, trace->key);
     return trace->key;
 }
-
-hr_ref hr_trace_named_state(hr_trace *trace, const char *name, hr_type type, double first) {
-    hr_error cause;
-    hr_tensor state;
-    if (trace->graph->status != HR_OK) return HR_NO_REF;
-    hr_status status =
-        hr_variables_state(trace->variables, name, &type, (hr_fill){.scale = first}, &state, &cause);
-    return status == HR_OK ? hr_graph_variable(trace->graph, &state)
-                           : hr_graph_fail(trace->graph, status, &cause);
-}
-
-hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role) {
-    const char *name = hr_arena_printf(&trace->graph->arena, "%s.%s", weight->name, role);
-    if (!name) return hr_graph_fail_memory(trace->graph);
-    return hr_trace_named_state(trace, name, hr_type_of(&trace->graph->builder, weight->value), 0);
-}

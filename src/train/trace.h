@@ -38,12 +38,6 @@ hr_ref hr_trace_column(hr_trace *trace, const char *name);
 /* For a random operator, with `trace->streams++` as its stream. */
 hr_ref hr_trace_key(hr_trace *trace);
 
-/* What an optimizer remembers of a weight: a variable of the same type, which starts at zero. */
-hr_ref hr_trace_state(hr_trace *trace, const hr_traced_weight *weight, const char *role);
-
-/* Any other state, float32 or int64. Ask for it once in a graph. */
-hr_ref hr_trace_named_state(hr_trace *trace, const char *name, hr_type type, double first);
-
 /* "PATH.name", in the graph's arena; either may be empty. Gives "" if the graph has failed. */
 const char *hr_trace_join(hr_trace *trace, const char *name);
 

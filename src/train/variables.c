@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "core/random.h"
+#include "train/checkpoint.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,10 +32,6 @@ static hr_safetensors view_of(const hr_buffer *list) {
 
 hr_safetensors hr_variables_weights(const hr_variables *variables) {
     return view_of(&variables->weights);
-}
-
-hr_safetensors hr_variables_states(const hr_variables *variables) {
-    return view_of(&variables->states);
 }
 
 const char *hr_variables_get(const hr_variables *variables, size_t index, hr_tensor *out) {
@@ -79,31 +76,16 @@ static void fill_tensor(hr_tensor *tensor, hr_fill fill, hr_rng rng) {
     }
 }
 
-static hr_status find_saved(const hr_safetensors *saved, const char *name, const hr_tensor *like,
-                            const void **data, hr_error *err) {
-    const hr_tensor *found = hr_safetensors_find(saved, name);
-    if (!found) return hr_fail(err, HR_ERR_TYPE, "the checkpoint has no \"%s\"", name);
-    hr_type type = hr_type_of_tensor(found), needed = hr_type_of_tensor(like);
-    *data = found->data;
-    return hr_variable_expect(name, "checkpoint", &type, &needed, err);
-}
-
-static hr_status find_or_make(hr_variables *variables, hr_buffer *list, const hr_safetensors *start,
-                              const char *name, const hr_type *type, hr_fill fill, hr_tensor *out,
-                              hr_error *err) {
+static hr_status find_or_make(hr_variables *variables, hr_buffer *list, const char *name, const hr_type *type,
+                              hr_fill fill, hr_tensor *out, hr_error *err) {
     hr_safetensors view = view_of(list);
     const hr_tensor *known = hr_safetensors_find(&view, name);
     if (known) {
         *out = *known;
         return hr_variable_expect(name, "model", &(hr_type){known->dtype, known->shape}, type, err);
     }
-    const void *saved = NULL;
-    if (start) HR_TRY(find_saved(start, name, &(hr_tensor){type->dtype, type->shape, NULL}, &saved, err));
     HR_TRY(hr_tensor_alloc(out, type->dtype, &type->shape, &variables->arena, err));
-    if (saved)
-        memcpy(out->data, saved, hr_tensor_bytes(out));
-    else
-        fill_tensor(out, fill, hr_rng_derive(variables->seed, 0, HR_STREAM_WEIGHTS + view.tensor_count, 0));
+    fill_tensor(out, fill, hr_rng_derive(variables->seed, 0, HR_STREAM_WEIGHTS + view.tensor_count, 0));
     hr_named_tensor entry = {hr_arena_text(&variables->arena, name), *out};
     if (entry.name) hr_buffer_append(list, &entry, sizeof entry);
     return entry.name && !list->failed ? HR_OK : hr_fail_memory(err);
@@ -111,12 +93,12 @@ static hr_status find_or_make(hr_variables *variables, hr_buffer *list, const hr
 
 hr_status hr_variables_weight(hr_variables *variables, const char *name, const hr_type *type, hr_fill fill,
                               hr_tensor *out, hr_error *err) {
-    return find_or_make(variables, &variables->weights, variables->start, name, type, fill, out, err);
+    return find_or_make(variables, &variables->weights, name, type, fill, out, err);
 }
 
 hr_status hr_variables_state(hr_variables *variables, const char *name, const hr_type *type, hr_fill fill,
                              hr_tensor *out, hr_error *err) {
-    return find_or_make(variables, &variables->states, variables->start_states, name, type, fill, out, err);
+    return find_or_make(variables, &variables->states, name, type, fill, out, err);
 }
 
 hr_status hr_variables_save(const hr_variables *variables, const char *path, hr_error *err) {
@@ -130,29 +112,12 @@ hr_status hr_variables_save(const hr_variables *variables, const char *path, hr_
     return status == HR_OK ? hr_sync_folder_of(path, err) : status;
 }
 
-static hr_status overwrite(const hr_safetensors *weights, const hr_safetensors *saved, hr_error *err) {
-    const void *data;
-    for (size_t i = 0; i < weights->tensor_count; i++)
-        HR_TRY(find_saved(saved, weights->tensors[i].name, &weights->tensors[i].tensor, &data, err));
-    for (size_t i = 0; i < saved->tensor_count; i++)
-        if (!hr_safetensors_find(weights, saved->tensors[i].name))
-            return hr_fail(err, HR_ERR_TYPE, "no layer takes \"%s\"", saved->tensors[i].name);
-    for (size_t i = 0; i < weights->tensor_count; i++) {
-        const hr_named_tensor *weight = &weights->tensors[i];
-        data = hr_safetensors_find(saved, weight->name)->data;
-        memcpy(weight->tensor.data, data, hr_tensor_bytes(&weight->tensor));
-    }
-    return HR_OK;
-}
-
 hr_status hr_variables_load(hr_variables *variables, const char *path, hr_error *err) {
     hr_arena arena = {0};
-    hr_safetensors saved, weights = hr_variables_weights(variables);
-    hr_status status = hr_safetensors_read(path, &arena, &saved, err);
-    if (status == HR_OK) {
-        status = overwrite(&weights, &saved, err);
-        if (status != HR_OK) hr_error_prefix(err, "%s", path);
-    }
+    hr_checkpoint saved;
+    hr_status status = hr_checkpoint_read(path, &arena, &saved, err);
+    if (status == HR_OK)
+        status = hr_checkpoint_fill_weights(&saved, hr_variables_weights(variables), NULL, err);
     hr_arena_free(&arena);
     return status;
 }

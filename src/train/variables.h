@@ -7,22 +7,19 @@
 #include "headrace/nn.h"
 #include "ops/op.h"
 
-/* Starts as {0}, but for the first three. */
+/* Starts as {0}, but for the seed. */
 struct hr_variables {
     uint64_t seed;
-    const hr_safetensors *start;        /* where weights come from; NULL: they are drawn */
-    const hr_safetensors *start_states; /* the same for states; NULL: they start as they are told to */
     hr_buffer weights; /* of hr_named_tensor, with the statistics. All are float32, but for int64 counts */
-    hr_buffer states;  /* likewise: what is no part of the model, such as the optimizer's */
+    hr_buffer states;  /* likewise: what is no part of the model, such as the key */
     hr_arena arena;
 };
 
 /* For one that did not come from hr_variables_new(). */
 void hr_variables_release(hr_variables *variables);
 
-/* Both without metadata. */
+/* Without metadata. */
 hr_safetensors hr_variables_weights(const hr_variables *variables);
-hr_safetensors hr_variables_states(const hr_variables *variables);
 
 typedef enum {
     HR_FILL_CONSTANT,         /* `scale` itself */

@@ -40,3 +40,7 @@ def test_the_quick_start_on_generated_digits(tmp_path):
 def test_the_quick_start_on_fashion_mnist():
     printed = subprocess.check_output([QUICK_START, needs(FASHION_MNIST)])
     assert printed == b"first label 9, first pixel -0.4242\n60000 samples\n"
+
+
+def test_the_example_of_an_optimizer_finds_the_slope():
+    assert subprocess.check_output([BUILD / "examples" / "fit_line"], text=True) == "the slope is 3.00\n"

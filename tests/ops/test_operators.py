@@ -12,7 +12,15 @@ ALONE, SHARED = hr.Device(1), hr.Device(3)
 
 # These act on variables, or on the graph, and are tested with those.
 TESTED_ELSEWHERE = {"stop_gradient", "assign", "assign_add", "assign_sub", "momentum"}
-TESTED_ELSEWHERE |= {"sgd", "adam", "adam_weight_decay", "lamb", "lars", "rms_prop", "ftrl"}
+TESTED_ELSEWHERE |= {
+    "sgd",
+    "adam",
+    "adam_weight_decay",
+    "lamb",
+    "lars",
+    "rms_prop",
+    "ftrl",
+}  # in test_optim.py
 TESTED_ELSEWHERE |= {"scatter_update", "scatter_nd_update"}  # in test_arrays.py, as are the random ones
 TESTED_ELSEWHERE |= {"random_uniform", "random_normal", "truncated_normal", "random_choice_with_mask"}
 

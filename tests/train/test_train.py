@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -153,3 +154,33 @@ def test_held_out_rows_that_are_dropped_are_reported(tmp_path, data):
         tmp_path / "out",
     )
     assert result.stderr.count("only 16 of the 30 held-out samples are evaluated") == 1
+
+
+def test_the_recipe_of_the_manual(tmp_path, data):
+    (text,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL)
+    (tmp_path / "r.json").write_text(text)
+    assert train(tmp_path / "r.json", data, tmp_path / "out")[-1]["f1"] == 1
+
+
+def test_it_learns_from_mixed_labels(tmp_path, data):
+    mixing = {"op": "mix_up_batch", "num_classes": 3}
+    after_batch = {"op": "map", "columns": ["image", "label"], "transforms": [mixing]}
+    pipeline = stages({"op": "shuffle"}, {"op": "batch", "size": 16, "pad": True}, after_batch, batch=None)
+    report = train(recipe(tmp_path / "r.json", pipeline=pipeline, epochs=5), data, tmp_path / "out")[-1]
+    assert report["accuracy"] == 1
+    assert report["loss"] > 0.2  # the labels' own entropy, which no model gets below
+
+
+def test_each_batch_may_have_a_new_length(tmp_path):
+    """More lengths than plans are kept. With equal logits the loss is log(4) at any length."""
+    rows = [{"text": [1] * length, "next": [3] + [0] * (length - 1)} for length in range(1, 71)]
+    data = tmp_path / "rows.jsonl"
+    data.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    pipeline = {"stages": [{"op": "batch", "size": 1}]}
+    keys = {"pipeline": pipeline, "eval_pipeline": pipeline, "input_column": "text", "label_column": "next"}
+    layers = [{"op": "embedding", "count": 2, "features": 4}]
+    path = recipe(tmp_path / "r.json", layers=layers, learning_rate=0, **keys)
+    start = write_checkpoint(tmp_path / "start", {"0.weight": np.zeros((2, 4))})
+    report = train(path, data, tmp_path / "out", "--eval-data", data, "--from", start)[-1]
+    assert report["loss"] == pytest.approx(math.log(4))
+    assert report["accuracy"] == np.mean([label == 0 for row in rows for label in row["next"]])

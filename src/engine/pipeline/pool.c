@@ -1,6 +1,7 @@
 /* The workers' side of the queue. A worker helps with the dealer's probe if there is one, or deals, or fills
  * a run of samples. */
 #include "core/cpu.h"
+#include "core/parallel.h"
 #include "core/thread_time.h"
 #include "engine/pipeline/queue_state.h"
 
@@ -243,7 +244,9 @@ static void fill_run(hr_thread *thread) {
     hr_queue_place failed = {0};
     hr_error err;
     shift filling = begin_shift(thread, &thread->working, HR_EVENT_RUN, work.samples);
+    hr_parallel_note_busy(true);
     hr_status status = do_run(thread, &work, &failed, &err);
+    hr_parallel_note_busy(false);
     double seconds = end_shift(thread, &filling);
     hr_meter_begin(meter_of(thread), HR_UNIT_QUEUE, NULL);
 

@@ -123,15 +123,14 @@ class Model:
     ) -> list[EpochReport]:
         """Trains until `epochs` or `steps` are done, and gives a report of each epoch.
 
-        A later call goes on with the next epoch of the data and the optimizer's state; the schedule spans each
-        call, unless the optimizer has its own `steps`.
+        A later call goes on with the next epoch of the data and the optimizer's state. The schedule spans
+        each call, unless the optimizer has its own `steps`.
 
         Args:
             eval_data: Evaluated after each epoch.
             early_stopping: Such as `{"patience": 3}`. The network ends with its best weights.
-            out: A folder in which the run is saved: each epoch, each `save_every` steps or `save_seconds`, and on
-                Ctrl-C.
-            resume: Goes on from the checkpoint in `out`, if there is one, exactly as if the run had not stopped.
+            out: A folder to save the run in: each epoch, `save_every` steps or `save_seconds`, and on Ctrl-C.
+            resume: Goes on from the checkpoint in `out`, if there is one, as if the run had not stopped.
             start_from: A checkpoint, or its folder, to take the first weights from.
         """
         first = data.epoch + data._has_begun if isinstance(data, Loader) else self._next_epoch

@@ -34,7 +34,7 @@ def _ref_of(trace: Trace, item: TensorLike | None) -> int:
 
 
 class Optimizer:
-    """Made by the functions of `headrace.optim`. It knows variables by their key in a dict, or place in a list."""
+    """Made by `headrace.optim`. It knows variables by their key in a dict, or their place in a list."""
 
     def __init__(self, op: str, given: Mapping[str, Any]) -> None:
         params = dict(given)
@@ -46,7 +46,7 @@ class Optimizer:
         return self._text
 
     def scale_loss(self, loss: Tensor) -> Tensor:
-        """With `loss_scaling`, differentiate this in place of the loss. `update` divides by the scale again."""
+        """With `loss_scaling`, differentiate this in place of the loss. `update` undoes the scale."""
         trace = active_trace() or Trace(is_eager=True)
         (scaled,) = trace.results_of(self._handle.scale_loss(trace.graph, trace.ref_of(loss)))
         return scaled if trace is active_trace() else settled(scaled)
@@ -54,8 +54,8 @@ class Optimizer:
     def update(self, variables: Variables, gradients: Gradients, share: TensorLike | None = None) -> None:
         """Takes one batch's gradients, and changes the variables in place. It works alike within `jit`.
 
-        With `accumulate`, batches count in proportion to `share`, such as their number of samples. A gradient that
-        is not finite raises DataError and changes no variable, unless a loss scale explains it.
+        With `accumulate`, batches count in proportion to `share`, such as their number of samples. A gradient
+        that is not finite raises DataError and changes no variable, unless a loss scale explains it.
         """
         self._add_step(_named(variables), _named(gradients), share, flushes=False)
 

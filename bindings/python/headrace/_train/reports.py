@@ -35,8 +35,8 @@ class EpochReport:
 class Callback:
     """Override either method. One that returns False ends the run, saved so that it can resume."""
 
-    def on_step(self, report: StepReport) -> bool | None:  # noqa: ARG002
+    def on_step(self, report: StepReport) -> bool | None:
         return None
 
-    def on_epoch(self, report: EpochReport) -> bool | None:  # noqa: ARG002
+    def on_epoch(self, report: EpochReport) -> bool | None:
         return None

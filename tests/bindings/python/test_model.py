@@ -1,6 +1,7 @@
 """`hr.Model`, which is the command's trainer over a network in Python."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -90,7 +91,7 @@ def test_stopped_and_resumed(tmp_path, act):
     assert [report.loss for report in got] == [report.loss for report in want[1:]]
     np.testing.assert_equal(second.network.state_dict(), whole.network.state_dict())
     second.optimizer = hr.optim.sgd(0.05)
-    with pytest.raises(hr.InvalidError, match='optimizer.op was "adam", and is now "sgd"'):
+    with pytest.raises(hr.InvalidError, match=r'optimizer\.op was "adam", and is now "sgd"'):
         second.train(BATCHES, 3, out=tmp_path, resume=True)
 
 
@@ -183,3 +184,15 @@ def test_the_example(tmp_path):
         [*example, "--data", idx_folder(tmp_path / "data", 640)], env=environment, text=True
     )
     assert "'accuracy': 1.0" in printed.splitlines()[-1]
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"training": BATCHES, "test": ROWS.batch(50), "example": X}
+    for block in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/training-from-code.md").read_text(), re.DOTALL
+    ):
+        exec(block, names)
+    assert len(names["reports"]) == 5
+    losses = [names["step"](X, X[:, :3].argmax(1)).item() for _ in range(30)]
+    assert losses[-1] < losses[0] - 0.2

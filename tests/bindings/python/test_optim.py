@@ -138,7 +138,7 @@ def test_the_state_goes_on_in_another_optimizer():
     halfway = descend(first, weight, gradients[:3])
     second.load_state_dict(first.state_dict())
     np.testing.assert_array_equal(descend(second, halfway, gradients[3:]), descend(whole, weight, gradients))
-    with pytest.raises(hr.InvalidError, match='momentum has no state "0.moment1"'):
+    with pytest.raises(hr.InvalidError, match=r'momentum has no state "0\.moment1"'):
         hr.optim.momentum(1, accumulate=2).load_state_dict(first.state_dict())
 
 
