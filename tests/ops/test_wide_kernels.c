@@ -68,3 +68,10 @@ LOOP_TEST(lstms_match, CASES) {
             INPUTS(saved[0], saved[4], weight, h0, saved[1], RANDOM(4, 3, hidden), RANDOM(4, hidden),
                    RANDOM(4, hidden), lengths));
 }
+
+TEST(ctc_stays_within_its_scratch_at_the_longest_lengths) {
+    hr_tensor targets = {HR_U8, SHAPE(3, 2), (uint8_t[]){1, 2, 2, 2, 1, 0}};
+    hr_tensor times = {HR_U8, SHAPE(3), (uint8_t[]){4, 4, 0}},
+              lengths = {HR_U8, SHAPE(3), (uint8_t[]){2, 2, 1}};
+    compare("ctc_alignments", "{\"zero_infinity\": true}", INPUTS(RANDOM(3, 4, 3), targets, times, lengths));
+}

@@ -43,8 +43,8 @@ static void add_fused_parts(const hr_kernel_call *call, hr_gemm *product) {
     if (params->has_addend) product->addend = call->in[2 + params->has_bias]->data;
     if (params->then != HR_THEN_NOTHING) product->finish = finish_run;
     product->context = call;
-    const hr_tensor *partner = params->gives_slope ? call->out[1] : operand_of(call);
-    if (partner) product->partner = partner->data;
+    if (operand_of(call)) product->partner = operand_of(call)->data;
+    if (params->gives_slope) product->partner = call->out[1]->data;
     if (params->gives_row_sums) product->row_sums = call->out[1]->data;
 }
 
