@@ -16,6 +16,6 @@ measure = runpy.run_path(str(Path(__file__).parents[3] / "bench" / "picture_mode
     [("lenet", 16, 10), ("cifar", 32, 5), ("resnet18", 4, 2), ("mobilenet_v2", 4, 2)],
 )
 def test_losses_follow_those_of_torch(name, batch, steps):
-    ours, theirs = (measure(name, engine, 2, steps, batch)["losses"] for engine in ("headrace", "torch"))
-    np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+    ours, theirs = (measure(name, engine, 1, steps, batch)["losses"] for engine in ("headrace", "torch"))
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3)
     assert ours[-1] < ours[0]

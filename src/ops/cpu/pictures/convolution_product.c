@@ -38,6 +38,7 @@ static work lay_out_product(const hr_kernel_call *call) {
     w.depth = w.c.taps * w.c.channels;
     size_t inner = is_forward ? w.depth : w.c.filters, outer = is_forward ? w.c.filters : w.depth;
     size_t widest = HR_MAX(inner, is_in_place(&w.c) ? 0 : w.depth);
+    assert(widest > 0);
     w.rows =
         hr_even_share(w.c.pixels, HR_CLAMP(BLOCK_FLOATS / widest, LEAST_ROWS, MOST_ROWS), HR_PRODUCT_ROWS);
     w.stride = hr_odd_lines(w.depth);

@@ -7,8 +7,8 @@
 /* The processor's own prefetching stops at each page, and is confused by several pixels at a time. */
 HR_ALWAYS_INLINE void fetch_later(const float *now) {
     enum { DISTANCE = 4096 };
-    __builtin_prefetch((const void *)((uintptr_t)now + DISTANCE), 0,
-                       2); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, where no pointer may */
+    __builtin_prefetch((const void *)((uintptr_t)now + DISTANCE), 0, 2);
 }
 
 /* `pixel` is an offset in floats. */
