@@ -71,7 +71,6 @@ static hr_ref slope_of(hr_builder *b, hr_function_code code, hr_ref x, hr_ref y)
     case HR_FUNCTION_reciprocal: return HR_OP(b, neg, HR_OP(b, square, y));
     case HR_FUNCTION_exp: return y;
     case HR_FUNCTION_expm1: return hr_shift(b, y, 1);
-    case HR_FUNCTION_log: return HR_OP(b, reciprocal, x);
     case HR_FUNCTION_log1p: return HR_OP(b, reciprocal, hr_shift(b, x, 1));
     case HR_FUNCTION_sin: return HR_OP(b, cos, x);
     case HR_FUNCTION_cos: return HR_OP(b, neg, HR_OP(b, sin, x));
@@ -93,6 +92,7 @@ static hr_ref slope_of(hr_builder *b, hr_function_code code, hr_ref x, hr_ref y)
 static hr_ref unary_gradient(const hr_backward *use, hr_function_code code) {
     hr_builder *b = use->builder;
     hr_ref y = use->out[0], dy = use->out_gradient[0];
+    if (code == HR_FUNCTION_log) return HR_OP(b, div, dy, use->in[0]); /* 1 / x alone may overflow */
     if (code == HR_FUNCTION_relu) return HR_OP(b, relu_grad, y, dy);
     if (code == HR_FUNCTION_relu6)
         return hr_keep_where(b, compare_with(b, &hr_op_less, y, 6), HR_OP(b, relu_grad, y, dy));

@@ -21,7 +21,8 @@ static hr_ref fold_like(hr_builder *b, const hr_fold_params *model, hr_fold fold
     return HR_APPLY(b, &hr_op_fold, &params, x);
 }
 
-/* The product of the others, without dividing by a zero. */
+/* The product of the others, without dividing by a zero. A lone zero among them stays a factor, for the
+ * second gradient. */
 static hr_ref product_slope(hr_builder *b, const hr_fold_params *params, hr_ref x) {
     hr_dtype dtype = hr_type_of(b, x).dtype;
     hr_ref is_zero = HR_OP(b, equal, x, hr_scalar(b, dtype, 0));
@@ -29,7 +30,18 @@ static hr_ref product_slope(hr_builder *b, const hr_fold_params *params, hr_ref 
     hr_ref flags = hr_cast_to(b, is_zero, HR_I32);
     hr_ref other_zeros = HR_OP(b, sub, fold_like(b, params, HR_FOLD_SUM, flags), flags);
     hr_ref others = HR_OP(b, div, fold_like(b, params, HR_FOLD_PRODUCT, safe), safe);
-    return hr_keep_where(b, HR_OP(b, equal, other_zeros, hr_scalar(b, HR_I32, 0)), others);
+    hr_ref zeros = hr_keep_where(b, is_zero, x);
+    hr_ref lone_zero = HR_OP(b, sub, fold_like(b, params, HR_FOLD_SUM, zeros), zeros);
+    hr_ref factor = HR_OP(b, select, HR_OP(b, equal, other_zeros, hr_scalar(b, HR_I32, 0)),
+                          hr_scalar(b, dtype, 1), lone_zero);
+    hr_ref has_few = HR_OP(b, less, other_zeros, hr_scalar(b, HR_I32, 2));
+    return hr_keep_where(b, has_few, HR_OP(b, mul, others, factor));
+}
+
+/* In float32, since a 16-bit float cannot hold the share of one element among very many. */
+static hr_ref share_of(hr_builder *b, hr_ref dy, double scale) {
+    if (scale == 1) return dy;
+    return hr_cast_to(b, hr_scale(b, hr_cast_to(b, dy, HR_F32), scale), hr_type_of(b, dy).dtype);
 }
 
 static hr_ref fold_gradient(const hr_backward *use, size_t input) {
@@ -37,8 +49,7 @@ static hr_ref fold_gradient(const hr_backward *use, size_t input) {
     hr_builder *b = use->builder;
     hr_ref x = use->in[input], dy = use->out_gradient[0];
     if (params->fold == HR_FOLD_SUM)
-        return hr_broadcast(b, params->scale == 1 ? dy : hr_scale(b, dy, params->scale),
-                            &use->in_type[0].shape);
+        return hr_broadcast(b, share_of(b, dy, params->scale), &use->in_type[0].shape);
     if (params->fold == HR_FOLD_PRODUCT) return HR_OP(b, mul, dy, product_slope(b, params, x));
     hr_ref is_chosen = HR_OP(b, equal, x, use->out[0]);
     hr_ref ties = fold_like(b, params, HR_FOLD_SUM, hr_cast_to(b, is_chosen, use->in_type[0].dtype));

@@ -11,7 +11,9 @@ static inline float floor_remainder(float a, float b) {
 
 /* floorf(a / b) would be one too large where the quotient rounds up to a whole number. */
 static inline float floor_quotient(float a, float b) {
-    return b == 0 ? a / b : roundf((a - floor_remainder(a, b)) / b);
+    if (b == 0) return a / b;
+    float rest = fmodf(a, b), truncated = roundf((a - rest) / b);
+    return rest != 0 && (rest < 0) != (b < 0) ? truncated - 1 : truncated;
 }
 
 #define DEFINE_LANE(name, expression)                                                                        \
