@@ -2,6 +2,8 @@
  * call them. An exception stays set, and is raised once the library has returned. */
 #include "graph.h"
 
+#include <time.h>
+
 /* The function takes which body it is and a list of refs, and returns a list of refs. */
 static void call_body(PyObject *function, int which, hr_graph *handle, const hr_ref *inputs,
                       size_t input_count, hr_ref *outputs, size_t output_count) {
@@ -20,7 +22,24 @@ static void call_body(PyObject *function, int which, hr_graph *handle, const hr_
 typedef struct {
     PyObject *function;
     size_t input_count, output_counts[2];
+    bool may_not_end;
 } bodies;
+
+/* A tap that lets Ctrl-C in, ten times a second. */
+static hr_status check_signals(void *context, const hr_tensor *trip, hr_error *err) {
+    (void)context, (void)trip, (void)err;
+    static _Thread_local long checked_at;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    long period = now.tv_sec * 10 + now.tv_nsec / 100000000;
+    if (period == checked_at) return HR_OK;
+    checked_at = period;
+    PyGILState_STATE state;
+    if (!enter_python(&state)) return HR_ERR_CANCELLED;
+    bool goes_on = PyErr_CheckSignals() == 0;
+    leave_python(state);
+    return goes_on ? HR_OK : HR_ERR_CANCELLED;
+}
 
 static void call_first(void *context, hr_graph *handle, const hr_ref *inputs, hr_ref *outputs) {
     const bodies *b = context;
@@ -29,6 +48,7 @@ static void call_first(void *context, hr_graph *handle, const hr_ref *inputs, hr
 
 static void call_second(void *context, hr_graph *handle, const hr_ref *inputs, hr_ref *outputs) {
     const bodies *b = context;
+    if (b->may_not_end) hr_graph_tap(handle, inputs[0], check_signals, NULL);
     call_body(b->function, 1, handle, inputs, b->input_count, outputs, b->output_counts[1]);
 }
 
@@ -40,7 +60,7 @@ PyObject *graph_cond(graph *self, PyObject *args) {
     if (!graph_is_open(self) || !PyArg_ParseTuple(args, "iOn", &predicate, &function, &count)) return NULL;
     hr_ref *results = PyMem_Calloc((size_t)count + 1, sizeof *results);
     if (!results) return PyErr_NoMemory();
-    bodies both = {function, 0, {(size_t)count, (size_t)count}};
+    bodies both = {function, 0, {(size_t)count, (size_t)count}, false};
     hr_graph_cond(self->handle, predicate, call_first, call_second, &both, results, (size_t)count);
     while (count > 0 && results[count - 1] == HR_NO_REF) count--;
     PyObject *list = describe_refs(self->handle, results, (size_t)count);
@@ -58,7 +78,8 @@ PyObject *graph_loop(graph *self, PyObject *args) {
     size_t count;
     hr_ref *state = parse_refs(list, &count);
     if (!state) return NULL;
-    bodies both = {function, 1 + count, {1, count}};
+    enum { MANY_TRIPS = 100000 }; /* shorter loops go without the tap, so that passes may drop or fold them */
+    bodies both = {function, 1 + count, {1, count}, most_trips < 0 || most_trips > MANY_TRIPS};
     hr_graph_loop(self->handle, most_trips, has_condition ? call_first : NULL, call_second, &both, state,
                   count);
     PyObject *results = describe_refs(self->handle, state, count);

@@ -22,6 +22,7 @@ static adjoint *adjoint_of(sweep *s, hr_ref ref) {
 static void mark_what_varies(sweep *s, size_t first_node) {
     const hr_graph *graph = s->graph;
     for (const hr_node *node = graph->nodes + first_node; node < graph->nodes + graph->node_count; node++) {
+        if (node->op == &hr_op_stop_gradient) continue;
         bool varies = false;
         for (size_t i = 0; i < node->input_count; i++) varies |= adjoint_of(s, node->in[i])->varies;
         for (size_t i = 0; varies && i < node->output_count; i++)

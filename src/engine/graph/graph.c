@@ -1,6 +1,8 @@
 /* A graph's life, its tensors and its list of nodes. */
 #include "engine/graph/graph.h"
 
+#include "ops/shape.h"
+
 #include <string.h>
 
 hr_ref hr_graph_fail(hr_graph *graph, hr_status status, const hr_error *cause) {
@@ -146,8 +148,10 @@ void hr_graph_append(hr_graph *graph, const hr_node *node) {
         hr_ref_info *result = &graph->refs[node->out[i]];
         result->producer = graph->node_count;
         if (node->op->storage == HR_STORAGE_VIEW) result->owner = graph->refs[node->in[0]].owner;
-        result->is_variable = node->op->storage == HR_STORAGE_UPDATE;
-        if (result->is_variable) graph->refs[node->in[i]].is_overwritten = true;
+        bool is_update = node->op->storage == HR_STORAGE_UPDATE;
+        result->is_variable =
+            is_update || (node->op == &hr_op_identity && graph->refs[node->in[0]].is_variable);
+        if (is_update) graph->refs[graph->refs[node->in[i]].owner].is_overwritten = true;
     }
     nodes[graph->node_count++] = *node;
 }

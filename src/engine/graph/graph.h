@@ -20,7 +20,7 @@ typedef struct {
     size_t producer; /* the position of its node */
     size_t readers;  /* during a rewrite, with the outputs; for passes to judge what pays, not what is safe */
     hr_ref owner;    /* the tensor whose memory it views, or itself */
-    bool is_variable;    /* also the result of an update, which is the variable's next version */
+    bool is_variable;    /* also its identity, and the result of an update, which is its next version */
     bool is_overwritten; /* by an update among the nodes so far */
 } hr_ref_info;
 

@@ -6,9 +6,8 @@
 typedef struct {
     const hr_backward *use;
     const hr_control_params *params;
-    size_t count; /* of a branch's results, or of a loop's state */
-    size_t
-        *varied; /* the inputs that get a gradient: every float of a loop's state, and the wanted captures */
+    size_t count;   /* of a branch's results, or of a loop's state */
+    size_t *varied; /* the inputs that get a gradient: the state that one reaches, and the wanted captures */
     size_t varied_count;
     const hr_ref *forward; /* a loop's results, with the histories */
 } reversal;
@@ -100,16 +99,49 @@ static void reverse_loop(reversal *r, hr_graph *graph, hr_ref *gradients) {
     hr_graph_loop(graph, r->params->most_trips, has_trips_left, reverse_trip, r, gradients, r->varied_count);
 }
 
+static void mark_sources(const hr_graph *body, bool *is_source) {
+    for (size_t n = body->node_count; n-- > 0;) {
+        const hr_node *node = &body->nodes[n];
+        bool passes = false;
+        for (size_t i = 0; i < node->output_count; i++) passes |= is_source[node->out[i]];
+        for (size_t i = 0; passes && node->op != &hr_op_stop_gradient && i < node->input_count; i++)
+            is_source[node->in[i]] |= hr_dtype_is_real(body->refs[node->in[i]].type.dtype);
+    }
+}
+
+/* By state: whether a gradient reaches it after any number of trips. To send zeros back through the rest
+ * would give NaN wherever a slope is infinite, as that of a distance is once a search has converged. */
+static const bool *find_reached(const reversal *r, hr_graph *graph) {
+    const hr_graph *body = r->params->regions[1];
+    bool *is_source = hr_graph_array(graph, body->ref_count, sizeof *is_source);
+    if (!is_source) return NULL;
+    bool *is_reached = is_source + 1; /* the body's first tensors are the trip's number and the state */
+    const hr_ref *seeds = r->use->out_gradient;
+    for (size_t i = 0; i < r->count; i++)
+        is_reached[i] =
+            seeds[i] != HR_NO_REF || (r->params->keeps_history && seeds[r->count + 1 + i] != HR_NO_REF);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = 0; i < r->count; i++) {
+            has_grown |= is_reached[i] && !is_source[body->outputs[i]];
+            is_source[body->outputs[i]] |= is_reached[i];
+        }
+        mark_sources(body, is_source);
+    }
+    return is_reached;
+}
+
 static const hr_ref *build_gradients(const hr_backward *use) {
     hr_graph *graph = (hr_graph *)use->builder;
     reversal r = {use, use->params, .count = hr_control_count(use->params)};
     r.varied = hr_graph_array(graph, use->input_count, sizeof *r.varied);
     hr_ref *gradients = hr_graph_array(graph, use->input_count, sizeof *gradients);
     hr_ref *by_input = hr_graph_array(graph, use->input_count, sizeof *by_input);
-    if (!by_input) return NULL;
+    const bool *is_reached = r.params->is_loop ? find_reached(&r, graph) : NULL;
+    if (graph->status != HR_OK) return NULL;
     for (size_t i = 0; i < use->input_count; i++) {
-        bool is_float_state = r.params->is_loop && i < r.count && hr_dtype_is_real(use->in_type[i].dtype);
-        if (is_float_state || use->is_wanted[i]) r.varied[r.varied_count++] = i;
+        by_input[i] = HR_NO_REF;
+        if (is_reached && i < r.count ? is_reached[i] : use->is_wanted[i]) r.varied[r.varied_count++] = i;
     }
     if (r.params->is_loop)
         reverse_loop(&r, graph, gradients);

@@ -90,7 +90,7 @@ static void find_groups(fusion *f) {
             ptrdiff_t *reader = &f->reader[node->in[i]];
             *reader = *reader == UNREAD || *reader == home ? home : READ_ELSEWHERE;
             if (node->op->storage == HR_STORAGE_UPDATE && i < node->output_count)
-                f->overwritten_at[node->in[i]] = n;
+                f->overwritten_at[graph->refs[node->in[i]].owner] = n;
         }
     }
 }
