@@ -8,16 +8,6 @@ ops = hr.ops
 F = np.float32
 
 
-@pytest.fixture(params=["eager", "compiled", "without passes"])
-def mode(request):
-    options = {"without": "all"} if request.param == "without passes" else {}
-    return (
-        (lambda function: function)
-        if request.param == "eager"
-        else lambda function: hr.jit(function, **options)
-    )
-
-
 def derivatives(mode, function, x, orders=3):
     """The value and its derivatives."""
     found = []

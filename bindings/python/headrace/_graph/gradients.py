@@ -1,12 +1,29 @@
 """Differentiating functions."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from .._errors import InvalidError
 from .tensor import Tensor, Trace, active_trace, apply, settled, tracing
 from .tree import flatten, rebuild
+
+
+@contextmanager
+def _renamed(trace: Trace, tensors: list[Tensor]) -> Iterator[list[int]]:
+    """Gives them new refs for a while, so that what was made from them earlier counts as a constant."""
+    names: dict[int, tuple[Tensor, int, int]] = {}
+    for tensor in tensors:
+        if id(tensor) not in names:
+            names[id(tensor)] = tensor, trace.ref_of(tensor), apply("identity", [tensor])[0]._ref
+            trace.rebind(tensor, names[id(tensor)][2])
+    try:
+        yield [trace.ref_of(tensor) for tensor in tensors]
+    finally:
+        for tensor, old, new in names.values():
+            if trace.ref_of(tensor) == new:  # or else it has been updated
+                trace.rebind(tensor, old)
 
 
 def _differentiate(
@@ -19,18 +36,20 @@ def _differentiate(
     has_aux: bool,
 ) -> Any:
     arguments = list(args)
-    wanted: list[Tensor] = []
+    listed: list[Tensor] = []
+    variable_structure = flatten(variables, listed)
+    refs: list[int] = []
     structures = []
-    for position in () if positions is None else [positions] if isinstance(positions, int) else positions:
-        leaves: list[Tensor] = []
-        structures.append(flatten(arguments[position], leaves, numbers_are_leaves=True))
-        renamed = [apply("identity", [leaf])[0] for leaf in leaves]  # other uses of the tensor do not count
-        arguments[position] = rebuild(structures[-1], iter(renamed))
-        wanted += renamed
-    variable_structure = flatten(variables, wanted)
-    refs = [trace.ref_of(tensor) for tensor in wanted]
+    with _renamed(trace, listed) as variable_refs:
+        for position in () if positions is None else [positions] if isinstance(positions, int) else positions:
+            leaves: list[Tensor] = []
+            structures.append(flatten(arguments[position], leaves, numbers_are_leaves=True))
+            renamed = [apply("identity", [leaf])[0] for leaf in leaves]  # their other uses do not count
+            arguments[position] = rebuild(structures[-1], iter(renamed))
+            refs += map(trace.ref_of, renamed)
+        refs += variable_refs
+        result = function(*arguments, **keywords)
 
-    result = function(*arguments, **keywords)
     loss = result[0] if has_aux else result
     if not isinstance(loss, Tensor) or loss.size != 1:
         raise InvalidError(f"the function must give a tensor of one element, not {loss!r}")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from .. import _native
 from .._arguments import encode
+from .._values import Value, to_value
 from .device import current_device
 from .tensor import Tensor, Trace, Variable, active_trace, tracing
 from .tree import flatten, rebuild
@@ -41,6 +42,14 @@ class _Traced(NamedTuple):
     plan: _native.Plan
     structure: Hashable  # of the results
     kept: list[object]  # what it calls; and the variables among the arguments, so that their ids stay theirs
+    memories: frozenset[int]  # the ids of its variables' arrays, which the plan keeps
+
+
+def _input_of(leaf: Tensor, traced: _Traced) -> Value:
+    """One on the memory of a variable is copied, since passes may move its readers past an update."""
+    array = leaf.numpy()
+    is_shared = id(array) in traced.memories or id(array.base) in traced.memories
+    return to_value("tensor", array.copy() if is_shared else array)
 
 
 class Compiled:
@@ -76,12 +85,19 @@ class Compiled:
             plan,
             result_structure,
             [*trace.callbacks, *(leaf for leaf in leaves if isinstance(leaf, Variable))],
+            frozenset(id(variable._array) for variable in trace.variables()),
         )
 
     def _plan_for(self, structure: Hashable, leaves: list[Tensor]) -> _Traced:
         kinds = tuple(id(leaf) if isinstance(leaf, Variable) else (leaf._code, leaf.shape) for leaf in leaves)
         key = structure, kinds, current_device()._handle
         modes = {read: getattr(owner, read[1]) for read, (owner, _) in self._settings.items()}
+        try:
+            hash(structure)
+        except TypeError as cause:
+            raise TypeError(
+                f"an argument that is not an array is part of the code, but is of {cause}"
+            ) from None
         traced = self._plans.pop((key, *modes.values()), None)
         if traced is None:
             settings: _Settings = {}
@@ -102,7 +118,8 @@ class Compiled:
             return self._function(*args, **keywords)
         leaves: list[Tensor] = []
         traced = self._plan_for(flatten((args, keywords), leaves), leaves)
-        outputs = traced.plan.run([leaf._value() for leaf in leaves if not isinstance(leaf, Variable)])
+        inputs = [_input_of(leaf, traced) for leaf in leaves if not isinstance(leaf, Variable)]
+        outputs = traced.plan.run(inputs)
         return rebuild(traced.structure, map(Tensor._of_value, outputs))
 
     def text(self, *args: Any, **keywords: Any) -> str:

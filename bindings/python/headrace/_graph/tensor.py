@@ -6,7 +6,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,8 @@ from .device import current_device
 
 Described = tuple[int, int, tuple[int, ...]]  # a ref, a type's number and a shape
 
+_NOT_KNOWN = "a tensor's elements are not known within jit(); return it, or use cond() or while_loop()"
+
 
 def _array_of(data: Any, dtype: Any) -> NDArray[Any]:
     if dtype is None and type(data).__module__.startswith("torch") and "bfloat16" in str(data.dtype):
@@ -27,7 +29,8 @@ def _array_of(data: Any, dtype: Any) -> NDArray[Any]:
     if dtype is None:
         dtype = np.float32 if array.dtype == np.float64 else array.dtype.newbyteorder("=")
     is_bfloat16 = isinstance(dtype, str) and dtype == "bfloat16"
-    return np.asarray(array, numpy_type(DTYPES.index(dtype)) if is_bfloat16 else dtype, order="C")
+    array = np.asarray(array, numpy_type(DTYPES.index(dtype)) if is_bfloat16 else dtype, order="C")
+    return array if array.flags.aligned else array.copy()
 
 
 def _operator(op: str, *, is_reflected: bool = False) -> Callable[[Tensor, Any], Tensor]:
@@ -81,13 +84,11 @@ class Tensor:
             return self._array
         value = self._trace.graph.peek(self._ref) if self._trace and self._trace.is_open else None
         if value is None:
-            raise InvalidError(
-                "a tensor's elements are not known within jit(); return it, or use cond() or while_loop()"
-            )
+            raise InvalidError(_NOT_KNOWN)
         return Tensor._of_value(value).numpy()
 
     def _value(self) -> Value:
-        return to_value("tensor", self.numpy())
+        return to_value("tensor", Tensor.numpy(self))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.numpy(), dtype, copy=True) if copy else np.asarray(self.numpy(), dtype)
@@ -173,8 +174,21 @@ class Variable(Tensor):
     each run. It has a copy of `data`."""
 
     def __init__(self, data: Any, dtype: Any = None) -> None:
-        array = _array_of(data, dtype)
+        with tracing(None):
+            array = _array_of(data, dtype)
         super().__init__(array.copy(), array.dtype)
+
+    def numpy(self) -> NDArray[Any]:
+        """The elements, on the variable's own memory."""
+        trace = active_trace()
+        if trace is not None and not trace.is_eager:  # the plan would keep today's value
+            raise InvalidError(_NOT_KNOWN)
+        return super().numpy()
+
+    def _refuse_augmented(self, other: Any) -> NoReturn:
+        raise TypeError("+= and its kin would only rebind the name; change a Variable with ops.assign")
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = __ipow__ = _refuse_augmented
 
 
 class Trace:
@@ -188,10 +202,11 @@ class Trace:
         self._lifted: dict[int, tuple[Tensor, int]] = {}
 
     def ref_of(self, tensor: Tensor) -> int:
-        if tensor._trace is self:
-            return tensor._ref
         if id(tensor) not in self._lifted:
-            is_borrowed = isinstance(tensor, Variable) or self.is_eager
+            if tensor._trace is self:
+                return tensor._ref
+            # Within a function, an array may be filled again before its gradient reads it.
+            is_borrowed = isinstance(tensor, Variable) or (self.is_eager and self is not active_trace())
             add = self.graph.variable if is_borrowed else self.graph.constant
             self.rebind(tensor, add(tensor._value()))
         return self._lifted[id(tensor)][1]
@@ -199,6 +214,9 @@ class Trace:
     def rebind(self, tensor: Tensor, ref: int) -> None:
         """From here on, `tensor` means `ref`."""
         self._lifted[id(tensor)] = tensor, ref
+
+    def variables(self) -> list[Variable]:
+        return [tensor for tensor, _ in self._lifted.values() if isinstance(tensor, Variable)]
 
     def results_of(self, described: list[Described]) -> list[Tensor]:
         return [Tensor._within(self, item) for item in described]
@@ -235,6 +253,8 @@ _UNIFORM = {
 def _as_tensors(op: str, inputs: Sequence[Any]) -> list[Tensor]:
     tensors = [item if isinstance(item, Tensor | int | float) else Tensor(item) for item in inputs]
     typed = [item.dtype for item in tensors if isinstance(item, Tensor) and item.dtype != "bool"]
+    if not typed and any(isinstance(item, float) for item in tensors):
+        typed = ["float32"]
     floats = [dtype for dtype in typed if "float" in dtype]
 
     def typed_number(number: float) -> Tensor:

@@ -21,6 +21,8 @@ def flatten(tree: Any, leaves: list[Tensor], *, numbers_are_leaves: bool = False
         return _LEAF
     if not isinstance(tree, tuple | list | dict):
         kind: Any = type(tree)
+        if kind is float:  # as text, because 0.0 == -0.0 and NaN != NaN
+            return kind, None, tree.hex()
         return kind, None, tree  # with the type, because 1 == 1.0 == True
     keys = tuple(tree) if isinstance(tree, dict) else ()
     items = tree.values() if isinstance(tree, dict) else tree
@@ -36,7 +38,7 @@ def rebuild(structure: Any, leaves: Iterator[Any]) -> Any:
         return next(leaves)
     kind, keys, content = structure
     if keys is None:
-        return content
+        return float.fromhex(content) if kind is float else content
     items = [rebuild(item, leaves) for item in content]
     if issubclass(kind, dict):
         return dict(zip(keys, items, strict=True))
