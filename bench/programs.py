@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench import inputs
+from bench import inputs, training
 from bench.contenders import output_of
 from bench.machine import ROOT, python_with_package
 from bench.report import table, verdict
@@ -73,5 +73,6 @@ def import_section() -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": scale_section,
     "import": import_section,
+    **training.SECTIONS,
     **{check: partial(bottlenecks_section, check) for check in ("verdicts", "autotune", "statistics")},
 }

@@ -91,9 +91,11 @@ def read_checkpoint(path, whole=False):
 def write_checkpoint(path, arrays, metadata=None):
     header, data = {"__metadata__": metadata or {}}, b""
     for name, array in arrays.items():
-        offsets = [len(data), len(data) + 4 * array.size]
-        header[name] = {"dtype": "F32", "shape": array.shape, "data_offsets": offsets}
-        data += array.astype("<f4").tobytes()
+        dtype = "I64" if name.endswith("num_batches_tracked") else "F32"
+        stored = array.astype(STORED_TYPES[dtype]).tobytes()
+        offsets = [len(data), len(data) + len(stored)]
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
+        data += stored
     text = json.dumps(header).encode()
     path.write_bytes(struct.pack("<Q", len(text)) + text + data)
     return path
