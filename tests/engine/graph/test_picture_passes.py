@@ -59,6 +59,27 @@ def test_either_pass_can_be_switched_off(name, left):
     assert left in operators_of(gradient_of(residual_block), BLOCK, without=[name, *UNFUSED["without"]])
 
 
+def test_gradients_of_gradients_pass_through():
+    def smooth_block(x, weight, scale, bias):
+        return [ops.max_pool2d(ops.tanh(ops.batch_norm(convolved(x, weight), scale, bias)[0]), size=2) / 64]
+
+    assert "conv2d" not in operators_of(gradient_of(gradient_of(smooth_block)), BLOCK)
+
+
+def test_sixteen_bit_pictures_take_float32_statistics():
+    def narrow_block(x, weight, scale, bias):
+        return residual_block(x.astype("float16"), weight.astype("float16"), scale, bias)
+
+    rng = np.random.default_rng(3)
+    arrays = [rng.uniform(-1, 1, shape).astype(np.float32) for shape in BLOCK]
+    assert_close(hr.jit(narrow_block)(*arrays), residual_block(*arrays), 1e-2)
+    pairs = zip(hr.jit(gradient_of(narrow_block))(*arrays), gradient_of(residual_block)(*arrays), strict=True)
+    for got, want in pairs:
+        assert np.linalg.norm((got - want).numpy()) < 0.1 * np.linalg.norm(
+            want.numpy()
+        )  # some kinks are crossed
+
+
 def test_the_gradient_of_relu6_is_fused_too():
     def unit(x, scale, bias):
         return [ops.relu6(ops.batch_norm(x, scale * 8, bias)[0])]

@@ -76,8 +76,11 @@ void hr_scatter_columns(const hr_convolver *c, float *dx, const hr_columns *bloc
 }
 
 void hr_pack_panels(float *to, size_t panel, const float *from, size_t stride, size_t rows, size_t width) {
+    enum { ROWS_AHEAD = 2 };
     size_t whole = width / panel, rest = width % panel;
     for (size_t row = 0; row < rows; row++, from += stride, to += panel) {
+        for (size_t i = 0; row + ROWS_AHEAD < rows && i < width; i += 16)
+            __builtin_prefetch(from + ROWS_AHEAD * stride + i);
         for (size_t p = 0; p < whole; p++)
             for (size_t i = 0; i < panel; i += 8)
                 memcpy(to + p * rows * panel + i, from + p * panel + i, 8 * sizeof *to);
