@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from binding import hr
+from binding import hr, script
 from operators import assert_close
 
 ops = hr.ops
@@ -146,3 +146,40 @@ def test_an_unknown_pass_is_refused():
 def test_check_nan_names_the_first_operator():
     with pytest.raises(hr.DataError, match="log made NaN"):
         hr.jit(lambda x: ops.exp(ops.log(x)), without="all", check_nan=True)(X)
+
+
+def test_recomputation_finds_a_16_bit_maximum_again():
+    x = np.random.default_rng(0).uniform(1, 2, (64, 1)).astype(np.float16)
+    for before in range(6):  # which moves the cuts
+
+        def loss(x, before=before):
+            for _ in range(before):
+                x = ops.sqrt(x)
+            largest = ops.reduce_max(x * 0.7 + 0.1, 1)
+            for _ in range(6 - before):
+                largest = ops.sqrt(largest)
+            return largest.sum()
+
+        assert_close([hr.jit(hr.grad(loss), recompute=True)(x)], [hr.grad(loss)(x)], 0.01)
+        assert hr.jit(hr.grad(loss), recompute=True)(x).numpy().all()
+
+
+def test_recomputing_a_long_chain_needs_no_deep_stack():
+    script("""
+        import threading
+
+        def loss(x):
+            for _ in range(6000):
+                x = x + 1
+            return (hr.ops.square(hr.ops.square(x - 6000)) * x).sum()
+
+        def run():
+            found.append(hr.jit(hr.grad(loss), recompute=True)(hr.Tensor(1.0)).item())
+
+        found = []
+        threading.stack_size(512 << 10)
+        thread = threading.Thread(target=run)
+        thread.start()
+        thread.join()
+        assert found == [4 * 6001 + 1], found
+    """)

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FOR_GOOD = -1 };
+enum { FOR_GOOD = -1, LONGEST_STRETCH = 512 /* nodes, which bounds the recursion in made_again() */ };
 
 typedef struct {
     int stretch;  /* of a forward node's result that could be made again; or else FOR_GOOD */
@@ -45,10 +45,15 @@ static void cut_stretches(const hr_graph *graph, tensor_plan *tensors) {
     size_t end = 0;
     double stretch_bytes = find_saved(graph, tensors, &end), bytes = 0;
     for (size_t ref = 0; ref < graph->ref_count; ref++) tensors[ref].stretch = FOR_GOOD;
-    int stretch = 0;
+    int stretch = 0, filled = 0, length = 0;
     for (const hr_node *node = graph->nodes; node < graph->nodes + end; node++) {
         if (!is_repeatable(node)) continue;
-        if (bytes >= stretch_bytes * (stretch + 1)) stretch++;
+        bool is_full = bytes >= stretch_bytes * (filled + 1);
+        filled += is_full;
+        if (is_full || ++length == LONGEST_STRETCH) {
+            stretch++;
+            length = 0;
+        }
         for (size_t i = 0; i < node->input_count; i++)
             tensors[node->in[i]].is_kept |= tensors[node->in[i]].stretch != stretch;
         for (size_t i = 0; i < node->output_count; i++) {
@@ -59,6 +64,14 @@ static void cut_stretches(const hr_graph *graph, tensor_plan *tensors) {
     }
     for (size_t ref = 0; ref < graph->ref_count; ref++)
         tensors[ref].is_kept |= tensors[ref].stretch == stretch;
+}
+
+/* The gradient of a maximum looks for it among the elements. Made again, 16-bit floats may be rounded at
+ * other places of a fused chain, and then none would be equal to it. */
+static void keep_compared_halves(const hr_graph *graph, tensor_plan *tensors) {
+    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (size_t i = 0; node->is_backward && node->op == &hr_op_equal && i < node->input_count; i++)
+            tensors[node->in[i]].is_kept |= hr_dtype_is_half(graph->refs[node->in[i]].type.dtype);
 }
 
 static hr_ref made_again(const hr_rewrite *rewrite, hr_ref ref);
@@ -99,5 +112,6 @@ void hr_pass_recomputation(hr_graph *graph, hr_device *device) {
     recomputation r = {hr_graph_array(graph, graph->ref_count, sizeof *r.tensors), graph->ref_count};
     if (!r.tensors) return;
     cut_stretches(graph, r.tensors);
+    keep_compared_halves(graph, r.tensors);
     hr_graph_rewrite(graph, read_copies, &r);
 }
