@@ -1,5 +1,8 @@
 """Differentiation, branches, loops, hooks and taps, in eager mode and compiled. Values are by hand."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from binding import hr
@@ -168,3 +171,20 @@ def leak(x):
 def test_a_mistake_is_named(function, message):
     with pytest.raises(hr.Error, match=message):
         hr.jit(function)(F(1))
+
+
+def test_a_hook_does_not_keep_an_eager_graph_alive():
+    def loss(x):
+        def change(gradient):
+            return 2 * gradient
+
+        changes.append(weakref.ref(change))
+        return hr.gradient_hook(x, change)
+
+    changes = []
+    gc.disable()
+    try:
+        assert hr.grad(loss)(F(1)).item() == 2
+        assert changes[0]() is None
+    finally:
+        gc.enable()

@@ -128,7 +128,8 @@ def gradient_hook(x: TensorLike, change: Callable[[Tensor], TensorLike | None]) 
 
     def hook(which: int, described: list[Described]) -> list[int]:
         (gradient,) = trace.results_of(described)
-        changed = change(gradient)
+        with tracing(trace):  # the trainer differentiates after the network has returned
+            changed = change(gradient)
         return [trace.ref_of(gradient if changed is None else _tensor(changed))]
 
     trace.callbacks.append(hook)

@@ -86,6 +86,7 @@ def value_and_grad(
             result = _differentiate(trace, function, args, keywords, argnums, variables, has_aux)
         if outer is not None:
             return result
+        trace.callbacks.clear()  # hooks refer to the trace, so its memory would wait for the collector
         leaves: list[Tensor] = []
         return rebuild(flatten(result, leaves), map(settled, leaves))
 

@@ -11,8 +11,9 @@ typedef struct {
     bool is_silent;
 } copying;
 
-static bool begin_copying(copying *c) {
-    c->counterparts = hr_graph_array(c->to, c->from->ref_count, sizeof *c->counterparts);
+static bool begin_copying(copying *c, hr_arena *arena) {
+    c->counterparts = hr_arena_array(arena, c->from->ref_count, sizeof *c->counterparts);
+    if (!c->counterparts) hr_graph_fail_memory(c->to);
     for (size_t ref = 0; c->counterparts && ref < c->from->ref_count; ref++) c->counterparts[ref] = HR_NO_REF;
     return c->counterparts != NULL;
 }
@@ -46,7 +47,7 @@ static void copy_nodes(copying *c, size_t first, size_t end) {
 
 const hr_ref *hr_region_replay(const hr_graph *region, hr_graph *graph, const hr_ref *inputs) {
     copying c = {region, graph, .is_silent = true};
-    if (!begin_copying(&c)) return NULL;
+    if (!begin_copying(&c, &graph->arena)) return NULL;
     for (size_t ref = 0; ref < region->ref_count && region->refs[ref].origin == HR_FROM_INPUT; ref++)
         c.counterparts[ref] = inputs[ref];
     copy_nodes(&c, 0, region->node_count);
@@ -61,7 +62,14 @@ typedef struct {
     size_t node_bounds[HR_BODIES + 1];
     hr_ref *outputs[HR_BODIES];
     size_t output_counts[HR_BODIES];
+    hr_arena *scratch; /* for tables as large as the graph, which would add up over many branches */
 } recorded;
+
+static void *scratch_array(const recorded *r, size_t count, size_t element_size) {
+    void *room = hr_arena_array(r->scratch, count, element_size);
+    if (!room) hr_graph_fail_memory(r->graph);
+    return room;
+}
 
 static bool is_local(const recorded *r, hr_ref ref) {
     hr_origin origin = r->graph->refs[ref].origin;
@@ -80,16 +88,18 @@ static void capture(const recorded *r, const hr_ref *refs, size_t count, bool *i
 
 static bool find_captures(const recorded *r, hr_recording *out) {
     hr_graph *graph = r->graph;
-    bool *is_captured = hr_graph_array(graph, graph->ref_count, sizeof *is_captured);
-    out->inputs = hr_graph_array(graph, out->input_count + graph->ref_count, sizeof *out->inputs);
-    if (!out->inputs) return false;
+    bool *is_captured = scratch_array(r, graph->ref_count, sizeof *is_captured);
+    out->inputs = scratch_array(r, out->input_count + graph->ref_count, sizeof *out->inputs);
+    if (!is_captured || !out->inputs) return false;
     for (size_t n = r->node_bounds[0]; n < graph->node_count; n++) {
         const hr_node *node = &graph->nodes[n];
         out->has_effect |= node->op->has_effect;
         capture(r, node->in, node->input_count, is_captured, out);
     }
     for (size_t b = 0; b < HR_BODIES; b++) capture(r, r->outputs[b], r->output_counts[b], is_captured, out);
-    return true;
+    hr_ref *kept = hr_graph_array(graph, out->input_count, sizeof *kept);
+    out->inputs = kept ? memcpy(kept, out->inputs, out->input_count * sizeof *kept) : NULL;
+    return kept != NULL;
 }
 
 static hr_graph *make_region(const recorded *r, size_t body, size_t output_count, const hr_ref *captures,
@@ -102,7 +112,7 @@ static hr_graph *make_region(const recorded *r, size_t body, size_t output_count
     region->next_region = graph->next_region;
     graph->next_region = region;
     copying c = {graph, region, NULL, false};
-    if (begin_copying(&c)) {
+    if (begin_copying(&c, r->scratch)) {
         for (size_t i = 0; i < r->argument_count + capture_count; i++) {
             hr_ref ref = i < r->argument_count ? r->first_ref + (hr_ref)i : captures[i - r->argument_count];
             c.counterparts[ref] = hr_graph_add_ref(region, &graph->refs[ref].type, HR_FROM_INPUT, NULL);
@@ -135,7 +145,7 @@ static bool record(recorded *r, const hr_body *bodies, void *context, const hr_t
         arguments[i] = hr_graph_add_ref(graph, &types[i], HR_FROM_REGION, NULL);
     r->node_bounds[0] = graph->node_count;
     for (size_t b = 0; b < HR_BODIES; b++) {
-        hr_ref *outputs = r->outputs[b] = hr_graph_array(graph, bodies[b].output_count, sizeof *outputs);
+        hr_ref *outputs = r->outputs[b] = scratch_array(r, bodies[b].output_count, sizeof *outputs);
         if (!outputs) return false;
         if (bodies[b].build)
             r->output_counts[b] = hr_body_call(bodies[b], context, graph, arguments, outputs);
@@ -144,17 +154,24 @@ static bool record(recorded *r, const hr_body *bodies, void *context, const hr_t
     return graph->status == HR_OK;
 }
 
-bool hr_record_regions(hr_graph *graph, const hr_body bodies[HR_BODIES], void *context,
-                       const hr_type *arguments, size_t argument_count, size_t leading, hr_recording *out) {
-    recorded r = {graph, (hr_ref)graph->ref_count, .argument_count = argument_count};
-    *out = (hr_recording){.input_count = leading};
-    if (!record(&r, bodies, context, arguments) || !find_captures(&r, out)) return false;
+static void move_to_regions(const recorded *r, const hr_body *bodies, size_t leading, hr_recording *out) {
+    hr_graph *graph = r->graph;
     for (size_t b = 0; b < HR_BODIES; b++)
         if (bodies[b].build)
             out->regions[b] =
-                make_region(&r, b, r.output_counts[b], out->inputs + leading, out->input_count - leading);
-    for (hr_ref ref = r.first_ref; (size_t)ref < graph->ref_count; ref++)
-        if (is_local(&r, ref)) graph->refs[ref].origin = HR_FROM_NOWHERE;
-    graph->node_count = r.node_bounds[0];
+                make_region(r, b, r->output_counts[b], out->inputs + leading, out->input_count - leading);
+    for (hr_ref ref = r->first_ref; (size_t)ref < graph->ref_count; ref++)
+        if (is_local(r, ref)) graph->refs[ref].origin = HR_FROM_NOWHERE;
+    graph->node_count = r->node_bounds[0];
+}
+
+bool hr_record_regions(hr_graph *graph, const hr_body bodies[HR_BODIES], void *context,
+                       const hr_type *arguments, size_t argument_count, size_t leading, hr_recording *out) {
+    hr_arena scratch = {0};
+    recorded r = {graph, (hr_ref)graph->ref_count, .argument_count = argument_count, .scratch = &scratch};
+    *out = (hr_recording){.input_count = leading};
+    if (record(&r, bodies, context, arguments) && find_captures(&r, out))
+        move_to_regions(&r, bodies, leading, out);
+    hr_arena_free(&scratch);
     return graph->status == HR_OK;
 }
