@@ -80,7 +80,8 @@ def running(command: list[str]) -> Iterator[tuple[int, Callable[[], dict[str, An
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as process:
 
         def next_step() -> dict[str, Any]:
-            line: dict[str, Any] = json.loads(process.stdout and process.stdout.readline() or "{}")
+            assert process.stdout
+            line: dict[str, Any] = json.loads(process.stdout.readline() or "{}")
             if line.get("loss") is None or not math.isfinite(line["loss"]):
                 sys.exit(f"no step with a finite loss came from: {' '.join(command)}")
             return line
@@ -208,8 +209,8 @@ def model_section(model: Model) -> str:
     ]
     kernel = output_of([*UNPINNED, sys.executable, "-c", PRINT_KERNEL]).strip()
     return (
-        f"## train-{model.name}\n\nBatches of {batch} on {cores()} cores, in {ROUNDS} rounds. The first losses agree. "
-        f"OpenBLAS chooses its {kernel} kernel.\n\n"
+        f"## train-{model.name}\n\nBatches of {batch} on {cores()} cores, in {ROUNDS} rounds. "
+        f"The first losses agree. OpenBLAS chooses its {kernel} kernel.\n\n"
         f"{table(['', 'Samples a second', 'Range', 'Peak memory'], rows)}\n"
         f"{table(['Beside the best of PyTorch', 'Target', 'Measured', ''], targets)}"
     )

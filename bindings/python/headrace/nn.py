@@ -1,4 +1,4 @@
-"""Modules: a class for each of the library's layers, and containers. They work alike under `grad` and `jit`."""
+"""A class for each of the library's layers, and containers. They work alike under `grad` and `jit`."""
 
 from ._catalog import descriptors
 from ._nn.containers import ModuleList, Residual, Sequential

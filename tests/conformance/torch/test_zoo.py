@@ -64,7 +64,7 @@ def train_both(folder, name, model, steps, **changes):
     return [step(recipe, model, optimizer, *batch) for batch in batches_of(recipe, data, folder)], our_losses
 
 
-# With its usual first weights ResNet-18 magnifies rounding: by the fourth step PyTorch in float32 is more than
+# With its usual first weights ResNet-18 magnifies rounding: by step 4, PyTorch in float32 is more than
 # 1e-3 from PyTorch in float64. So its blocks start at zero here, and the next test takes the usual weights.
 STEADY_MODELS = {
     **MODELS,

@@ -114,10 +114,9 @@ class Module:
             )
         values = {name: Tensor(state[name], variable.dtype) for name, variable in variables.items()}
         for name, value in values.items():
-            if value.shape != variables[name].shape:
-                raise InvalidError(
-                    f'"{name}" is {list(value.shape)} in the state, but {list(variables[name].shape)} in the model'
-                )
+            given, needed = list(value.shape), list(variables[name].shape)
+            if given != needed:
+                raise InvalidError(f'"{name}" is {given} in the state, but {needed} in the model')
         for name, value in values.items():
             np.copyto(variables[name].numpy(), value.numpy())
 
