@@ -13,6 +13,7 @@ include(cmake/modules.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
@@ -28,7 +29,7 @@ pkg_check_modules(webp REQUIRED libwebpdemux) # likewise, as is giflib, which pk
 pkg_check_modules(expat REQUIRED expat)       # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
-set(linked_packages jansson jpeg lmdb msgpack png sqlite zlib zstd)
+set(linked_packages deflate jansson jpeg lmdb msgpack png sqlite zlib zstd)
 list(TRANSFORM linked_packages PREPEND PkgConfig:: OUTPUT_VARIABLE dependencies)
 list(APPEND dependencies Threads::Threads m ${CMAKE_DL_LIBS})
 

@@ -2,7 +2,9 @@
 
 #include "core/bytes.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -149,4 +151,37 @@ hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got
         HR_TRY((stream->kind == GZIP ? step_gzip : step_zstd)(stream, into, size, got, err));
     }
     return HR_OK;
+}
+
+/* Faulting in small pages would take half as long as the unpacking. */
+static void ask_for_huge_pages(uint8_t *memory, size_t size) {
+    const size_t page = (size_t)2 << 20, lead = (page - (uintptr_t)memory % page) % page;
+    if (size > lead + page) madvise(memory + lead, (size - lead) / page * page, MADV_HUGEPAGE);
+}
+
+static bool unpack_member(hr_span packed, uint8_t *into, size_t size) {
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    size_t used = 0;
+    bool is_whole =
+        decompressor && libdeflate_gzip_decompress_ex(decompressor, packed.data, packed.size, into, size,
+                                                      &used, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    return is_whole && used == packed.size;
+}
+
+bool hr_stream_unpack_whole(hr_stream *stream, hr_arena *arena, hr_span *out) {
+    enum { TRAILER = 4, LARGEST_FILE = 1 << 28 }; /* both forms are in memory at once */
+    size_t packed_size = hr_file_size(stream->file);
+    if (stream->kind != GZIP || packed_size < TRAILER || packed_size > LARGEST_FILE) return false;
+    uint8_t *packed = malloc(packed_size), *plain = NULL;
+    if (packed) ask_for_huge_pages(packed, packed_size);
+    if (packed && hr_file_read(stream->file, 0, packed_size, packed, NULL) == HR_OK) {
+        out->size = hr_load_u32le(packed + packed_size - TRAILER);
+        if (out->size <= hr_stream_bound(stream)) plain = hr_arena_alloc(arena, out->size);
+    }
+    if (plain) ask_for_huge_pages(plain, out->size);
+    bool is_unpacked = plain && unpack_member((hr_span){packed, packed_size}, plain, out->size);
+    free(packed);
+    out->data = plain;
+    return is_unpacked;
 }

@@ -24,4 +24,10 @@ uint64_t hr_stream_bound(const hr_stream *stream);
  * it counts the bytes that came before the fault. */
 HR_MUST_USE hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err);
 
+/* A shortcut, several times as fast, for a file of one sound gzip member that fits in memory. Gives all of
+ * its bytes from the start. For any other file it gives false and leaves the stream as it was, to say what is
+ * wrong.
+ */
+bool hr_stream_unpack_whole(hr_stream *stream, hr_arena *arena, hr_span *out);
+
 #endif

@@ -63,16 +63,33 @@ static hr_status find_labels(const char *images, hr_arena *arena, const char **o
     return HR_OK;
 }
 
+static bool read_header(hr_cursor *cursor, int rank, hr_shape *shape) {
+    enum { UNSIGNED_BYTES = 0x0800 };
+    uint32_t magic = hr_read_u32be(cursor);
+    *shape = (hr_shape){.rank = rank};
+    for (int axis = 0; axis < rank; axis++) shape->dims[axis] = hr_read_u32be(cursor);
+    return !cursor->failed && magic == UNSIGNED_BYTES + (uint32_t)rank;
+}
+
+/* False for any file that is not as it should be, which parse_idx() then explains. */
+static bool unpack_idx(hr_stream *stream, int rank, hr_arena *arena, hr_tensor *out) {
+    hr_span whole;
+    if (!hr_stream_unpack_whole(stream, arena, &whole)) return false;
+    hr_cursor cursor = {.data = whole.data, .size = whole.size};
+    size_t size;
+    if (!read_header(&cursor, rank, &out->shape) || !hr_shape_bytes(&out->shape, HR_U8, &size)) return false;
+    out->dtype = HR_U8;
+    out->data = (uint8_t *)whole.data + cursor.position;
+    return size == hr_cursor_left(&cursor);
+}
+
 static hr_status parse_idx(hr_stream *stream, const char *path, int rank, hr_arena *arena, hr_tensor *out,
                            hr_error *err) {
-    enum { UNSIGNED_BYTES = 0x0800 };
     uint8_t header[16];
     hr_cursor cursor = {.data = header};
     HR_TRY(hr_stream_read(stream, header, 4 + 4 * (size_t)rank, &cursor.size, err));
-    uint32_t magic = hr_read_u32be(&cursor);
-    hr_shape shape = {.rank = rank};
-    for (int axis = 0; axis < rank; axis++) shape.dims[axis] = hr_read_u32be(&cursor);
-    if (cursor.failed || magic != UNSIGNED_BYTES + (uint32_t)rank)
+    hr_shape shape;
+    if (!read_header(&cursor, rank, &shape))
         return hr_fail(err, HR_ERR_CORRUPT, "%s: not an idx file of bytes with %d axes", path, rank);
 
     size_t size, got = 0, surplus;
@@ -93,7 +110,8 @@ static hr_status parse_idx(hr_stream *stream, const char *path, int rank, hr_are
 static hr_status load_idx(const char *path, int rank, hr_arena *arena, hr_tensor *out, hr_error *err) {
     hr_stream *stream;
     HR_TRY(hr_stream_open(path, &stream, err));
-    hr_status status = parse_idx(stream, path, rank, arena, out, err);
+    hr_status status =
+        unpack_idx(stream, rank, arena, out) ? HR_OK : parse_idx(stream, path, rank, arena, out, err);
     hr_stream_close(stream);
     return status;
 }

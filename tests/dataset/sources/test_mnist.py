@@ -8,6 +8,7 @@ from samples import digest, idx, mnist_folder, noise
 
 IMAGES, LABELS = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
 PICTURES = noise(3, 4, 5)
+PACKED = gzip.compress(idx(PICTURES))
 
 
 def rows(images, labels):
@@ -34,6 +35,13 @@ def test_a_file_beside_its_gzipped_twin_is_read_once(tmp_path):
     assert lines("cat", tmp_path) == rows(PICTURES, range(3))
 
 
+def test_a_file_of_several_gzip_members_is_read_whole(tmp_path):
+    mnist_folder(tmp_path, PICTURES)
+    plain = idx(PICTURES)
+    (tmp_path / IMAGES).write_bytes(gzip.compress(plain[:38]) + gzip.compress(plain[38:]))
+    assert [row["image"] for row in lines("cat", tmp_path)] == [digest(p[..., None]) for p in PICTURES]
+
+
 def test_two_sets_in_one_folder_are_not_guessed_between(tmp_path):
     mnist_folder(tmp_path, PICTURES, prefix="digits-train")
     mnist_folder(tmp_path, PICTURES, prefix="letters-train")
@@ -43,8 +51,10 @@ def test_two_sets_in_one_folder_are_not_guessed_between(tmp_path):
 DAMAGE = {
     "cut": (IMAGES, idx(PICTURES)[:-1], "cut off: it holds less than the [3, 4, 5]"),
     "cut header": (IMAGES, idx(PICTURES)[:9], "not an idx file"),
-    "cut gzip": (IMAGES, gzip.compress(idx(PICTURES))[:-4], "the gzip file is cut off"),
+    "cut gzip": (IMAGES, PACKED[:-4], "the gzip file is cut off"),
     "too long": (IMAGES, idx(PICTURES) + b"x", "holds more than the [3, 4, 5]"),
+    "wrong checksum": (IMAGES, PACKED[:-8] + bytes(4) + PACKED[-4:], "the gzip file is damaged"),
+    "a second member": (IMAGES, PACKED + PACKED, "holds more than"),
     "huge": (IMAGES, gzip.compress(struct.pack(">4I", 0x803, 2**31, 28, 28)), "cut off"),
     "overflowing": (IMAGES, struct.pack(">4I", 0x803, 2**31, 2**31, 4), "cut off"),
     "web page": (IMAGES, b"<html>404 Not Found</html>", "not an idx file"),
