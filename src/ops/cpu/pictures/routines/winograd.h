@@ -158,7 +158,7 @@ HR_ALWAYS_INLINE void collect_vector(hr_points points, const hr_finish *finish, 
     half_done square;
     load_points(points_at(points, c), points.point_step, collect_tile, square);
     size_t channel = t->first_channel + c;
-    for (int j = 0; j < t->right; j++) {
+    for (int j = 0; j < HR_TILE_SIDE && j < t->right; j++) {
         vec line[HR_TILE_SIDE];
         transform_column(square, HR_PATCH_SIDE, j, collect_tile, line);
         UNROLLED
