@@ -132,7 +132,8 @@ static hr_ref binary_gradient(const hr_backward *use, hr_function_code code, siz
     case HR_FUNCTION_atan2: {
         hr_ref radius_squared = HR_OP(b, add, HR_OP(b, square, own), HR_OP(b, square, other));
         hr_ref slope = HR_OP(b, div, is_first ? other : HR_OP(b, neg, other), radius_squared);
-        return HR_OP(b, mul, dy, slope);
+        return HR_OP(b, mul, dy,
+                     hr_keep_where(b, compare_with(b, &hr_op_not_equal, radius_squared, 0), slope));
     }
     case HR_FUNCTION_minimum: return extreme_gradient(b, &hr_op_greater, own, other, dy);
     case HR_FUNCTION_maximum: return extreme_gradient(b, &hr_op_less, own, other, dy);
