@@ -87,15 +87,26 @@ PyObject *graph_loop(graph *self, PyObject *args) {
     return results;
 }
 
-static void call_hook(void *function, hr_graph *handle, const hr_ref *gradient, hr_ref *changed) {
-    call_body(function, 0, handle, gradient, 1, changed, 1);
+/* `pair` is the graph and the function. The trainer has taken its graph back by the time that it
+ * differentiates, so that is lent again. */
+static void call_hook(void *pair, hr_graph *handle, const hr_ref *gradient, hr_ref *changed) {
+    PyGILState_STATE state;
+    if (!enter_python(&state)) return;
+    graph *owner = (graph *)PyTuple_GetItem(pair, 0);
+    hr_graph *before = owner->handle;
+    owner->handle = handle;
+    call_body(PyTuple_GetItem(pair, 1), 0, handle, gradient, 1, changed, 1);
+    owner->handle = before;
+    leave_python(state);
 }
 
 PyObject *graph_hook(graph *self, PyObject *args) {
     hr_ref ref;
-    PyObject *function;
-    if (!graph_is_open(self) || !PyArg_ParseTuple(args, "iO", &ref, &function)) return NULL;
-    ref = hr_graph_hook(self->handle, ref, call_hook, function);
+    PyObject *pair, *owner, *function;
+    if (!graph_is_open(self) || !PyArg_ParseTuple(args, "iO!", &ref, &PyTuple_Type, &pair) ||
+        !PyArg_ParseTuple(pair, "O!O", graph_type, &owner, &function))
+        return NULL;
+    ref = hr_graph_hook(self->handle, ref, call_hook, pair);
     return describe_refs(self->handle, &ref, 1);
 }
 

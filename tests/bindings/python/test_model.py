@@ -196,3 +196,28 @@ def test_the_manual(tmp_path, monkeypatch):
     assert len(names["reports"]) == 5
     losses = [names["step"](X, X[:, :3].argmax(1)).item() for _ in range(30)]
     assert losses[-1] < losses[0] - 0.2
+
+
+@pytest.mark.parametrize("eager", [False, True])
+def test_a_hook_within_the_network_may_use_operators(eager):
+    def freeze(gradient):
+        hr.tap(gradient, seen.append)
+        return gradient * 0
+
+    def train(change):
+        network.change = change
+        hr.Model(network, "softmax_cross_entropy", hr.optim.momentum(0.1), eager=eager).train(BATCHES, 1)
+
+    class Hooked(nn.Dense):
+        change = None
+
+        def forward(self, x):
+            return hr.gradient_hook(super().forward(x), self.change)
+
+    network, seen = Hooked(3).build(X), []
+    before = network.state_dict()
+    train(freeze)
+    np.testing.assert_equal(network.state_dict(), before)
+    assert [gradient.shape for gradient in seen] == [(8, 3)] * 6 + [(2, 3)]
+    with pytest.raises(ZeroDivisionError):
+        train(lambda gradient: 1 / 0)

@@ -67,6 +67,22 @@ def test_an_input_on_the_memory_of_a_variable_is_read_before_the_update(mode):
     assert mode(step)(hr.Tensor(weight.numpy()[:])).numpy().tolist() == [3, 5]
 
 
+def test_the_result_of_a_branch_or_a_loop_outlasts_an_update(mode):
+    weight = hr.Variable(1.0)
+
+    def step():
+        results = hr.cond(True, lambda: weight, lambda: weight), hr.for_loop(1, lambda trip, x: weight, 0.0)
+        ops.assign(weight, 2)
+        return results
+
+    assert [result.item() for result in mode(step)()] == [1, 1]
+
+
+def test_a_gradient_is_not_lost_in_numpy(mode):
+    with pytest.raises(hr.InvalidError, match=r"through NumPy|not known"):
+        mode(hr.grad(lambda x: x + hr.Tensor([x, x]).sum()))(np.float32(1))
+
+
 def test_an_unaligned_array_is_copied():
     unaligned = np.frombuffer(b"\0" + np.float32([1, 2]).tobytes(), np.float32, offset=1)
     tensor = hr.Tensor(unaligned)
@@ -141,6 +157,16 @@ def test_a_float16_gradient_keeps_what_its_result_can_hold(mode):
     of_mean = mode(hr.grad(lambda x: x.mean() * 3000))(np.zeros(count, np.float16))
     assert of_mean.numpy()[0] == np.float16(0.001)
     assert mode(hr.grad(lambda x: ops.log(x) / 1024))(np.float16(2**-20)).item() == 1024
+
+
+def test_a_factor_need_not_fit_the_16_bits_of_its_tensor(mode):
+    results = mode(lambda x: (x / 131072, 2.0**-30 * x, 131072 / x))(hr.Tensor(4096, np.float16))
+    assert [result.item() for result in results] == [2**-5, 2**-18, 32]
+    assert {result.dtype for result in results} == {"float16"}
+
+
+def test_the_angle_of_the_origin_has_no_slope(mode):
+    assert [slope.item() for slope in mode(hr.grad(ops.atan2, (0, 1)))(0.0, 0.0)] == [0, 0]
 
 
 def test_floor_division_by_infinity(mode):

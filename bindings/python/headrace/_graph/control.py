@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import DataError, InvalidError
 from .._values import Value
-from .tensor import Described, Tensor, TensorLike, Trace, active_trace, tracing
+from .tensor import Described, Tensor, TensorLike, Trace, Variable, active_trace, tracing
 from .tree import flatten, rebuild
 
 Result = TypeVar("Result")
@@ -39,9 +39,11 @@ def _leaves_of(tree: Any) -> tuple[Hashable, list[Tensor]]:
     return flatten(tree, leaves, numbers_are_leaves=True), leaves
 
 
-def _as_tensors(tree: Any) -> Any:
-    structure, leaves = _leaves_of(tree)
-    return rebuild(structure, iter(leaves))
+def _eager_result(structure: Hashable, leaves: list[Tensor]) -> Any:
+    """Variables among them are copied, as a compiled branch or loop does."""
+    return rebuild(
+        structure, (leaf.astype(leaf.dtype) if isinstance(leaf, Variable) else leaf for leaf in leaves)
+    )
 
 
 def cond(predicate: TensorLike, if_true: Callable[[], Result], if_false: Callable[[], Result]) -> Result:
@@ -49,7 +51,7 @@ def cond(predicate: TensorLike, if_true: Callable[[], Result], if_false: Callabl
     trace = _recording()
     result: Result
     if trace is None:
-        result = _as_tensors(if_true() if _holds(predicate) else if_false())
+        result = _eager_result(*_leaves_of(if_true() if _holds(predicate) else if_false()))
         return result
     structures = []
 
@@ -89,7 +91,7 @@ def _loop(
             if goes_on is not None and not _holds(goes_on(rebuild(structure, iter(leaves)))):
                 break
             leaves = make_trip(Tensor(trip), leaves)
-        return rebuild(structure, iter(leaves))
+        return _eager_result(structure, leaves)
 
     def record(which: int, described: list[Described]) -> list[int]:
         trip, *before = trace.results_of(described)
@@ -128,12 +130,17 @@ def gradient_hook(x: TensorLike, change: Callable[[Tensor], TensorLike | None]) 
 
     def hook(which: int, described: list[Described]) -> list[int]:
         (gradient,) = trace.results_of(described)
-        with tracing(trace):  # the trainer differentiates after the network has returned
-            changed = change(gradient)
+        was_open, trace.is_open = trace.is_open, True  # the trainer differentiates after closing it
+        try:
+            with tracing(trace):
+                changed = change(gradient)
+        finally:
+            trace.is_open = was_open
         return [trace.ref_of(gradient if changed is None else _tensor(changed))]
 
-    trace.callbacks.append(hook)
-    return trace.results_of(trace.graph.hook(trace.ref_of(_tensor(x)), hook))[0]
+    pair = trace.graph, hook
+    trace.callbacks.append(pair)
+    return trace.results_of(trace.graph.hook(trace.ref_of(_tensor(x)), pair))[0]
 
 
 def tap(x: TensorLike, look: Callable[[NDArray[Any]], object] = print) -> None:

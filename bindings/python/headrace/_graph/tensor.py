@@ -91,6 +91,12 @@ class Tensor:
         return to_value("tensor", Tensor.numpy(self))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        trace = active_trace()
+        is_traced = self._trace is trace or isinstance(self, Variable)
+        if trace is not None and trace.is_eager and is_traced and "float" in self.dtype:
+            raise InvalidError(
+                "no gradient flows through NumPy; use operators, or call numpy() to do without"
+            )
         return np.array(self.numpy(), dtype, copy=True) if copy else np.asarray(self.numpy(), dtype)
 
     def item(self) -> Any:
@@ -267,10 +273,23 @@ def _as_tensors(op: str, inputs: Sequence[Any]) -> list[Tensor]:
     return [item if isinstance(item, Tensor) else typed_number(item) for item in tensors]
 
 
+def _half_type_that_rounds(inputs: Sequence[Any]) -> str | None:
+    """The type of a 16-bit tensor among them, if it cannot hold a Python number among them."""
+    numbers = [item for item in inputs if isinstance(item, int | float)]
+    for tensor in inputs:
+        if numbers and isinstance(tensor, Tensor) and tensor.dtype.endswith("float16"):
+            with np.errstate(over="ignore"):
+                return tensor.dtype if float(_array_of(numbers[0], tensor.dtype)) != numbers[0] else None
+    return None
+
+
 def apply(
     op: str, inputs: Sequence[Any], params: Mapping[str, Any] | None = None, *, updates: int = 0
 ) -> list[Tensor]:
     """Adds an operator to the active graph, or else runs it. It changes its first `updates` inputs."""
+    if op in ("mul", "div") and (half := _half_type_that_rounds(inputs)):  # or else x / 100000 would be 0
+        widened = [item.astype("float32") if isinstance(item, Tensor) else item for item in inputs]
+        return [apply(op, widened)[0].astype(half)]
     tensors = _as_tensors(op, inputs)
     if not all(isinstance(tensor, Variable) for tensor in tensors[:updates]):
         raise InvalidError(f"{op}: what it changes must be a Variable")
