@@ -1,4 +1,4 @@
-/* Layers and their variables from C. tests/train/test_layers.py covers each layer. */
+/* Layers and their variables from C. tests/bindings/python/test_layers.py covers each layer. */
 #include "headrace/nn.h"
 #include "support/test.h"
 
