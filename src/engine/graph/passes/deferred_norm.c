@@ -30,7 +30,8 @@ static void offer(hr_graph *graph, const hr_node *node, deferral *d) {
     if (has_addend || may_change || d->able_readers != graph->refs[node->out[0]].readers) return;
     d->norm = (hr_input_norm){true, ((const hr_norm_last_params *)node->params)->activation};
     d->x = in[0];
-    d->coefficients = HR_APPLY(&graph->builder, &hr_op_norm_coefficients, node->params, in[1], in[2], in[3], in[4]);
+    d->coefficients =
+        HR_APPLY(&graph->builder, &hr_op_norm_coefficients, node->params, in[1], in[2], in[3], in[4]);
 }
 
 static bool defer(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
@@ -44,12 +45,14 @@ static bool defer(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
         hr_max_pool2d_last_params pool;
     } params;
     memcpy(&params, node->params, node->op->descriptor.params_size);
-    *(node->op == &hr_op_max_pool2d_last ? &params.pool.input_norm : &params.convolution.input_norm) = d->norm;
+    *(node->op == &hr_op_max_pool2d_last ? &params.pool.input_norm : &params.convolution.input_norm) =
+        d->norm;
     hr_ref in[6];
     memcpy(in, node->in, node->input_count * sizeof *in);
     in[0] = d->x;
     in[node->input_count] = d->coefficients;
-    const hr_ref *results = hr_graph_apply_op(&rewrite->graph->builder, node->op, &params, in, node->input_count + 1);
+    const hr_ref *results =
+        hr_graph_apply_op(&rewrite->graph->builder, node->op, &params, in, node->input_count + 1);
     for (size_t i = 0; i < node->output_count; i++) out[i] = hr_result(results, i);
     return true;
 }
