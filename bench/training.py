@@ -33,6 +33,8 @@ READY_BATCHES = 2
 
 # Some machines pin OpenBLAS to an old kernel. Only the benchmark's own processes are freed of that.
 UNPINNED = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
+# PyTorch frees its tensors at every step, and page faults are costly in a virtual machine. This keeps the pages.
+KEEPING_PAGES = ["env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=8000000000"]
 PRINT_KERNEL = """
 import ctypes, os
 name = ctypes.CDLL(os.environ.get("HEADRACE_OPENBLAS") or "libopenblas.so.0").openblas_get_corename
@@ -46,7 +48,12 @@ class Model:
     name: str
     log_every: int
     least_ratio: float
-    layouts: tuple[str, ...] = ("contiguous", "channels_last")  # PyTorch's; the faster one counts
+    layouts: tuple[str, ...] = ("contiguous", "channels_last")
+
+    def setups(self) -> dict[str, tuple[list[str], str]]:
+        """PyTorch's, each with what precedes its command, and its layout. The best of them counts."""
+        tuned = {f"{layout}, malloc tuned": (KEEPING_PAGES, layout) for layout in self.layouts}
+        return {"as it comes": ([], self.layouts[0]), **tuned}
 
 
 MODELS = [Model("lenet", 50, 2), Model("resnet18", 1, 1), Model("gpt", 5, 1, ("contiguous",))]
@@ -159,13 +166,13 @@ def take_rounds(model: Model, folder: Path) -> dict[str, list[Turn]]:
     data = DATA_OF[model.name]
     our_loss = write_first_weights(data, folder)
     peer = python_of("torch"), "-m", "bench.peers.torch_training", model.name, folder
-    turns: dict[str, list[Turn]] = {name: [] for name in ("ours", *model.layouts)}
+    turns: dict[str, list[Turn]] = {name: [] for name in ("ours", *model.setups())}
     for _ in range(ROUNDS):
         turns["ours"].append(
             take_turn(our_command(folder / "recipe.json", data, "--log-every", model.log_every))
         )
-        for layout in model.layouts:
-            turns[layout].append(turn := take_turn(confined(*peer, layout, cores(), model.log_every)))
+        for name, (prefix, layout) in model.setups().items():
+            turns[name].append(turn := take_turn(confined(*prefix, *peer, layout, cores(), model.log_every)))
             if abs(turn.first_line["loss"] - our_loss) > 1e-3:
                 sys.exit(
                     f"{model.name}: the first loss is {our_loss}, but PyTorch's {turn.first_line['loss']}"
@@ -193,8 +200,9 @@ def model_section(model: Model) -> str:
         ]
         for name, taken in turns.items()
     ]
-    speed_ratio = rate["ours"] / max(rate[layout] for layout in model.layouts)
-    memory_ratio = memory["ours"] / min(memory[layout] for layout in model.layouts)
+    speed_ratio = rate["ours"] / max(rate[name] for name in model.setups())
+    memory_ratio = memory["ours"] / min(memory[name] for name in model.setups())
+    at_rest = turns["as it comes"][0].first_line["megabytes_after_import"]
     targets = [
         [
             "Speed",
@@ -210,7 +218,8 @@ def model_section(model: Model) -> str:
     kernel = output_of([*UNPINNED, sys.executable, "-c", PRINT_KERNEL]).strip()
     return (
         f"## train-{model.name}\n\nBatches of {batch} on {cores()} cores, in {ROUNDS} rounds. "
-        f"The first losses agree. OpenBLAS chooses its {kernel} kernel.\n\n"
+        f"The first losses agree. OpenBLAS chooses its {kernel} kernel. "
+        f"PyTorch has {at_rest:,.0f} MB once it is imported.\n\n"
         f"{table(['', 'Samples a second', 'Range', 'Peak memory'], rows)}\n"
         f"{table(['Beside the best of PyTorch', 'Target', 'Measured', ''], targets)}"
     )

@@ -6,6 +6,7 @@ FOLDER holds recipe.json, weights.npz and batches.npz.
 
 import itertools
 import json
+import resource
 import sys
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from bench.peers.torch_models import MODELS, optimizer_of, step
 
 def main() -> None:
     name, folder, layout, threads, log_every = sys.argv[1:]
+    at_rest = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     torch.set_num_threads(int(threads))
     recipe = json.loads(Path(folder, "recipe.json").read_text())
     model = MODELS[name]()
@@ -32,7 +34,8 @@ def main() -> None:
     for index in itertools.count():
         loss = step(recipe, model, optimizer, labels[index % len(inputs)], inputs[index % len(inputs)])
         if index == 0 or (index + 1) % int(log_every) == 0:
-            print(json.dumps({"step": index + 1, "loss": loss, "version": version}), flush=True)
+            line = {"step": index + 1, "loss": loss, "version": version, "megabytes_after_import": at_rest}
+            print(json.dumps(line), flush=True)
 
 
 if __name__ == "__main__":
