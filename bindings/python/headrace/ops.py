@@ -11,7 +11,7 @@ def _make(descriptor: Descriptor) -> Callable[..., Any]:
     inputs = inputs_of(descriptor)
 
     def call(op: str, given: dict[str, Any]) -> Any:
-        tensors = []
+        tensors: list[Any] = []
         for position, (name, kind) in enumerate(inputs):
             item = given.pop(name, None)
             if item is not None and len(tensors) < position:
