@@ -33,7 +33,7 @@ READY_BATCHES = 2
 
 # Some machines pin OpenBLAS to an old kernel. Only the benchmark's own processes are freed of that.
 UNPINNED = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
-# PyTorch frees its tensors at every step, and page faults are costly in a virtual machine. This keeps the pages.
+# PyTorch frees its tensors at every step, and page faults are costly in a virtual machine.
 KEEPING_PAGES = ["env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=8000000000"]
 PRINT_KERNEL = """
 import ctypes, os

@@ -95,7 +95,8 @@ SOURCES = [
     "MnistDataset(f'{root}/mnist', 'train', sampler=[5, 1, 5])",
     "MnistDataset(f'{root}/mnist', 'train', sampler=DistributedSampler(3, 1, False, 2))",
     "MnistDataset(f'{root}/mnist', shuffle=False)"
-    ".map([Rescale(1 / 256, 0), Normalize((0.5,), (0.25,)), HWC2CHW()]).map(TypeCast(ms.int32), 'label').batch(4)",
+    ".map([Rescale(1 / 256, 0), Normalize((0.5,), (0.25,)), HWC2CHW()])"
+    ".map(TypeCast(ms.int32), 'label').batch(4)",
     "Cifar10Dataset(f'{root}/cifar10', None, 5, shuffle=False).map(OneHot(10), 'label')",
     "Cifar100Dataset(f'{root}/cifar100', None, 5, shuffle=False)",
     "ImageFolderDataset(f'{root}/photos', shuffle=False)",

@@ -14,7 +14,6 @@ from ._source import Choice, MappableDataset, table_of, without_empty_lines
 from ._table import Table
 from .samplers import Shuffle
 
-
 # The files of each split. MindSpore's "all" is those that are there, in this order.
 Splits = dict[str, str]
 
