@@ -44,7 +44,8 @@ run_preloaded() {
     shift
     at_fixed_addresses env LD_PRELOAD="$runtime libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
         OPENBLAS_NUM_THREADS=1 "$(python_env tools)/bin/pytest" -q -rs --capture=sys tests/bindings \
-        tests/ops tests/engine/graph "$@"
+        tests/ops tests/engine/graph tests/transforms/tensor/test_features.py \
+        tests/dataset/sources/test_citation_graph.py "$@"
 }
 
 run_part() {

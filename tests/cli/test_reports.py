@@ -60,13 +60,15 @@ def test_one_core_means_one_thread(photos):
 
 def test_help_covers_every_command_and_parameter():
     overview, reference = run("help").stdout, run("help", "--markdown").stdout
+    operators = run("ops", "--markdown").stdout
     assert overview == run("--help").stdout
     for command in ("convert", "inspect", "verify", "cat", "bench"):
         assert f"\n  {command} " in overview
         assert "--threads N" in run(command, "--help").stdout
     for entry in lines("help", "--json")[0]:
         assert entry["name"] in overview.split()
-        assert all(param["doc"] and f"| `{param['name']}` |" in reference for param in entry["params"])
+        page = operators if entry["kind"] == "operator" else reference
+        assert all(param["doc"] and f"| `{param['name']}` |" in page for param in entry["params"])
     assert "scale ([0.08, 1]): a list of 2" in run("help", "random_resized_crop").stdout
 
 
