@@ -4,6 +4,7 @@
 #include "core/random.h"
 #include "core/text_file.h"
 #include "dataset/source.h"
+#include "dataset/tables/cell.h"
 #include "transforms/text/strings.h"
 
 #include <math.h>
@@ -40,8 +41,14 @@ static const char *find_member(const char *folder, const char *suffix, hr_arena 
     return NULL;
 }
 
+static hr_span without_closing_blanks(hr_span text) {
+    while (text.size > 0 && text.data[text.size - 1] <= ' ') text.size--;
+    return text;
+}
+
+/* A stray space must not make a class, or a paper, of its own. */
 static hr_span cut_field(hr_span *line) {
-    return hr_cut_field(line, hr_span_of_text("\t"));
+    return hr_cell_trim(hr_cut_field(line, hr_span_of_text("\t")));
 }
 
 static size_t count_tabs(hr_span line) {
@@ -76,13 +83,14 @@ static hr_status read_paper(reader *r, hr_span line, size_t node, size_t width, 
                            HR_QUOTED(flag));
         features[i] = flag.data[0] == '1';
     }
-    r->class_of[node] = line;
-    HR_TRY(enter(r->classes, line, 0, err));
+    hr_span class_name = r->class_of[node] = hr_cell_trim(line);
+    if (class_name.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "it has no class");
+    HR_TRY(enter(r->classes, class_name, 0, err));
     return enter(r->nodes, id, node, err);
 }
 
 static hr_status read_papers(graph_source *self, reader *r, hr_span text, hr_error *err) {
-    hr_span rest = text;
+    hr_span rest = text = without_closing_blanks(text);
     size_t nodes = hr_count_lines(text), tabs = count_tabs(hr_cut_line(&rest));
     if (tabs < 2)
         return hr_fail(err, HR_ERR_CORRUPT, "line 1: expected an id, flags and a class, between tabs");
@@ -113,11 +121,14 @@ static int compare_edges(const void *one, const void *other) {
 }
 
 static hr_status read_citations(graph_source *self, reader *r, hr_span text, hr_error *err) {
+    text = without_closing_blanks(text);
+    if (text.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "it has no citation");
     size_t lines = hr_count_lines(text), count = 0, kept = 0;
     edge *edges = hr_arena_array(&self->base.arena, 2 * lines, sizeof *edges);
     if (!edges) return hr_fail_memory(err);
     for (size_t line = 1; line <= lines; line++) {
         hr_span second = hr_cut_line(&text), first = cut_field(&second);
+        second = hr_cell_trim(second);
         const json_t *cited = look_up(r->nodes, first), *citing = look_up(r->nodes, second);
         if (!cited || !citing)
             return hr_fail(err, HR_ERR_CORRUPT, "line %zu: no paper has the id \"%.*s\"", line,

@@ -25,6 +25,13 @@ def test_the_whole_graph(tmp_path):
     assert row["label"].tolist() == [1, 0, 1, 0]
 
 
+def test_stray_spaces_and_closing_blank_lines_change_nothing(tmp_path):
+    papers = PAPERS.replace("1\tsun", "1\t sun ") + "\n \n"
+    row = graph(write(tmp_path, papers, CITATIONS.replace("\t", " \t ") + "\n"), usage="all")
+    assert row["edges"].tolist() == [[0, 1], [0, 3], [1, 0], [3, 0]]
+    assert row["label"].tolist() == [1, 0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -33,6 +40,8 @@ def test_the_whole_graph(tmp_path):
         ({"papers": PAPERS + "5\t1\t2\t1\tsun\n"}, 'line 5: field 3 is "2", expected 0 or 1'),
         ({"papers": ""}, "line 1: expected an id, flags and a class"),
         ({"citations": "30\t8\n"}, 'sky.cites: line 1: no paper has the id "8"'),
+        ({"citations": ""}, "sky.cites: it has no citation"),
+        ({"papers": "5\t1\t1\t1\t\n" + PAPERS}, "line 1: it has no class"),
         ({}, "too few papers for 20 of each class and 1000 more"),
     ],
 )
