@@ -73,6 +73,11 @@ hr_arity hr_op_arity(const hr_op *op) {
     return arity;
 }
 
+size_t hr_op_input_slots(const hr_op *op, size_t given) {
+    size_t named = hr_op_arity(op).named;
+    return HR_MAX(given, named);
+}
+
 size_t hr_op_output_count(const hr_op *op, const void *params, size_t input_count) {
     return op->count_outputs ? op->count_outputs(params, input_count) : HR_MAX(op->outputs, 1);
 }

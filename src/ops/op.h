@@ -99,6 +99,10 @@ typedef struct {
 } hr_arity;
 
 hr_arity hr_op_arity(const hr_op *op);
+
+/* The length of a list of `given` inputs, once each absent optional one has its place. */
+size_t hr_op_input_slots(const hr_op *op, size_t given);
+
 size_t hr_op_output_count(const hr_op *op, const void *params, size_t input_count);
 
 static inline hr_type hr_type_of_tensor(const hr_tensor *tensor) {

@@ -91,7 +91,7 @@ static hr_status replace_halves(const hr_kernel_call *call, widening *plan, cons
 }
 
 static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
-    size_t inputs = HR_MAX(length_of(call->in), hr_op_arity(call->op).named), outputs = length_of(call->out);
+    size_t inputs = hr_op_input_slots(call->op, length_of(call->in)), outputs = length_of(call->out);
     widening *plan = *call->state = hr_arena_array(call->arena, 1, sizeof *plan);
     stand_in *stand_ins = hr_arena_array(call->arena, inputs + outputs, sizeof *stand_ins);
     const hr_tensor **in = hr_arena_array(call->arena, inputs + 1, sizeof(hr_tensor *));

@@ -20,7 +20,7 @@ static hr_status copy_params(hr_arena *arena, const hr_descriptor *descriptor, c
 }
 
 static size_t input_slots(const hr_node *node) {
-    return HR_MAX(node->input_count, hr_op_arity(node->op).named);
+    return hr_op_input_slots(node->op, node->input_count);
 }
 
 const hr_type *hr_graph_input_types(hr_graph *graph, const hr_node *node) {

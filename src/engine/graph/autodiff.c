@@ -46,7 +46,7 @@ static void run_sweep(hr_graph *graph, const hr_ref *outputs, const hr_ref *seed
 /* The inputs get names of their own, so that the inner sweep sees only the expansion. */
 static void propagate_through_expansion(sweep *s, hr_node node, const hr_backward *use) {
     hr_graph *graph = s->graph;
-    size_t slots = HR_MAX(node.input_count, hr_op_arity(node.op).named), count = 0;
+    size_t slots = hr_op_input_slots(node.op, node.input_count), count = 0;
     hr_ref *renamed = hr_graph_array(graph, slots, sizeof *renamed);
     hr_ref *wanted = hr_graph_array(graph, 2 * node.input_count, sizeof *wanted);
     if (!wanted) return;
@@ -75,8 +75,7 @@ static void propagate(sweep *s, hr_node node) {
 
     const hr_type *in_type = hr_graph_input_types(graph, &node);
     hr_ref *out_gradient = hr_graph_array(graph, node.output_count, sizeof *out_gradient);
-    bool *is_wanted =
-        hr_graph_array(graph, HR_MAX(node.input_count, hr_op_arity(node.op).named), sizeof(bool));
+    bool *is_wanted = hr_graph_array(graph, hr_op_input_slots(node.op, node.input_count), sizeof(bool));
     if (!is_wanted) return;
     for (size_t i = 0; i < node.output_count; i++) out_gradient[i] = adjoint_of(s, node.out[i])->gradient;
     for (size_t i = 0; i < node.input_count; i++) is_wanted[i] = adjoint_of(s, node.in[i])->varies;

@@ -80,7 +80,7 @@ hr_status hr_device_reserve(hr_device *device, size_t size, hr_error *err) {
 
 hr_status hr_node_call_create(const hr_node *node, const hr_backend *backend, hr_arena *arena,
                               hr_node_call *out, hr_error *err) {
-    size_t slots = HR_MAX(node->input_count, hr_op_arity(node->op).named);
+    size_t slots = hr_op_input_slots(node->op, node->input_count);
     out->in = hr_arena_array(arena, slots + 1, sizeof(hr_tensor *));
     out->out = hr_arena_array(arena, node->output_count + 1, sizeof(hr_tensor *));
     void **state = hr_arena_array(arena, 1, sizeof *state);
