@@ -19,6 +19,7 @@ pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(msgpack REQUIRED IMPORTED_TARGET msgpack)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET libprotobuf-c)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -29,9 +30,11 @@ pkg_check_modules(webp REQUIRED libwebpdemux) # likewise, as is giflib, which pk
 pkg_check_modules(expat REQUIRED expat)       # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
-set(linked_packages deflate jansson jpeg lmdb msgpack png sqlite zlib zstd)
+set(linked_packages deflate jansson jpeg lmdb msgpack png protobuf sqlite zlib zstd)
 list(TRANSFORM linked_packages PREPEND PkgConfig:: OUTPUT_VARIABLE dependencies)
 list(APPEND dependencies Threads::Threads m ${CMAKE_DL_LIBS})
+
+include(cmake/schemas.cmake)
 
 # Each folder, then the folders whose headers it may include.
 headrace_module(core)

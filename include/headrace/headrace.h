@@ -7,6 +7,7 @@
 #include "headrace/function.h"
 #include "headrace/graph.h"
 #include "headrace/iter.h"
+#include "headrace/model.h"
 #include "headrace/nn.h"
 #include "headrace/operator.h"
 #include "headrace/optimizer.h"

@@ -1,8 +1,8 @@
 #include "dataset/containers/container_sink.h"
 
 #include "core/path.h"
+#include "core/protobuf_wire.h"
 #include "core/spool.h"
-#include "dataset/containers/protobuf.h"
 #include "dataset/containers/shard_names.h"
 #include "dataset/containers/stored_schema.h"
 #include "headrace/pipeline.h"

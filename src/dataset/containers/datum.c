@@ -1,6 +1,6 @@
 #include "dataset/containers/datum.h"
 
-#include "dataset/containers/protobuf.h"
+#include "core/protobuf_wire.h"
 
 enum { CHANNELS = 1, HEIGHT, WIDTH, DATA, LABEL, FLOAT_DATA, ENCODED };
 

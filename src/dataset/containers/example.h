@@ -2,8 +2,8 @@
 #ifndef HR_DATASET_CONTAINERS_EXAMPLE_H
 #define HR_DATASET_CONTAINERS_EXAMPLE_H
 
+#include "core/protobuf_wire.h"
 #include "core/schema.h"
-#include "dataset/containers/protobuf.h"
 
 /* Each is the number of its field in a Feature. */
 typedef enum { HR_FEATURE_EMPTY, HR_FEATURE_BYTES, HR_FEATURE_FLOATS, HR_FEATURE_INTEGERS } hr_feature_kind;

@@ -1,6 +1,6 @@
 /* The wire format of Protocol Buffers. */
-#ifndef HR_DATASET_CONTAINERS_PROTOBUF_H
-#define HR_DATASET_CONTAINERS_PROTOBUF_H
+#ifndef HR_CORE_PROTOBUF_WIRE_H
+#define HR_CORE_PROTOBUF_WIRE_H
 
 #include "core/buffer.h"
 #include "core/bytes.h"
