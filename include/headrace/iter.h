@@ -86,6 +86,15 @@ HR_API const hr_tensor *hr_row_at(const hr_row *row, size_t column);
 /* How many samples the row holds: 1, or the length of the batch. */
 HR_API size_t hr_row_samples(const hr_row *row);
 
+/* Whether the `data` of a column is an address on the GPU. With "device" "cuda", that is so for every column
+ * of numbers but "_valid". Such a value may not be complete yet: see hr_row_use_on_stream(). */
+HR_API bool hr_row_is_on_device(const hr_row *row, size_t column);
+
+/* Makes a cudaStream_t (NULL is the default stream) wait until the row's values on the GPU are complete.
+ * Their memory is not reused until what is queued on that stream at hr_row_free() has finished, so the stream
+ * must last until then. The caller does not wait. A row with nothing on the GPU is left as it is. */
+HR_API HR_MUST_USE hr_status hr_row_use_on_stream(hr_row *row, void *cuda_stream, hr_error *err);
+
 /* Hands the row's memory back for reuse. Safe from any thread. NULL is allowed. */
 HR_API void hr_row_free(hr_row *row);
 
