@@ -1,23 +1,15 @@
 #include "core/random.h"
 
-static const uint64_t golden_gamma = 0x9E3779B97F4A7C15u;
-
-static inline uint64_t mix(uint64_t value) {
-    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9u;
-    value = (value ^ value >> 27) * 0x94D049BB133111EBu;
-    return value ^ value >> 31;
-}
-
 hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position) {
     const uint64_t parts[] = {seed, epoch, stream, position};
     uint64_t state = 0;
-    for (size_t i = 0; i < HR_COUNTOF(parts); i++) state = mix((state ^ parts[i]) + golden_gamma);
+    for (size_t i = 0; i < HR_COUNTOF(parts); i++) state = hr_rng_mix((state ^ parts[i]) + HR_GOLDEN_GAMMA);
     return (hr_rng){state};
 }
 
 uint64_t hr_rng_next(hr_rng *rng) {
-    rng->state += golden_gamma;
-    return mix(rng->state);
+    rng->state += HR_GOLDEN_GAMMA;
+    return hr_rng_mix(rng->state);
 }
 
 uint64_t hr_rng_below(hr_rng *rng, uint64_t bound) {
@@ -47,10 +39,10 @@ HR_ALWAYS_INLINE void pass_through_network(uint64_t key, uint64_t count, uint64_
         high[i] = positions[i] >> low_bits;
     }
     for (int pair = 0; pair < ROUND_PAIRS; pair++) {
-        key += golden_gamma;
-        for (size_t i = 0; i < length; i++) high[i] = (high[i] + mix(key ^ low[i])) & high_mask;
-        key += golden_gamma;
-        for (size_t i = 0; i < length; i++) low[i] = (low[i] + mix(key ^ high[i])) & low_mask;
+        key += HR_GOLDEN_GAMMA;
+        for (size_t i = 0; i < length; i++) high[i] = (high[i] + hr_rng_mix(key ^ low[i])) & high_mask;
+        key += HR_GOLDEN_GAMMA;
+        for (size_t i = 0; i < length; i++) low[i] = (low[i] + hr_rng_mix(key ^ high[i])) & low_mask;
     }
     for (size_t i = 0; i < length; i++) positions[i] = high[i] << low_bits | low[i];
 }

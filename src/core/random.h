@@ -4,7 +4,7 @@
 #ifndef HR_CORE_RANDOM_H
 #define HR_CORE_RANDOM_H
 
-#include "core/common.h"
+#include "core/portable.h"
 
 /* SplitMix64. */
 typedef struct {
@@ -26,6 +26,19 @@ enum {
 hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position);
 
 uint64_t hr_rng_next(hr_rng *rng);
+
+#define HR_GOLDEN_GAMMA UINT64_C(0x9E3779B97F4A7C15)
+
+HR_PORTABLE uint64_t hr_rng_mix(uint64_t value) {
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9u;
+    value = (value ^ value >> 27) * 0x94D049BB133111EBu;
+    return value ^ value >> 31;
+}
+
+/* What hr_rng_next() would give after `skipped` other calls. */
+HR_PORTABLE uint64_t hr_rng_peek(hr_rng rng, uint64_t skipped) {
+    return hr_rng_mix(rng.state + (skipped + 1) * HR_GOLDEN_GAMMA);
+}
 
 /* Uniform in [0, bound), without bias. `bound` is at least 1. */
 uint64_t hr_rng_below(hr_rng *rng, uint64_t bound);

@@ -8,10 +8,11 @@
 
 typedef struct {
     hr_dsp dsp;
-    hr_arena scratch;                 /* taken back after each sample */
-    struct hr_jpeg_tables *jpeg;      /* made on first use, and kept because pictures often share them */
-    const hr_draw_listener *listener; /* or NULL */
-    struct hr_move_log *moves;        /* NULL unless other columns follow the picture */
+    hr_arena scratch;                    /* taken back after each sample */
+    struct hr_jpeg_tables *jpeg;         /* made on first use, and kept because pictures often share them */
+    const hr_draw_listener *listener;    /* or NULL */
+    struct hr_move_log *moves;           /* NULL unless other columns follow the picture */
+    struct hr_mixture *deferred_mixture; /* if set, a mix only says here what is to be done to the pictures */
     struct hr_thread_state *states;
 } hr_workspace;
 

@@ -1,24 +1,19 @@
 #include "transforms/kernels/colour_kernels.h"
 
 #include "core/cpu.h"
+#include "transforms/kernels/one_pixel.h"
 
 static void look_up(uint8_t *out, const uint8_t *in, size_t count, const uint8_t table[HR_LEVELS]) {
     for (size_t i = 0; i < count; i++) out[i] = table[in[i]];
 }
 
 static void blend(uint8_t *out, const uint8_t *from, const uint8_t *to, size_t count, hr_blend how) {
-    for (size_t i = 0; i < count; i++) {
-        int value = (int)((float)from[i] + how.factor * (float)(to[i] - from[i]) + how.bias);
-        out[i] = (uint8_t)HR_CLAMP(value, 0, 255);
-    }
+    for (size_t i = 0; i < count; i++) out[i] = hr_blend_level(from[i], to[i], how);
 }
 
 static void grey(uint8_t *out, uint8_t *const rgb[3], size_t count) {
     const uint8_t *red = rgb[0], *green = rgb[1], *blue = rgb[2];
-    for (size_t i = 0; i < count; i++) {
-        int weighted = red[i] * HR_RED_SHARE + green[i] * HR_GREEN_SHARE + blue[i] * HR_BLUE_SHARE;
-        out[i] = (uint8_t)((weighted + (1 << 15)) >> 16);
-    }
+    for (size_t i = 0; i < count; i++) out[i] = hr_grey_level((hr_rgb){red[i], green[i], blue[i]});
 }
 
 static uint64_t sum(const uint8_t *in, size_t count) {
@@ -36,30 +31,13 @@ static hr_level_range extremes(const uint8_t *in, size_t count, hr_level_range r
     return (hr_level_range){least, most};
 }
 
-/* How far a channel lies below the greatest, at a place on the hexagon that is counted from its own corner.
- */
-static inline int drop_at(int place, int chroma) {
-    if (place >= 6 * chroma) place -= 6 * chroma;
-    int distance = HR_MIN(place, 6 * chroma - place);
-    return HR_CLAMP(distance - chroma, 0, chroma);
-}
-
-/* A change of hue keeps the greatest and the least channel. The colours that share those lie on a hexagon
- * whose side is their difference, so a turn is a walk along it, and needs no division. */
 static void turn_hue(uint8_t *const rgb[3], size_t count, unsigned turn) {
     uint8_t *reds = rgb[0], *greens = rgb[1], *blues = rgb[2];
     for (size_t i = 0; i < count; i++) {
-        int red = reds[i], green = greens[i], blue = blues[i];
-        int most = HR_MAX(red, HR_MAX(green, blue)), chroma = most - HR_MIN(red, HR_MIN(green, blue));
-        int place = 4 * chroma + red - green;
-        if (green == most) place = 2 * chroma + blue - red;
-        if (red == most) place = green - blue;
-        place += (chroma * (int)turn + (1 << (HR_HUE_BITS - 1))) >> HR_HUE_BITS;
-        if (place < 0) place += 6 * chroma;
-        if (place >= 6 * chroma) place -= 6 * chroma;
-        reds[i] = (uint8_t)(most - drop_at(place, chroma));
-        greens[i] = (uint8_t)(most - drop_at(place + 4 * chroma, chroma));
-        blues[i] = (uint8_t)(most - drop_at(place + 2 * chroma, chroma));
+        hr_rgb pixel = hr_turn_hue((hr_rgb){reds[i], greens[i], blues[i]}, turn);
+        reds[i] = pixel.red;
+        greens[i] = pixel.green;
+        blues[i] = pixel.blue;
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef HR_TRANSFORMS_KERNELS_HUFFMAN_CODE_H
 #define HR_TRANSFORMS_KERNELS_HUFFMAN_CODE_H
 
-#include "core/common.h"
+#include "core/portable.h"
 
 enum {
     HR_LONGEST_CODE = 16,
@@ -22,7 +22,7 @@ typedef struct {
     bool ends_block, is_valid;
 } hr_huffman_symbol;
 
-HR_ALWAYS_INLINE hr_huffman_symbol hr_huffman_meaning(bool is_dc, int code_bits, int symbol) {
+HR_PORTABLE hr_huffman_symbol hr_huffman_meaning(bool is_dc, int code_bits, int symbol) {
     int value_bits = symbol & 15, zeros = symbol >> 4;
     bool ends_block = !is_dc && value_bits == 0 && zeros != 15;
     if (value_bits > HR_LONGEST_VALUE) return (hr_huffman_symbol){code_bits, 0, 1, true, false};
@@ -31,7 +31,7 @@ HR_ALWAYS_INLINE hr_huffman_symbol hr_huffman_meaning(bool is_dc, int code_bits,
 
 /* The symbol at the top of `window`, by search. One that is not valid ends the block, so that decoding ends.
  */
-HR_ALWAYS_INLINE hr_huffman_symbol hr_huffman_search(const hr_huffman_code *code, uint64_t window) {
+HR_PORTABLE hr_huffman_symbol hr_huffman_search(const hr_huffman_code *code, uint64_t window) {
     uint32_t top = (uint32_t)(window >> 48);
     int bits = 1;
     for (int length = 1; length <= HR_LONGEST_CODE; length++) bits += top >= code->limit[length];
@@ -41,13 +41,13 @@ HR_ALWAYS_INLINE hr_huffman_symbol hr_huffman_search(const hr_huffman_code *code
 }
 
 /* The number that `bits` value bits stand for: those that begin with a zero are negative. */
-HR_ALWAYS_INLINE int hr_huffman_value(uint32_t raw, int bits) {
+HR_PORTABLE int hr_huffman_value(uint32_t raw, int bits) {
     uint32_t all_ones = (1u << bits) - 1;
     return (int)(raw > all_ones / 2 ? raw : raw - all_ones);
 }
 
 /* The same for the value bits that follow a code at the top of `window`. */
-HR_ALWAYS_INLINE int hr_huffman_value_in(uint64_t window, int code_bits, int value_bits) {
+HR_PORTABLE int hr_huffman_value_in(uint64_t window, int code_bits, int value_bits) {
     return hr_huffman_value((uint32_t)(window << code_bits >> 1 >> (63 - value_bits)), value_bits);
 }
 

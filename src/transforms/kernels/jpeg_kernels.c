@@ -15,43 +15,10 @@ size_t hr_unstuff_scalar(uint8_t *out, const uint8_t *in, size_t size) {
     return written;
 }
 
-/* `in` is in the order 0, 4, 2, 6, 1, 3, 5, 7. The sums are unsigned so that they may wrap. */
-static void transform_line(int32_t out[8], const int16_t in[8], int shift) {
-    for (int i = 0; i < 4; i++) {
-        uint32_t even = 1u << (shift - 1), odd = 0;
-        for (int k = 0; k < 4; k++) {
-            even += (uint32_t)(hr_idct_even[i][k] * in[k]);
-            odd += (uint32_t)(hr_idct_odd[i][k] * in[4 + k]);
-        }
-        out[i] = (int32_t)(even + odd) >> shift;
-        out[7 - i] = (int32_t)(even - odd) >> shift;
-    }
-}
-
-static void transform_block(uint8_t *out, size_t stride, const int16_t *coefficients,
-                            const int16_t *quantiser) {
-    static const int input_of_column[8] = {0, 1, 4, 5, 2, 3, 6, 7};
-    int16_t line[8], rows[8][8];
-    int32_t result[8];
-    for (int column = 0; column < 8; column++) {
-        for (int k = 0; k < 8; k++) {
-            int slot = k / 2 * 16 + column * 2 + k % 2;
-            line[k] = (int16_t)(coefficients[hr_zigzag_of_slot[slot]] * quantiser[slot]);
-        }
-        transform_line(result, line, HR_IDCT_FIRST_SHIFT);
-        for (int y = 0; y < 8; y++)
-            rows[y][input_of_column[column]] = (int16_t)HR_CLAMP(result[y], INT16_MIN, INT16_MAX);
-    }
-    for (int y = 0; y < 8; y++) {
-        transform_line(result, rows[y], HR_IDCT_SECOND_SHIFT);
-        for (int x = 0; x < 8; x++) out[y * stride + x] = (uint8_t)(HR_CLAMP(result[x], -128, 127) + 128);
-    }
-}
-
 static void idct(const hr_block_run *run) {
     for (int i = 0; i < run->count; i++) {
         int16_t *block = run->coefficients + i * run->block_step;
-        transform_block(run->out + i * run->out_step, run->stride, block, run->quantiser);
+        hr_idct_block(run->out + i * run->out_step, run->stride, block, 1, run->quantiser);
         memset(block, 0, 64 * sizeof *block);
     }
 }

@@ -4,32 +4,7 @@
 #define HR_TRANSFORMS_KERNELS_JPEG_KERNELS_H
 
 #include "transforms/kernels/huffman_code.h"
-
-/* The order that the IDCT multiplies in, as zigzag positions. Each line interleaves two rows of the block:
- * (0, 4), (2, 6), (1, 3) and (5, 7). Along it the columns run 0, 4, 1, 3, 2, 6, 5, 7. */
-/* clang-format off */
-static const uint8_t hr_zigzag_of_slot[64] = {
-     0, 10, 14, 39,  1, 19,  6, 32,  5, 23, 27, 52, 15, 45, 28, 54,
-     3, 21, 25, 50,  8, 34, 17, 47, 12, 37, 41, 59, 30, 56, 43, 61,
-     2,  9, 16, 31,  4, 11, 13, 24,  7, 18, 29, 44, 26, 40, 42, 53,
-    20, 35, 46, 57, 22, 36, 38, 49, 33, 48, 55, 62, 51, 58, 60, 63,
-};
-/* clang-format on */
-
-/* The products of libjpeg's accurate integer IDCT, multiplied out: 8192 times the cosines. Output i of a row
- * or column is even[i] + odd[i], and output 7 - i is even[i] - odd[i]. */
-static const int16_t hr_idct_even[4][4] = {/* of inputs 0, 4, 2, 6 */
-                                           {8192, 8192, 10703, 4433},
-                                           {8192, -8192, 4433, -10704},
-                                           {8192, -8192, -4433, 10704},
-                                           {8192, 8192, -10703, -4433}};
-static const int16_t hr_idct_odd[4][4] = {/* of inputs 1, 3, 5, 7 */
-                                          {11363, 9633, 6437, 2260},
-                                          {9633, -2259, -11362, -6436},
-                                          {6437, -11362, 2261, 9633},
-                                          {2260, -6436, 9633, -11363}};
-
-enum { HR_IDCT_FIRST_SHIFT = 11, HR_IDCT_SECOND_SHIFT = 18 };
+#include "transforms/kernels/jpeg_block.h"
 
 /* Blocks of one component, evenly spaced in memory and in their plane. */
 typedef struct {

@@ -109,21 +109,14 @@ static void upsample(uint8_t *restrict out, const hr_upsample_row *row) {
     }
 }
 
-HR_ALWAYS_INLINE uint8_t add_chroma(int16_t luma, int32_t chroma) {
-    int16_t sum = (int16_t)(luma + (int16_t)((chroma + 32768) >> 16));
-    int16_t positive = HR_MAX(sum, 0);
-    return (uint8_t)HR_MIN(positive, 255);
-}
-
-/* The factors are libjpeg's, times 65536, with the whole part taken out so that each fits in 16 bits. */
 HR_ALWAYS_INLINE void convert_colour(uint8_t *restrict red, uint8_t *restrict green, uint8_t *restrict blue,
                                      const uint8_t *restrict lumas, const uint8_t *restrict cbs,
                                      const uint8_t *restrict crs, size_t count) {
     for (size_t i = 0; i < count; i++) {
         int16_t luma = lumas[i], cb = (int16_t)(cbs[i] - 128), cr = (int16_t)(crs[i] - 128);
-        red[i] = add_chroma((int16_t)(luma + cr), cr * (91881 - 65536));
-        green[i] = add_chroma((int16_t)(luma - cr), cb * -22554 + cr * (65536 - 46802));
-        blue[i] = add_chroma((int16_t)(luma + 2 * cb), cb * (116130 - 2 * 65536));
+        red[i] = hr_jpeg_red(luma, cr);
+        green[i] = hr_jpeg_green(luma, cb, cr);
+        blue[i] = hr_jpeg_blue(luma, cb);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/cpu.h"
 #include "core/half.h"
+#include "transforms/kernels/one_pixel.h"
 
 void hr_split3_from(uint8_t *const planes[3], const uint8_t *pixels, size_t first, size_t count) {
     for (size_t i = first; i < count; i++)
@@ -36,10 +37,6 @@ static void affine(void *out, const uint8_t *in, size_t count, const hr_affine *
     hr_affine_from(out, in, 0, count, coefficients);
 }
 
-static int32_t shift_rounding(int32_t value, int bits) {
-    return (value + (1 << (bits - 1))) >> bits;
-}
-
 static void resample(const hr_strip *strip) {
     const hr_filter *vertical = strip->vertical, *horizontal = strip->horizontal;
     int16_t *line = strip->scratch;
@@ -51,34 +48,27 @@ static void resample(const hr_strip *strip) {
             int32_t sum = 0;
             for (int tap = 0; tap < vertical->taps; tap++)
                 sum += weights[tap] * source[tap * strip->source_stride + x];
-            line[x] = (int16_t)shift_rounding(sum, HR_WEIGHT_BITS - HR_FRACTION_BITS);
+            line[x] = (int16_t)hr_shift_rounding(sum, HR_WEIGHT_BITS - HR_FRACTION_BITS);
         }
         for (size_t x = 0; x < HR_ROUND_UP((size_t)horizontal->count, HR_FILTER_GROUP); x++) {
             int32_t sum = 0;
             for (int tap = 0; tap < horizontal->taps; tap++)
                 sum += horizontal->weights[x * horizontal->taps + tap] * line[horizontal->first[x] + tap];
-            strip->out[row * strip->out_stride + x] = (int16_t)shift_rounding(sum, HR_WEIGHT_BITS);
+            strip->out[row * strip->out_stride + x] = (int16_t)hr_shift_rounding(sum, HR_WEIGHT_BITS);
         }
     }
 }
 
-static uint8_t to_byte(int32_t value) {
-    int32_t rounded = shift_rounding(value, HR_FRACTION_BITS);
-    return (uint8_t)HR_CLAMP(rounded, 0, 255);
-}
-
 static void narrow(uint8_t *out, const int16_t *in, size_t count) {
-    for (size_t i = 0; i < count; i++) out[i] = to_byte(in[i]);
+    for (size_t i = 0; i < count; i++) out[i] = hr_narrow_level(in[i]);
 }
 
 static void narrow_ycc(uint8_t *const rgb[3], const int16_t *const ycc[3], size_t count) {
     for (size_t i = 0; i < count; i++) {
-        int32_t luma = ycc[0][i];
-        int32_t cb = ycc[1][i] - (128 << HR_FRACTION_BITS), cr = ycc[2][i] - (128 << HR_FRACTION_BITS);
-        rgb[0][i] = to_byte(luma + shift_rounding(cr * HR_CR_TO_RED, 14));
-        rgb[1][i] =
-            to_byte(luma + shift_rounding(cb * HR_CB_TO_GREEN, 14) + shift_rounding(cr * HR_CR_TO_GREEN, 14));
-        rgb[2][i] = to_byte(luma + shift_rounding(cb * HR_CB_TO_BLUE, 14));
+        hr_rgb pixel = hr_narrow_ycc(ycc[0][i], ycc[1][i], ycc[2][i]);
+        rgb[0][i] = pixel.red;
+        rgb[1][i] = pixel.green;
+        rgb[2][i] = pixel.blue;
     }
 }
 

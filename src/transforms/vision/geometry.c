@@ -65,17 +65,6 @@ bool hr_view_take_crop(hr_view *view, hr_placement *placement) {
     return true;
 }
 
-/* Solves hr_axis_weight() > 0 for the position. */
-void hr_axis_support(const hr_axis *axis, int index, int *first, int *end) {
-    int64_t resized = axis->resized;
-    int64_t radius = 2 * (axis->antialias ? HR_MAX(axis->source_length, resized) : resized);
-    int64_t centre = (2 * (int64_t)(axis->window_start + index) + 1) * axis->source_length;
-    int64_t low = (centre - radius + resized) / (2 * resized);
-    int64_t high = (centre + radius + resized - 1) / (2 * resized);
-    *first = axis->source_start + (int)HR_MAX(low, 0);
-    *end = axis->source_start + (int)HR_MIN(high, axis->source_length);
-}
-
 static void reach_of_axis(const hr_axis *axis, int *start, int *length) {
     int end, unused;
     hr_axis_support(axis, 0, start, &unused);

@@ -3,16 +3,9 @@
 #define HR_TRANSFORMS_VISION_GEOMETRY_H
 
 #include "core/params.h"
+#include "transforms/vision/axis.h"
 
 enum { HR_MAX_SIDE = 1 << 20, HR_MAX_PIXELS = 1 << 28 };
-
-typedef struct {
-    int width, height;
-} hr_size;
-
-typedef struct {
-    int x, y, width, height;
-} hr_box;
 
 /* The first three are Pillow's. */
 typedef enum {
@@ -38,14 +31,6 @@ typedef struct {
     hr_padding_mode padding_mode;
     hr_number_list fill; /* empty for 0, one number for all channels, or one for each */
 } hr_placement;
-
-/* One axis of a view: a part of the source is stretched to `resized`, and a window of that is kept. */
-typedef struct {
-    int source_start, source_length;
-    int resized;
-    int window_start, window_length;
-    bool antialias;
-} hr_axis;
 
 /* Several placements in one, with bilinear resizing at most once. */
 typedef struct {
@@ -81,19 +66,5 @@ bool hr_view_take_crop(hr_view *view, hr_placement *placement);
 
 /* The source pixels that the view depends on. */
 hr_box hr_view_reach(const hr_view *view);
-
-/* The source positions [*first, *end) that weigh on position `index` of the window. */
-void hr_axis_support(const hr_axis *axis, int index, int *first, int *end);
-
-/* The triangle filter, with Pillow's pixel centres, in whole numbers: the weights of one index are in the
- * right proportion but not yet divided by their sum. It is not positive outside the support, unless the
- * source ends there. */
-static inline int64_t hr_axis_weight(const hr_axis *axis, int index, int position) {
-    int64_t radius =
-        2 * (int64_t)(axis->antialias ? HR_MAX(axis->source_length, axis->resized) : axis->resized);
-    int64_t distance = (2 * (int64_t)(position - axis->source_start) + 1) * axis->resized -
-                       (2 * (int64_t)(axis->window_start + index) + 1) * axis->source_length;
-    return radius - (distance < 0 ? -distance : distance);
-}
 
 #endif

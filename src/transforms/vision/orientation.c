@@ -2,10 +2,7 @@
 
 #include "core/bytes.h"
 
-/* Upright axes that run backwards in the stored picture, and whether the two are exchanged there. */
-static const struct {
-    bool reverse_x, reverse_y, transpose;
-} turns[9] = {
+static const hr_turn turns[9] = {
     [2] = {true, false, false}, [3] = {true, true, false}, [4] = {false, true, false},
     [5] = {false, false, true}, [6] = {true, false, true}, [7] = {true, true, true},
     [8] = {false, true, true},
@@ -34,6 +31,10 @@ int hr_exif_orientation(hr_span tiff) {
         return value >= 1 && value <= 8 ? (int)value : HR_UPRIGHT;
     }
     return HR_UPRIGHT;
+}
+
+hr_turn hr_turn_of(int orientation) {
+    return turns[orientation];
 }
 
 hr_size hr_orient_size(hr_size size, int orientation) {

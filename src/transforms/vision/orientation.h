@@ -9,6 +9,13 @@ enum { HR_UPRIGHT = 1 };
 /* The orientation in a TIFF structure, as JPEG and PNG files hold one. HR_UPRIGHT if it has no valid one. */
 int hr_exif_orientation(hr_span tiff);
 
+/* Upright axes that run backwards in the stored picture, and whether the two are exchanged there. */
+typedef struct {
+    bool reverse_x, reverse_y, transpose;
+} hr_turn;
+
+hr_turn hr_turn_of(int orientation);
+
 /* Turns a stored size into the upright one, or back. */
 hr_size hr_orient_size(hr_size size, int orientation);
 

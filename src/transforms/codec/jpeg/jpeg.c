@@ -35,14 +35,20 @@ hr_status hr_jpeg_open(hr_jpeg *out, hr_encoded *encoded, hr_workspace *work, bo
     return out->entry_is_stored ? HR_OK : open_by_walk(out, work, is_ours, err);
 }
 
+hr_status hr_jpeg_read_rows(const hr_jpeg *jpeg, hr_box mcus, hr_workspace *work, const uint8_t **rows,
+                            bool *is_sound, hr_error *err) {
+    int first_row = mcus.y, end_row = first_row + mcus.height;
+    hr_byte_range range = hr_seek_entry_rows(&jpeg->entry, first_row, end_row);
+    HR_TRY(hr_encoded_read(jpeg->encoded, range.start, range.end - range.start, &work->scratch, rows, err));
+    *is_sound = !jpeg->entry_is_stored ||
+                hr_seek_entry_rows_match(&jpeg->entry, first_row, end_row, *rows, &work->dsp.jpeg);
+    return HR_OK;
+}
+
 static hr_status decode_by_entry(const hr_jpeg *jpeg, const hr_jpeg_region *region, hr_workspace *work,
                                  bool *is_sound, hr_error *err) {
-    int first_row = region->mcus.y, end_row = first_row + region->mcus.height;
-    hr_byte_range range = hr_seek_entry_rows(&jpeg->entry, first_row, end_row);
     const uint8_t *rows;
-    HR_TRY(hr_encoded_read(jpeg->encoded, range.start, range.end - range.start, &work->scratch, &rows, err));
-    *is_sound = !jpeg->entry_is_stored ||
-                hr_seek_entry_rows_match(&jpeg->entry, first_row, end_row, rows, &work->dsp.jpeg);
+    HR_TRY(hr_jpeg_read_rows(jpeg, region->mcus, work, &rows, is_sound, err));
     return *is_sound ? hr_jpeg_decode_region(region, &jpeg->header, &jpeg->entry, rows, work, is_sound, err)
                      : HR_OK;
 }

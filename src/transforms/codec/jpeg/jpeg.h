@@ -24,6 +24,11 @@ HR_MUST_USE hr_status hr_jpeg_open(hr_jpeg *out, hr_encoded *encoded, hr_workspa
 HR_MUST_USE hr_status hr_jpeg_decode(hr_jpeg *jpeg, hr_box reach, int coarsest, hr_workspace *work,
                                      hr_planes *out, bool *is_ours, hr_error *err);
 
+/* Reads what hr_seek_entry_rows() gives for the rows of `mcus`. *is_sound is cleared if those are not the
+ * bytes that were indexed. */
+HR_MUST_USE hr_status hr_jpeg_read_rows(const hr_jpeg *jpeg, hr_box mcus, hr_workspace *work,
+                                        const uint8_t **rows, bool *is_sound, hr_error *err);
+
 /* Asks for the bytes that opening a file with this entry, and decoding `reach` of it, will read. */
 void hr_jpeg_prefetch(const hr_extent *file, const hr_seek_entry *entry, hr_box reach);
 

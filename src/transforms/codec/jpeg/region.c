@@ -55,8 +55,7 @@ static void cover_mcus(const hr_sampling *sampling, int mcu_pixels, int *first, 
     *end = HR_MAX(*end, HR_CEIL_DIV(sampling->first + sampling->count, samples));
 }
 
-hr_status hr_jpeg_plan_region(hr_jpeg_region *out, const hr_jpeg_header *header, hr_box reach, int coarsest,
-                              hr_arena *arena, hr_error *err) {
+void hr_jpeg_find_region(hr_jpeg_region *out, const hr_jpeg_header *header, hr_box reach, int coarsest) {
     out->planes = (hr_planes){.count = header->component_count, .colour = header->colour};
     int left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
     for (int i = 0; i < header->component_count; i++) {
@@ -70,6 +69,12 @@ hr_status hr_jpeg_plan_region(hr_jpeg_region *out, const hr_jpeg_header *header,
         cover_mcus(&plane->y, header->mcu_size.height, &top, &bottom);
     }
     out->mcus = (hr_box){left, top, right - left, bottom - top};
+}
+
+hr_status hr_jpeg_plan_region(hr_jpeg_region *out, const hr_jpeg_header *header, hr_box reach, int coarsest,
+                              hr_arena *arena, hr_error *err) {
+    hr_jpeg_find_region(out, header, reach, coarsest);
+    int left = out->mcus.x, top = out->mcus.y;
     for (int i = 0; i < header->component_count; i++) {
         hr_plane *plane = &out->planes.planes[i];
         size_t mcu_width = (size_t)header->components[i].blocks_x * out->targets[i].block_side;

@@ -19,6 +19,9 @@ typedef struct {
 HR_MUST_USE hr_status hr_jpeg_plan_region(hr_jpeg_region *out, const hr_jpeg_header *header, hr_box reach,
                                           int coarsest, hr_arena *arena, hr_error *err);
 
+/* The same, without the memory. */
+void hr_jpeg_find_region(hr_jpeg_region *out, const hr_jpeg_header *header, hr_box reach, int coarsest);
+
 /* `rows` are the bytes that hr_seek_entry_rows() gives for the region's rows. Any bytes and any entry that
  * opened are safe; *is_sound is cleared, and the planes are of no use, if decoding did not keep to the
  * entry's points. */

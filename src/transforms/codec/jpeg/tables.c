@@ -55,7 +55,7 @@ static bool update_key(code_key *key, const hr_jpeg_component *component) {
     return true;
 }
 
-static void build_code(hr_huffman_code *code, hr_span stored, bool is_dc) {
+void hr_huffman_code_build(hr_huffman_code *code, hr_span stored, bool is_dc) {
     uint32_t next = 0, symbols = 0;
     for (int length = 1; length <= HR_LONGEST_CODE; length++) {
         next *= 2;
@@ -174,8 +174,8 @@ static void build_lane_tables(hr_lanes *lanes, int owner, const hr_jpeg_componen
     for (int kind = 0; kind < TABLES_A_COMPONENT; kind++) {
         bool is_dc = kind == DC_TABLE;
         hr_lane_entry *table = lanes->entries + start_of(owner, kind);
-        build_code(&lanes->codes[owner * TABLES_A_COMPONENT + kind],
-                   is_dc ? component->dc_code : component->ac_code, is_dc);
+        hr_huffman_code_build(&lanes->codes[owner * TABLES_A_COMPONENT + kind],
+                              is_dc ? component->dc_code : component->ac_code, is_dc);
         build_singles(table, lookup_bits[kind], is_dc ? &dc : &ac);
         if (kind != TAIL_TABLE) add_leads(table, lookup_bits[kind], is_dc ? &dc : &ac, rests);
     }
@@ -251,8 +251,8 @@ static void build_skips(hr_skip *many, int width, const short_symbols *ac) {
 }
 
 static void build_walk_tables(hr_walk_tables *tables, const hr_jpeg_component *component) {
-    build_code(&tables->dc_code, component->dc_code, true);
-    build_code(&tables->ac_code, component->ac_code, false);
+    hr_huffman_code_build(&tables->dc_code, component->dc_code, true);
+    hr_huffman_code_build(&tables->ac_code, component->ac_code, false);
     short_symbols list;
     list_short_symbols(&list, component->dc_code, true);
     memset(tables->dc, 0, sizeof tables->dc);

@@ -39,6 +39,9 @@ static inline hr_skip hr_skip_of(hr_huffman_symbol symbol) {
     return (unsigned)(symbol.code_bits + symbol.value_bits) | (symbol.is_valid ? advance : 65) << 8;
 }
 
+/* `stored` is as a header has it. */
+void hr_huffman_code_build(hr_huffman_code *code, hr_span stored, bool is_dc);
+
 /* By component. They stay valid until the workspace prepares for another picture. */
 HR_MUST_USE hr_status hr_prepare_walk(hr_workspace *work, const hr_jpeg_header *header,
                                       const hr_walk_tables *out[3], hr_error *err);

@@ -1,5 +1,7 @@
 #include "transforms/vision/colour/enhance.h"
 
+#include "transforms/kernels/one_pixel.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ void hr_adjust_contrast(const hr_edit *edit, double factor) {
         if (edit->channels == 3) kernels->grey(stretch.planes[0], stretch.planes, stretch.count);
         total += kernels->sum(stretch.planes[0], stretch.count);
     }
-    blend_with_level(edit, (int)((2 * total + pixels) / (2 * pixels)), factor);
+    blend_with_level(edit, hr_mean_level(total, pixels), factor);
 }
 
 void hr_adjust_saturation(const hr_edit *edit, double factor) {
@@ -73,12 +75,16 @@ void hr_adjust_sharpness(const hr_edit *edit, double factor) {
     }
 }
 
+unsigned hr_hue_turn(double factor) {
+    return (unsigned)lround((factor - floor(factor)) * (6 << HR_HUE_BITS));
+}
+
 void hr_adjust_hue(const hr_edit *edit, double factor) {
     if (edit->channels == 1) {
         hr_edit_copy(edit);
         return;
     }
-    unsigned turn = (unsigned)lround((factor - floor(factor)) * (6 << HR_HUE_BITS));
+    unsigned turn = hr_hue_turn(factor);
     for (hr_stretch stretch = {0}; hr_stretch_next(edit, &stretch);) {
         edit->dsp->colour.turn_hue(stretch.planes, stretch.count, turn);
         hr_stretch_put(edit, &stretch);

@@ -17,7 +17,10 @@ void hr_adjust_sharpness(const hr_edit *edit, double factor);
 /* `factor` is a share of the colour circle, from -0.5 to 0.5. */
 void hr_adjust_hue(const hr_edit *edit, double factor);
 
-/* The same through OpenCV's 8-bit HSV, which moves levels even with no turn. */
+/* That share as the kernel takes it. */
+unsigned hr_hue_turn(double factor);
+
+/* hr_adjust_hue() through OpenCV's 8-bit HSV, which moves levels even with no turn. */
 void hr_adjust_hue_as_opencv(const hr_edit *edit, double factor);
 
 /* With OpenCV's grey, and rounded. */

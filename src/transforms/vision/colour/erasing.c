@@ -1,6 +1,7 @@
 /* The transforms that paint over rectangles. */
 #include "transforms/binder.h"
 #include "transforms/tensor/cast.h"
+#include "transforms/vision/colour/draws.h"
 #include "transforms/vision/colour/layout.h"
 #include "transforms/vision/colour/range.h"
 #include "transforms/vision/place.h"
@@ -8,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_PATCHES = 256, QUANTILE_BITS = 12, QUANTILES = 1 << QUANTILE_BITS };
+enum { MOST_PATCHES = 256 };
 
 static hr_status name_the_switch(hr_status status, hr_error *err) {
     if (status != HR_OK) hr_error_append(err, " (see \"is_hwc\")");
@@ -87,16 +88,8 @@ const hr_transform hr_transform_cut_out = {
     .apply = apply_cut_out,
 };
 
-typedef struct {
-    double prob;
-    hr_number_list scale, ratio, value;
-    bool noise, is_hwc;
-    int64_t max_attempts;
-    const float *quantiles; /* of the standard normal distribution, if `noise` is set */
-} erasing_params;
-
 static hr_status check_erasing(const void *bound, hr_error *err) {
-    const erasing_params *params = bound;
+    const hr_erasing_params *params = bound;
     HR_TRY(hr_check_ascending("scale", params->scale, err));
     return hr_check_ascending("ratio", params->ratio, err);
 }
@@ -104,24 +97,24 @@ static hr_status check_erasing(const void *bound, hr_error *err) {
 /* Looking noise up is many times cheaper than computing it. Each quantile is a few of Newton's steps from the
  * one before. */
 static hr_status prepare_erasing(void *bound, hr_binder *binder, hr_error *err) {
-    erasing_params *params = bound;
+    hr_erasing_params *params = bound;
     if (!params->noise) return HR_OK;
-    float *quantiles = hr_arena_array(binder->arena, QUANTILES, sizeof *quantiles);
+    float *quantiles = hr_arena_array(binder->arena, HR_QUANTILES, sizeof *quantiles);
     if (!quantiles) return hr_fail_memory(err);
     double x = 0;
-    for (int i = QUANTILES / 2; i < QUANTILES; i++) {
+    for (int i = HR_QUANTILES / 2; i < HR_QUANTILES; i++) {
         for (int step = 0; step < 6; step++) {
             double density = exp(-x * x / 2) / sqrt(2 * M_PI);
-            x += ((i + 0.5) / QUANTILES - erfc(-x / M_SQRT2) / 2) / density;
+            x += ((i + 0.5) / HR_QUANTILES - erfc(-x / M_SQRT2) / 2) / density;
         }
         quantiles[i] = (float)x;
-        quantiles[QUANTILES - 1 - i] = (float)-x;
+        quantiles[HR_QUANTILES - 1 - i] = (float)-x;
     }
     params->quantiles = quantiles;
     return HR_OK;
 }
 
-static hr_status check_value(const erasing_params *params, const hr_shape *shape, hr_error *err) {
+static hr_status check_value(const hr_erasing_params *params, const hr_shape *shape, hr_error *err) {
     int64_t channels = shape->rank == 3 ? shape->dims[params->is_hwc ? 2 : 0] : 1;
     if (params->value.count == 1 || channels < 0 || params->value.count == (size_t)channels) return HR_OK;
     hr_error_set(err, "\"value\" has %zu numbers, but the picture is %s", params->value.count,
@@ -130,7 +123,7 @@ static hr_status check_value(const erasing_params *params, const hr_shape *shape
 }
 
 static hr_status infer_erasing(const void *bound, hr_column *column, hr_error *err) {
-    const erasing_params *params = bound;
+    const hr_erasing_params *params = bound;
     HR_TRY(require_layout(column, params->is_hwc, err));
     if (column->dtype != HR_U8 && !hr_dtype_is_float(column->dtype))
         return hr_refuse_input(column, "uint8 or a float type", err);
@@ -143,8 +136,7 @@ static hr_status infer_erasing(const void *bound, hr_column *column, hr_error *e
     return check_value(params, &column->shape, err);
 }
 
-/* Empty if chance spares the picture, or no attempt fits. */
-static hr_box draw_box(const erasing_params *params, hr_size size, hr_rng *rng) {
+hr_box hr_draw_erased_box(const hr_erasing_params *params, hr_size size, hr_rng *rng) {
     if (hr_rng_uniform(rng, 0, 1) >= params->prob) return (hr_box){0};
     const double *scale = params->scale.values, *ratio = params->ratio.values;
     for (int64_t attempt = 0; attempt < params->max_attempts; attempt++) {
@@ -160,16 +152,15 @@ static hr_box draw_box(const erasing_params *params, hr_size size, hr_rng *rng) 
 }
 
 static void write_noise(hr_tensor *line, const float *quantiles, hr_rng *rng) {
-    enum { DRAWS_A_NUMBER = 64 / QUANTILE_BITS };
     uint64_t bits = 0;
-    for (size_t i = 0; i < (size_t)line->shape.dims[0]; i++, bits >>= QUANTILE_BITS) {
-        if (i % DRAWS_A_NUMBER == 0) bits = hr_rng_next(rng);
+    for (size_t i = 0; i < (size_t)line->shape.dims[0]; i++, bits >>= HR_QUANTILE_BITS) {
+        if (i % HR_NOISES_A_DRAW == 0) bits = hr_rng_next(rng);
         if (line->dtype == HR_U8)
             ((uint8_t *)line->data)[i] = (uint8_t)bits;
         else if (line->dtype == HR_F32)
-            ((float *)line->data)[i] = quantiles[bits % QUANTILES];
+            ((float *)line->data)[i] = quantiles[bits % HR_QUANTILES];
         else
-            hr_store_number(line, i, quantiles[bits % QUANTILES]);
+            hr_store_number(line, i, quantiles[bits % HR_QUANTILES]);
     }
 }
 
@@ -179,18 +170,18 @@ static void paint_noise(hr_call *call, hr_tensor *picture, const hr_layout *layo
         for (int y = box.y; y < box.y + box.height; y++) {
             line.data = (uint8_t *)picture->data +
                         hr_layout_index(layout, plane, y, box.x) * hr_dtype_size(line.dtype);
-            write_noise(&line, ((const erasing_params *)call->params)->quantiles, &call->rng);
+            write_noise(&line, ((const hr_erasing_params *)call->params)->quantiles, &call->rng);
         }
     }
 }
 
 static hr_status apply_erasing(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
-    const erasing_params *params = call->params;
+    const hr_erasing_params *params = call->params;
     hr_layout layout;
     HR_TRY(name_the_switch(hr_check_layout(&in->shape, params->is_hwc, err), err));
     HR_TRY(hr_layout_of(&in->shape, params->is_hwc, &layout, err));
     HR_TRY(check_value(params, &in->shape, err));
-    hr_box box = draw_box(params, layout.size, &call->rng);
+    hr_box box = hr_draw_erased_box(params, layout.size, &call->rng);
     HR_TELL_DRAWS(call, HR_BOX_DRAWS(box));
     *out = *in;
     if (box.width == 0 || box.height == 0) return HR_OK;
@@ -203,24 +194,24 @@ static hr_status apply_erasing(hr_call *call, const hr_tensor *in, hr_tensor *ou
 }
 
 static const hr_param erasing_list[] = {
-    {HR_PARAM(erasing_params, prob, NUMBER), .fallback = "0.5", .max = 1, .doc = "The chance of erasing."},
-    {HR_PARAM(erasing_params, scale, NUMBERS), .fallback = "[0.02, 0.33]", .max = 1, .min_count = 2,
+    {HR_PARAM(hr_erasing_params, prob, NUMBER), .fallback = "0.5", .max = 1, .doc = "The chance of erasing."},
+    {HR_PARAM(hr_erasing_params, scale, NUMBERS), .fallback = "[0.02, 0.33]", .max = 1, .min_count = 2,
      .max_count = 2, .doc = "The range of the box's share of the area."},
-    {HR_PARAM(erasing_params, ratio, NUMBERS), .fallback = "[0.3, 3.3]", .min = 1e-6, .max = 1e6,
+    {HR_PARAM(hr_erasing_params, ratio, NUMBERS), .fallback = "[0.3, 3.3]", .min = 1e-6, .max = 1e6,
      .min_count = 2, .max_count = 2, .doc = "The range of its height over its width, drawn log-uniformly."},
-    {HR_PARAM(erasing_params, value, NUMBERS), .fallback = "0", .min = -1e30, .max = 1e30, .min_count = 1,
+    {HR_PARAM(hr_erasing_params, value, NUMBERS), .fallback = "0", .min = -1e30, .max = 1e30, .min_count = 1,
      .doc = "What to paint: one for each channel, or one for all."},
-    {HR_PARAM(erasing_params, noise, BOOL), .fallback = "false",
+    {HR_PARAM(hr_erasing_params, noise, BOOL), .fallback = "false",
      .doc = "Paints noise instead: standard normal for floats, and uniform for uint8."},
-    {HR_PARAM(erasing_params, is_hwc, BOOL), .fallback = "false", .doc = IS_HWC_DOC},
-    {HR_PARAM(erasing_params, max_attempts, INT), .fallback = "10", .min = 1, .max = 1000,
+    {HR_PARAM(hr_erasing_params, is_hwc, BOOL), .fallback = "false", .doc = IS_HWC_DOC},
+    {HR_PARAM(hr_erasing_params, max_attempts, INT), .fallback = "10", .min = 1, .max = 1000,
      .doc = "How many boxes to try before the picture is left as it is."},
 };
 
 const hr_transform hr_transform_random_erasing = {
     .descriptor = {"random_erasing",
                    "Paints over a random box, by chance, as torchvision's RandomErasing does.",
-                   HR_PARAMS(erasing_params, erasing_list), check_erasing},
+                   HR_PARAMS(hr_erasing_params, erasing_list), check_erasing},
     .random = true,
     .prepare = prepare_erasing,
     .infer = infer_erasing,

@@ -1,3 +1,4 @@
+#include "transforms/vision/colour/draws.h"
 #include "transforms/vision/colour/enhance.h"
 #include "transforms/vision/colour/range.h"
 
@@ -7,13 +8,11 @@ typedef struct {
     hr_number_list brightness, contrast, saturation, hue;
 } color_adjust_params;
 
-enum { BRIGHTNESS, CONTRAST, SATURATION, HUE, QUALITIES };
-
 static const struct {
     const char *name;
     hr_enhancement *enhance;
     double neutral, least;
-} qualities[QUALITIES] = {
+} qualities[HR_QUALITIES] = {
     {"brightness", hr_adjust_brightness, 1, 0},
     {"contrast", hr_adjust_contrast, 1, 0},
     {"saturation", hr_adjust_saturation, 1, 0},
@@ -26,7 +25,7 @@ static hr_number_list range_of(const color_adjust_params *params, int quality) {
 
 static hr_status check(const void *bound, hr_error *err) {
     const color_adjust_params *params = bound;
-    for (int quality = 0; quality < QUALITIES; quality++)
+    for (int quality = 0; quality < HR_QUALITIES; quality++)
         HR_TRY(hr_check_ascending(qualities[quality].name, range_of(params, quality), err));
     if (params->hue.count == 1 && params->hue.values[0] < 0)
         return hr_fail(err, HR_ERR_INVALID, "\"hue\" as one number must not be negative");
@@ -40,27 +39,37 @@ static double draw_factor(const color_adjust_params *params, int quality, hr_rng
     return hr_rng_uniform(rng, fmax(neutral - reach, qualities[quality].least), neutral + reach);
 }
 
-static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
-    double factors[QUALITIES];
-    int order[QUALITIES] = {0};
-    for (int quality = 0; quality < QUALITIES; quality++) {
+hr_jitter hr_draw_jitter(hr_call *call) {
+    double factors[HR_QUALITIES];
+    int order[HR_QUALITIES] = {0};
+    for (int quality = 0; quality < HR_QUALITIES; quality++) {
         factors[quality] = draw_factor(call->params, quality, &call->rng);
         size_t place = hr_rng_below(&call->rng, (uint64_t)quality + 1);
         order[quality] = order[place];
         order[place] = quality;
     }
-    const char *names[QUALITIES];
-    for (int i = 0; i < QUALITIES; i++) names[i] = qualities[order[i]].name;
-    HR_TELL_DRAWS(call, hr_texts("order", names, QUALITIES), hr_number("brightness", factors[BRIGHTNESS]),
-                  hr_number("contrast", factors[CONTRAST]), hr_number("saturation", factors[SATURATION]),
-                  hr_number("hue", factors[HUE]));
+    const char *names[HR_QUALITIES];
+    for (int i = 0; i < HR_QUALITIES; i++) names[i] = qualities[order[i]].name;
+    HR_TELL_DRAWS(call, hr_texts("order", names, HR_QUALITIES),
+                  hr_number("brightness", factors[HR_BRIGHTNESS]),
+                  hr_number("contrast", factors[HR_CONTRAST]),
+                  hr_number("saturation", factors[HR_SATURATION]), hr_number("hue", factors[HR_HUE]));
 
+    hr_jitter jitter = {0};
+    for (int i = 0; i < HR_QUALITIES; i++) {
+        if (factors[order[i]] == qualities[order[i]].neutral) continue;
+        jitter.qualities[jitter.count] = order[i];
+        jitter.factors[jitter.count++] = factors[order[i]];
+    }
+    return jitter;
+}
+
+static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_error *err) {
+    hr_jitter jitter = hr_draw_jitter(call);
     hr_edit edit;
     HR_TRY(hr_edit_begin(call, in, out, &edit, err));
-    for (int i = 0; i < QUALITIES; i++) {
-        int quality = order[i];
-        if (factors[quality] == qualities[quality].neutral) continue;
-        qualities[quality].enhance(&edit, factors[quality]);
+    for (int i = 0; i < jitter.count; i++) {
+        qualities[jitter.qualities[i]].enhance(&edit, jitter.factors[i]);
         edit.in = edit.out;
     }
     hr_edit_copy(&edit);

@@ -2,6 +2,7 @@
 #include "transforms/tensor/cast.h"
 #include "transforms/vision/colour/layout.h"
 #include "transforms/vision/mixing/beta.h"
+#include "transforms/vision/mixing/mixture.h"
 #include "transforms/vision/place.h"
 
 #include <math.h>
@@ -17,14 +18,6 @@ typedef struct {
     int64_t num_classes, group;
     int image_batch_format;
 } mix_params;
-
-/* What one group drew. */
-typedef struct {
-    double weight; /* of a row's own label */
-    bool pastes;   /* `box` from the partner, instead of blending by `weight` */
-    hr_box box;
-    hr_layout layout;
-} mixture;
 
 static hr_status check(const void *params, hr_error *err) {
     if (((const mix_params *)params)->group != 1) return HR_OK;
@@ -139,7 +132,7 @@ static void paste(hr_tensor *out, const hr_tensor *from, const hr_layout *layout
 }
 
 static void mix_column(const hr_call *call, const hr_joint_values *values, const hr_tensor *in,
-                       hr_tensor *out, const mixture *drawn) {
+                       hr_tensor *out, const hr_mixture *drawn) {
     for (size_t row = 0; row < (size_t)in->shape.dims[0]; row++) {
         size_t partner = partner_of(values, row);
         hr_tensor mixed = row_of(out, row), own = row_of(in, row), other = row_of(in, partner);
@@ -151,21 +144,26 @@ static void mix_column(const hr_call *call, const hr_joint_values *values, const
     }
 }
 
-static hr_status mix(const hr_call *call, const hr_joint_values *values, const mixture *drawn,
+static hr_status mix(const hr_call *call, const hr_joint_values *values, const hr_mixture *drawn,
                      hr_error *err) {
     const hr_tensor *images = &values->in[IMAGE];
     hr_tensor weights, *out = values->out;
     HR_TRY(read_weights(call->params, &values->in[LABEL], &call->work->scratch, &weights, err));
-    HR_TRY(hr_tensor_alloc(&out[IMAGE], images->dtype, &images->shape, values->arena, err));
     HR_TRY(hr_tensor_alloc(&out[LABEL], HR_F32, &weights.shape, values->arena, err));
+    mix_column(call, values, &weights, &out[LABEL], &(hr_mixture){.weight = drawn->weight});
+    if (call->work->deferred_mixture) {
+        *call->work->deferred_mixture = *drawn;
+        out[IMAGE] = *images;
+        return HR_OK;
+    }
+    HR_TRY(hr_tensor_alloc(&out[IMAGE], images->dtype, &images->shape, values->arena, err));
     mix_column(call, values, images, &out[IMAGE], drawn);
-    mix_column(call, values, &weights, &out[LABEL], &(mixture){.weight = drawn->weight});
     return HR_OK;
 }
 
 static hr_status apply_mix_up(hr_call *call, const hr_joint_values *values, hr_error *err) {
     double weight = hr_draw_beta(&call->rng, ((const mix_params *)call->params)->alpha);
-    return mix(call, values, &(mixture){.weight = weight}, err);
+    return mix(call, values, &(hr_mixture){.weight = weight}, err);
 }
 
 static hr_box draw_box(hr_rng *rng, double alpha, hr_size size) {
@@ -178,7 +176,7 @@ static hr_box draw_box(hr_rng *rng, double alpha, hr_size size) {
 
 static hr_status apply_cut_mix(hr_call *call, const hr_joint_values *values, hr_error *err) {
     const mix_params *params = call->params;
-    mixture drawn = {.weight = 1, .pastes = hr_rng_uniform(&call->rng, 0, 1) < params->prob};
+    hr_mixture drawn = {.weight = 1, .pastes = hr_rng_uniform(&call->rng, 0, 1) < params->prob};
     hr_shape shape = hr_shape_drop_first(&values->in[IMAGE].shape);
     HR_TRY(hr_layout_of(&shape, params->image_batch_format == NHWC, &drawn.layout, err));
     if (drawn.pastes) {
