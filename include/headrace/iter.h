@@ -95,6 +95,13 @@ HR_API bool hr_row_is_on_device(const hr_row *row, size_t column);
  * must last until then. The caller does not wait. A row with nothing on the GPU is left as it is. */
 HR_API HR_MUST_USE hr_status hr_row_use_on_stream(hr_row *row, void *cuda_stream, hr_error *err);
 
+/* CUDA's number for the GPU that the row was made on, which was the thread's current one at hr_iter_open();
+ * or -1. */
+HR_API int hr_row_gpu(const hr_row *row);
+
+/* Replaces the row's values on the GPU by copies on the host. */
+HR_API HR_MUST_USE hr_status hr_row_to_host(hr_row *row, hr_error *err);
+
 /* Hands the row's memory back for reuse. Safe from any thread. NULL is allowed. */
 HR_API void hr_row_free(hr_row *row);
 

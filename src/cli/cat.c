@@ -34,7 +34,8 @@ static hr_status print_rows(const arguments *args, hr_iter *iter, bool *all_prin
         if (is_interrupted()) return fail(err, HR_ERR_CANCELLED, "interrupted");
         hr_row *row;
         status = hr_iter_next(iter, &row, err);
-        if (row) status = print_row(iter, row, npy_folder, line++, err);
+        if (row) status = hr_row_to_host(row, err);
+        if (row && status == HR_OK) status = print_row(iter, row, npy_folder, line++, err);
         *all_printed = !row || status == HR_OK;
         hr_row_free(row);
     }

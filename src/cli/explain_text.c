@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 static double number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
@@ -55,6 +56,18 @@ static void print_node(size_t index, const json_t *node) {
     print_node_list(node, "decides_by", "every rank evaluates", " > ");
 }
 
+static void print_route(const json_t *cuda) {
+    const char *route = text(cuda, "route");
+    if (!route) return;
+    if (strcmp(route, "decoded") == 0)
+        printf("      made on the GPU: %.0f pictures; %.0f that it cannot take were made on the CPU",
+               number(cuda, "by_gpu"), number(cuda, "by_cpu"));
+    else
+        printf("      %s", strcmp(route, "host") == 0 ? "stays on the host" : "made on the CPU and uploaded");
+    if (text(cuda, "obstacle")) printf(", because %s", text(cuda, "obstacle"));
+    putchar('\n');
+}
+
 static void print_plan(const json_t *plan) {
     const json_t *order = json_object_get(plan, "order"), *columns = json_object_get(plan, "columns");
     puts("Order");
@@ -67,6 +80,7 @@ static void print_plan(const json_t *plan) {
         if (json_array_size(steps) > 0) fputs(" = ", stdout);
         print_list(steps, " > ");
         putchar('\n');
+        print_route(json_object_get(column, "cuda"));
     }
 }
 

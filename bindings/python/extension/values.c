@@ -1,4 +1,4 @@
-#include "native.h"
+#include "gpu_memory.h"
 
 #include <string.h>
 
@@ -99,6 +99,11 @@ PyObject *copy_of_value(const hr_tensor *tensor) {
     return describe_value(tensor, NULL);
 }
 
+static PyObject *describe_gpu_value(const hr_tensor *tensor, PyObject *row, size_t column) {
+    return Py_BuildValue("(iNN)", tensor->dtype, describe_shape(&tensor->shape),
+                         lend_gpu_memory(row, column));
+}
+
 /* After a fork the row's pool may be locked for good, so the child leaves the row alone. */
 static void free_row(PyObject *capsule) {
     if ((uintptr_t)PyCapsule_GetContext(capsule) == process_generation())
@@ -114,7 +119,8 @@ PyObject *values_of_row(hr_row *row, size_t count) {
     PyCapsule_SetContext(capsule, (void *)(uintptr_t)process_generation()); /* NOLINT(*-no-int-to-ptr) */
     PyObject *list = PyList_New((Py_ssize_t)count);
     for (size_t i = 0; list && i < count; i++) {
-        PyObject *value = describe_value(hr_row_at(row, i), capsule);
+        PyObject *value = hr_row_is_on_device(row, i) ? describe_gpu_value(hr_row_at(row, i), capsule, i)
+                                                      : describe_value(hr_row_at(row, i), capsule);
         if (!value || PyList_SetItem(list, (Py_ssize_t)i, value) != 0) Py_CLEAR(list);
     }
     Py_DECREF(capsule);

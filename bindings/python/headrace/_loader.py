@@ -11,6 +11,7 @@ from typing import Any, Generic, Self, TypeVar
 from ._arguments import Path, encode
 from ._description import Description
 from ._errors import DataError, Error, InvalidError
+from ._gpu_arrays import converter_on
 from ._run import ENDLESS, UNKNOWN, Place, Run
 from ._values import Column, converter_for
 
@@ -205,7 +206,7 @@ class _Epoch(Iterator[Row]):
 
     def __init__(self, loader: Loader[Row]) -> None:
         self._loader = loader
-        self._convert = converter_for(loader._arrays)
+        self._convert = converter_on(loader._options.get("device"), loader._arrays)
         self._run: Run | None = None
         self._is_over = False
         self._is_displaced = False

@@ -78,7 +78,7 @@ void hr_chain_bypass_cache(hr_chain *chain) {
     hr_pixel_format_prepare(format);
 }
 
-static hr_call call_of(const hr_step *step, const hr_chain_context *context, void *into) {
+hr_call hr_step_call(const hr_step *step, const hr_chain_context *context, void *into) {
     hr_call call = {.transform = step->bound.transform,
                     .params = step->bound.params,
                     .work = context->work,
@@ -124,13 +124,17 @@ static hr_status place_apart(const hr_call *call, hr_placement *placement, hr_pi
     return HR_OK;
 }
 
+static bool is_left_to_gpu(const hr_chain_context *context) {
+    return HR_UNLIKELY(context->gpu) && context->gpu->picture->kind == HR_GPU_DECODED;
+}
+
 /* Draws the geometry first, so that only the pixels that it keeps are decoded. */
 static hr_status apply_fused(const hr_chain *chain, const hr_run *run, const hr_chain_context *context,
                              hr_picture *picture, hr_tensor *out, void *into, hr_error *err) {
     hr_view view = hr_view_of_whole(picture->size);
     for (size_t i = 0; i < run->placements; i++) {
         const hr_step *step = &run->steps[run->decodes + i];
-        hr_call call = call_of(step, context, NULL);
+        hr_call call = hr_step_call(step, context, NULL);
         hr_placement placement;
         hr_size before = hr_view_size(&view);
         HR_TRY(begin_noting(chain, step, context, before, err));
@@ -143,6 +147,11 @@ static hr_status apply_fused(const hr_chain *chain, const hr_run *run, const hr_
     const hr_pixel_format *format = run->format;
     hr_size size = hr_view_size(&view);
     HR_TRY(begin_noting(chain, &run->steps[run->count - 1], context, size, err));
+    const hr_gpu_request *gpu = context->gpu;
+    if (HR_UNLIKELY(gpu))
+        HR_TRY(blame(run->steps,
+                     hr_gpu_gather(picture, &view, &gpu->staging, context->work, gpu->picture, err), err));
+    if (is_left_to_gpu(context)) return HR_OK;
     hr_shape shape = {3, {size.height, size.width, format->channels}};
     if (format->planar) shape = (hr_shape){3, {format->channels, size.height, size.width}};
     hr_canvas canvas;
@@ -158,7 +167,7 @@ hr_box hr_chain_reach(const hr_chain *chain, const hr_chain_context *context, hr
     hr_size upright = hr_orient_size(stored, orientation);
     hr_view view = hr_view_of_whole(upright);
     for (size_t i = 1; i <= run->placements; i++) {
-        hr_call call = call_of(&run->steps[i], context, NULL);
+        hr_call call = hr_step_call(&run->steps[i], context, NULL);
         hr_placement placement;
         if (hr_call_place(&call, hr_view_size(&view), &placement, NULL) != HR_OK) break;
         if (hr_view_compose(&view, &placement)) continue;
@@ -200,7 +209,7 @@ static hr_status apply_one_by_one(const hr_chain *chain, const hr_run *run, cons
                                   hr_tensor *value, void *into, hr_error *err) {
     for (size_t i = 0; i < run->count; i++) {
         const hr_step *step = &run->steps[i];
-        hr_call call = call_of(step, context, i + 1 == run->count ? into : NULL);
+        hr_call call = hr_step_call(step, context, i + 1 == run->count ? into : NULL);
         hr_tensor in = *value;
         bool is_followed = context->moves && step >= chain->steps + chain->first_followed;
         hr_status status = is_followed ? apply_followed(chain, step, context, &call, value, err)
@@ -235,7 +244,7 @@ static hr_status apply_run(const hr_chain *chain, const hr_run *run, const hr_ch
 hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context, hr_tensor *value, void *into,
                          hr_error *err) {
     hr_status status = HR_OK;
-    for (size_t i = 0; i < chain->run_count && status == HR_OK; i++) {
+    for (size_t i = 0; i < chain->run_count && status == HR_OK && !is_left_to_gpu(context); i++) {
         bool is_last = i + 1 == chain->run_count;
         if (i > 0) hr_meter_note_next_run();
         status = apply_run(chain, &chain->runs[i], context, i == 0 ? context->located : NULL, value,

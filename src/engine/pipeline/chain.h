@@ -4,6 +4,7 @@
 #define HR_ENGINE_PIPELINE_CHAIN_H
 
 #include "dataset/builder.h"
+#include "transforms/gpu/gather.h"
 #include "transforms/vision/moves.h"
 
 /* What a sample's random draws are keyed by. */
@@ -44,14 +45,22 @@ typedef struct {
     size_t first_followed; /* if other columns follow it: the step from which they do */
 } hr_chain;
 
+typedef struct {
+    hr_gpu_staging staging;
+    hr_gpu_picture *picture;
+} hr_gpu_request;
+
 /* What a chain needs to know of the sample that it is working on. */
 typedef struct {
     uint64_t seed;
     const hr_position *at; /* by node */
     hr_workspace *work;
-    hr_encoded *located; /* if set, the picture that the first run decodes, instead of the value */
-    hr_move_log *moves;  /* if set, it gets the moves of the followed steps */
+    hr_encoded *located;       /* if set, the picture that the first run decodes, instead of the value */
+    hr_move_log *moves;        /* if set, it gets the moves of the followed steps */
+    const hr_gpu_request *gpu; /* if set, the chain ends where the GPU takes the first run's picture */
 } hr_chain_context;
+
+hr_call hr_step_call(const hr_step *step, const hr_chain_context *context, void *into);
 
 /* Fills `runs`. Without `fuse` each step is a run, which is the reference that fused runs are tested against.
  */

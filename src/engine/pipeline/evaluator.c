@@ -28,6 +28,7 @@ void hr_evaluator_begin(hr_evaluator *evaluator, const bool *demand) {
     memset(evaluator->known, 0, evaluator->plan->value_count);
     evaluator->demand = demand;
     evaluator->met_cold_file = false;
+    evaluator->device_row = NULL;
 }
 
 /* A pack's members are different samples, which are redeemed one at a time. */

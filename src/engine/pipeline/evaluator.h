@@ -17,6 +17,9 @@ struct hr_evaluator {
     bool met_cold_file; /* since the sample began */
     hr_meter meter;
 
+    struct hr_device_row *device_row; /* that the sample is for; NULL unless that is on the GPU */
+    size_t device_sample;
+
     hr_tensor *read; /* by a source's column, like the next */
     bool *wanted;
 };

@@ -1,5 +1,7 @@
 #include "engine/pipeline/finish.h"
 
+#include "engine/pipeline/device/device_row.h"
+
 #include <string.h>
 
 static size_t first_sample(const hr_row *row) {
@@ -83,7 +85,9 @@ hr_status hr_row_finish(hr_row *row, hr_evaluator *evaluator, size_t *sample, hr
     row->samples = row->item.own.count - (hr_keeps_gaps(plan) ? 0 : row->gaps);
     for (size_t i = 0; i < plan->slot_count; i++) {
         const hr_tensor *loose = hr_row_loose(row, i);
-        if (!plan->batch) {
+        if (plan->slots[i].recipe) {
+            row->values[i] = hr_device_row_pictures(row, plan, plan->slots[i].recipe);
+        } else if (!plan->batch) {
             if (loose) row->values[i] = *loose;
         } else if (loose) {
             HR_TRY(stack(row, evaluator, i, sample, err));

@@ -1,11 +1,12 @@
 #include "engine/pipeline/iter.h"
 
+#include "engine/pipeline/device/device_row.h"
 #include "engine/pipeline/statistics/ledger.h"
 
 #include <stdlib.h>
 
-hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
-                            hr_hooks hooks, hr_iter **out, hr_error *err) {
+static hr_status open_iter(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
+                           hr_hooks hooks, hr_iter **out, hr_error *err) {
     hr_iter *iter = calloc(1, sizeof *iter);
     *out = NULL;
     if (!iter) return hr_fail_memory(err);
@@ -26,6 +27,14 @@ hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *o
     return HR_OK;
 }
 
+hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
+                            hr_hooks hooks, hr_iter **out, hr_error *err) {
+    *out = NULL;
+    if (options->device == HR_DEVICE_CPU) return open_iter(pipeline, options, scope, hooks, out, err);
+    return hr_fail(err, HR_ERR_UNSUPPORTED,
+                   "converting, indexing and verifying cannot use the device \"cuda\"");
+}
+
 hr_status hr_run_options_bind(const hr_arg *args, hr_arena *arena, hr_run_options *out, hr_error *err) {
     return hr_params_bind_args(&hr_iter_options_descriptor, args, arena, out, err);
 }
@@ -35,7 +44,7 @@ hr_status hr_iter_open(const hr_pipeline *pipeline, const hr_arg *options, hr_it
     hr_run_options bound;
     *out = NULL;
     hr_status status = hr_run_options_bind(options, &arena, &bound, err);
-    if (status == HR_OK) status = hr_iter_open_with(pipeline, &bound, HR_PLAN_ALL, (hr_hooks){0}, out, err);
+    if (status == HR_OK) status = open_iter(pipeline, &bound, HR_PLAN_ALL, (hr_hooks){0}, out, err);
     hr_arena_free(&arena);
     return status;
 }
@@ -74,9 +83,10 @@ static hr_status report(hr_iter *iter, const hr_bad_row *bad, hr_error *err) {
 }
 
 /* `row` may be NULL. */
-static hr_status account_for(hr_iter *iter, const hr_row *row, const hr_receipt *receipt, hr_error *err) {
+static hr_status account_for(hr_iter *iter, hr_row *row, const hr_receipt *receipt, hr_error *err) {
     for (const hr_bad_row *bad = receipt->dropped; bad; bad = bad->next) HR_TRY(report(iter, bad, err));
     if (!row) return HR_OK;
+    if (row->device) HR_TRY(hr_device_row_await(row, iter->plan, err));
     iter->tally.rows += row->item.own.count;
     for (const hr_bad_row *bad = row->bad; bad; bad = bad->next) {
         HR_TRY(hr_bad_tally_add(&iter->tally, bad, iter->plan->epoch_samples, iter->plan, err));

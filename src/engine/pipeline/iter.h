@@ -18,6 +18,7 @@ struct hr_iter {
     json_t *summary; /* of the pipeline and its data, once a state has needed it */
 };
 
+/* For rows that stay on the host. */
 HR_MUST_USE hr_status hr_iter_open_with(const hr_pipeline *pipeline, const hr_run_options *options,
                                         hr_plan_scope scope, hr_hooks hooks, hr_iter **out, hr_error *err);
 

@@ -25,7 +25,7 @@ extern const char *const hr_device_names[];
      .doc = "Worker threads. By default one for each core that affinity and control groups allow, and " \
             "more while they wait for storage."}, \
     {HR_PARAM(hr_run_options, device, CHOICE), .fallback = "\"cpu\"", .choices = hr_device_names, \
-     .doc = "Where the batches go. Only the CPU is implemented."}, \
+     .doc = "Where the batches go. With \"cuda\", the GPU also decodes the JPEGs that it can."}, \
     {HR_PARAM(hr_run_options, seek_index, BOOL), .fallback = "true", \
      .doc = "Whether the JPEG seek index is used, or made. It never changes the output."}, \
     {HR_PARAM(hr_run_options, fuse, BOOL), .fallback = "true", \

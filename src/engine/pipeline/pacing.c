@@ -35,7 +35,8 @@ static void adjust(hr_pacing *pacing) {
 static void set_least_depth(hr_pacing *pacing) {
     size_t to_keep_busy = HR_CEIL_DIV(SAMPLES_A_THREAD * pacing->threads, pacing->item_samples);
     size_t depth = HR_MAX(to_keep_busy, pacing->tuned_depth);
-    pacing->least_depth = pacing->fixed_depth ? pacing->fixed_depth : HR_CLAMP(depth, 2, HR_DEEPEST_PREFETCH);
+    pacing->least_depth =
+        pacing->fixed_depth ? pacing->fixed_depth : HR_CLAMP(depth, pacing->shallowest, HR_DEEPEST_PREFETCH);
     adjust(pacing);
 }
 
@@ -44,6 +45,7 @@ void hr_pacing_init(hr_pacing *pacing, const hr_row_plan *plan, size_t row_bytes
         .threads = (size_t)plan->options.threads,
         .item_samples = HR_MAX(plan->largest_work, 1),
         .fixed_depth = plan->prefetch,
+        .shallowest = plan->options.device == HR_DEVICE_CUDA ? 3 : 2,
         .budget = &plan->memory->budget,
         .row_bytes = row_bytes,
         .streamed_bytes = &plan->memory->streamed_bytes,

@@ -8,6 +8,7 @@ enum { HR_LONGEST_RUN_ITEMS = 256 };
 
 typedef struct {
     size_t threads, item_samples, fixed_depth;
+    size_t shallowest; /* one output ready and one under way; and with a GPU, one that it is working on */
     double sample_seconds, item_bytes; /* moving averages; 0 until the first measurement */
 
     hr_budget *budget;

@@ -1,5 +1,6 @@
 /* Functions of whole batches, or of groups of their rows. */
 #include "dataset/sample.h"
+#include "engine/pipeline/device/device_row.h"
 #include "engine/pipeline/finish.h"
 
 #include <string.h>
@@ -72,9 +73,15 @@ static hr_status call_on_group(const batch_call *call, hr_slot_range rows, size_
     hr_position position = {row->item.first.epoch, row->item.first.index + slot};
     hr_rng rng = hr_draws(&call->value->key, call->evaluator->plan->seed, position);
     if (function->params->random) sample.rng = &rng;
+    const hr_gpu_recipe *recipe = call->evaluator->plan->slots[call->value->slot].recipe;
+    hr_mixture drawn;
+    sample.work->deferred_mixture = recipe ? &drawn : NULL;
     hr_status status = function->transform(function->context, call->inputs, &sample, &sample.cause);
+    sample.work->deferred_mixture = NULL;
     HR_TRY(hr_sample_finish(&sample, status, err));
-    for (size_t i = 0; i < function->outputs.column_count; i++) HR_TRY(store(call, i, rows, err));
+    if (recipe) HR_TRY(hr_device_row_mix(row, recipe, rows, &drawn, call->is_filler, err));
+    for (size_t i = recipe ? 1 : 0; i < function->outputs.column_count; i++)
+        HR_TRY(store(call, i, rows, err));
     return HR_OK;
 }
 

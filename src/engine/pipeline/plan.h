@@ -18,7 +18,9 @@ typedef enum {
 typedef struct {
     hr_column column; /* of one sample, after padding */
     const hr_value *value;
-    const hr_padding *padding; /* or NULL */
+    const hr_padding *padding;   /* or NULL */
+    const hr_gpu_recipe *recipe; /* if the GPU makes it */
+    const char *obstacle;        /* why the GPU does not decode it, if it was asked to */
 } hr_slot;
 
 /* The part of a plan that changes while it runs. */
@@ -49,9 +51,11 @@ typedef struct {
     hr_slot *slots;   /* the schema's columns, then what only per-batch functions read or write */
     size_t slot_count;
     hr_value_list batch_functions; /* the first output of each, in order */
-    const bool *demand;            /* see hr_evaluator */
-    bool locates_pictures;         /* a decoder may be pointed at a file */
-    bool pads_to_longest;          /* a batch's shape depends on all of its rows, on every rank */
+    hr_gpu_recipe **recipes;
+    size_t recipe_count;
+    const bool *demand;    /* see hr_evaluator */
+    bool locates_pictures; /* a decoder may be pointed at a file */
+    bool pads_to_longest;  /* a batch's shape depends on all of its rows, on every rank */
 
     size_t largest_item;    /* the most samples that one output holds */
     size_t largest_work;    /* the most that are evaluated for one */

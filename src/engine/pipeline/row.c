@@ -1,12 +1,14 @@
 #include "engine/pipeline/row.h"
 
+#include "engine/pipeline/device/device_row.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-typedef enum { FIXED, LOOSE, PER_BATCH } storage;
+typedef enum { FIXED, LOOSE, ELSEWHERE /* made by the GPU, or from a whole batch */ } storage;
 
 typedef struct {
     hr_column column; /* without its name */
@@ -23,6 +25,7 @@ struct hr_row_pool {
     bool pads;
     slot_layout *layouts;
     size_t slot_count, largest_item, fixed_bytes, loose_count;
+    hr_gpu *gpu; /* or NULL */
 
     pthread_mutex_t lock; /* guards what follows */
     hr_row *free_rows;
@@ -34,8 +37,8 @@ static hr_status lay_out_slot(hr_row_pool *pool, const hr_slot *slot, slot_layou
     const hr_column *column = &slot->column;
     layout->column = (hr_column){NULL, column->dtype, column->shape};
     pool->pads |= slot->padding != NULL;
-    if (slot->value->kind == &hr_value_per_batch) {
-        layout->kind = PER_BATCH;
+    if (slot->value->kind == &hr_value_per_batch || slot->recipe) {
+        layout->kind = ELSEWHERE;
         return HR_OK;
     }
     if (slot->padding || hr_dtype_is_span(column->dtype) || !hr_shape_is_known(&column->shape)) {
@@ -64,7 +67,7 @@ static hr_status lay_out(hr_row_pool *pool, const hr_row_plan *plan, hr_error *e
     if (!pool->layouts) return hr_fail_memory(err);
     for (size_t i = 0; i < pool->slot_count; i++)
         HR_TRY(lay_out_slot(pool, &plan->slots[i], &pool->layouts[i], err));
-    return HR_OK;
+    return plan->options.device == HR_DEVICE_CUDA ? hr_gpu_open(plan, &pool->gpu, err) : HR_OK;
 }
 
 hr_status hr_row_pool_create(const hr_row_plan *plan, hr_row_pool **out, hr_error *err) {
@@ -85,12 +88,16 @@ static void destroy_row(hr_row *row) {
     free(row->notes);
     free(row->longest);
     free(row->is_gap);
-    free(row->fixed);
+    if (row->device)
+        hr_device_row_destroy(row->device);
+    else
+        free(row->fixed);
     free(row);
 }
 
 static void destroy_pool(hr_row_pool *pool) {
     pthread_mutex_destroy(&pool->lock);
+    hr_gpu_release(pool->gpu);
     hr_arena_free(&pool->arena);
     free(pool);
 }
@@ -115,6 +122,7 @@ void hr_row_free(hr_row *row) {
     hr_row_pool *pool = row->pool;
     hr_ticket_release(row->item.ticket);
     hr_bad_rows_free(row->bad);
+    if (row->device) hr_device_row_hand_back(row);
     pthread_mutex_lock(&pool->lock);
     bool is_kept = !pool->released;
     bool is_last = --pool->rows_out == 0 && pool->released;
@@ -135,44 +143,56 @@ static uint8_t *allocate_fixed(size_t size) {
     return memory;
 }
 
-static hr_row *create_row(hr_row_pool *pool) {
+static hr_status allocate_row(hr_row_pool *pool, hr_row *row, hr_error *err) {
     size_t slots = pool->slot_count;
-    hr_row *row = calloc(1, sizeof *row);
-    if (!row) return NULL;
     row->pool = pool;
     pthread_mutex_init(&row->lock, NULL);
-    row->values = calloc(slots + pool->loose_count, sizeof *row->values);
+    row->shown = row->values = calloc(slots + pool->loose_count, sizeof *row->values);
     row->notes = calloc(slots, sizeof *row->notes);
     row->longest = calloc(slots, sizeof *row->longest);
     row->is_gap = calloc(pool->largest_item + 1, sizeof *row->is_gap);
-    row->fixed = allocate_fixed(pool->fixed_bytes);
-    if (!row->values || !row->notes || !row->longest || !row->is_gap || !row->fixed) {
-        destroy_row(row);
-        return NULL;
-    }
+    if (pool->gpu)
+        HR_TRY(hr_device_row_create(pool->gpu, row, pool->fixed_bytes, err));
+    else
+        row->fixed = allocate_fixed(pool->fixed_bytes);
+    if (!row->values || !row->notes || !row->longest || !row->is_gap || !row->fixed)
+        return hr_fail(err, HR_ERR_MEMORY, "out of memory for a batch of %zu bytes", pool->fixed_bytes);
     row->loose = row->values + slots;
     for (size_t i = 0; i < slots; i++) {
         const hr_column *column = &pool->layouts[i].column;
         hr_shape shape = pool->batched ? hr_shape_prepend(&column->shape, 0) : column->shape;
         row->values[i] = (hr_tensor){column->dtype, shape, hr_row_place(row, i, 0)};
     }
-    return row;
+    return HR_OK;
+}
+
+static hr_status create_row(hr_row_pool *pool, hr_row **out, hr_error *err) {
+    hr_row *row = calloc(1, sizeof *row);
+    if (!row) return hr_fail_memory(err);
+    hr_status status = allocate_row(pool, row, err);
+    if (status == HR_OK)
+        *out = row;
+    else
+        destroy_row(row);
+    return status;
 }
 
 size_t hr_row_pool_row_bytes(const hr_row_pool *pool) {
-    return pool->fixed_bytes + (pool->slot_count + pool->loose_count) * sizeof(hr_tensor);
+    size_t on_gpu = pool->gpu ? hr_gpu_row_bytes(pool->gpu) : 0;
+    return pool->fixed_bytes + on_gpu + (pool->slot_count + pool->loose_count) * sizeof(hr_tensor);
 }
 
 hr_status hr_row_take(hr_row_pool *pool, const hr_item *item, hr_row **out, hr_error *err) {
     pthread_mutex_lock(&pool->lock);
-    hr_row *row = pool->free_rows ? pool->free_rows : create_row(pool);
+    hr_row *row = pool->free_rows;
+    hr_status status = row ? HR_OK : create_row(pool, &row, err);
     if (row) {
         pool->free_rows = row->next_free;
         pool->rows_out++;
     }
     pthread_mutex_unlock(&pool->lock);
     *out = row;
-    if (!row) return hr_fail(err, HR_ERR_MEMORY, "out of memory for a batch of %zu bytes", pool->fixed_bytes);
+    if (!row) return status;
     hr_arena_reset(&row->arena);
     row->item = *item;
     row->bad = NULL;
@@ -242,11 +262,11 @@ size_t hr_row_bytes(const hr_row *row) {
 
 const hr_tensor *hr_row_get(const hr_row *row, const char *column) {
     int found = hr_schema_find(&row->pool->schema, column);
-    return found < 0 ? NULL : &row->values[found];
+    return found < 0 ? NULL : &row->shown[found];
 }
 
 const hr_tensor *hr_row_at(const hr_row *row, size_t column) {
-    return column < row->pool->schema.column_count ? &row->values[column] : NULL;
+    return column < row->pool->schema.column_count ? &row->shown[column] : NULL;
 }
 
 size_t hr_row_samples(const hr_row *row) {

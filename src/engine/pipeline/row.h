@@ -8,6 +8,8 @@
 #include <pthread.h>
 
 typedef struct hr_row_pool hr_row_pool;
+typedef struct hr_gpu hr_gpu;
+typedef struct hr_device_row hr_device_row;
 
 /* A slot of numbers of one known shape has its place in `fixed` from the start. Any other is loose: each
  * sample's value is copied to `arena`, and they are stacked when the last is in. Samples are numbered from
@@ -25,6 +27,8 @@ struct hr_row {
     bool *is_gap;          /* by sample: it was bad, and nothing took its place */
     uint8_t *fixed;
     hr_lookahead ahead;
+    hr_device_row *device;  /* NULL unless the row goes to the GPU */
+    const hr_tensor *shown; /* by column: `values`, or their copies on the GPU */
 
     pthread_mutex_t lock; /* guards `longest` and what follows */
     hr_arena arena;

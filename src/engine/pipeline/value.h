@@ -11,6 +11,7 @@
 #include "transforms/vision/followers.h"
 
 typedef struct hr_evaluator hr_evaluator;
+typedef struct hr_gpu_recipe hr_gpu_recipe;
 
 typedef struct {
     const char *name;
@@ -45,10 +46,11 @@ struct hr_value {
     const hr_node *node;
     size_t index;
     const void *detail;
-    hr_chain chain;            /* of a transformed value */
-    const hr_value *moves;     /* made with it, if other columns follow it */
-    hr_draw_key key;           /* of a function's draws */
-    const hr_padding *padding; /* if the batch stage pads it */
+    hr_chain chain;              /* of a transformed value */
+    const hr_value *moves;       /* made with it, if other columns follow it */
+    hr_draw_key key;             /* of a function's draws */
+    const hr_padding *padding;   /* if the batch stage pads it */
+    const hr_gpu_recipe *recipe; /* if the GPU makes it */
 
     hr_digest definition; /* of what it does to its inputs */
     bool is_random;       /* it, or an input, draws random numbers */

@@ -1,5 +1,6 @@
 #include "engine/pipeline/worker.h"
 
+#include "engine/pipeline/device/device_row.h"
 #include "engine/pipeline/finish.h"
 
 /* Where a sample goes. One of another rank is evaluated only for its shape. */
@@ -31,6 +32,7 @@ static hr_status write_slot(hr_worker *worker, const target *to, size_t index, h
         HR_TRY(hr_blame(evaluator, slot->value,
                         hr_item_check_fits(evaluator->plan, &to->row->item, slot->padding, value, err), err));
     if (!to->is_own) return HR_OK;
+    if (slot->recipe) return hr_device_row_put(to->row->device, slot->recipe, to->sample, value, err);
     return worker->hooks.note ? note_and_put(worker, to, index, *value, err)
                               : hr_row_put(to->row, index, to->sample, value, err);
 }
@@ -42,7 +44,11 @@ static hr_status write_sample(hr_worker *worker, const target *to, const hr_samp
     if (atomic_load_explicit(worker->stop, memory_order_relaxed))
         return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
     hr_evaluator_begin_sample(evaluator, *sample);
-    if (to->is_own) hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
+    if (to->is_own) {
+        hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
+        evaluator->device_row = to->row->device;
+        evaluator->device_sample = to->sample;
+    }
     /* Where a bad row is left out, its shape must be too, and any of its columns may be the bad one. */
     bool needs_all = to->is_own || plan->policy.on_error != HR_ON_ERROR_FAIL;
     for (size_t i = 0; i < plan->slot_count; i++)
@@ -113,6 +119,7 @@ hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t co
     hr_meter_begin(&worker->evaluator.meter, HR_UNIT_OUTPUT, NULL);
     HR_TRY(hr_row_finish(row, &worker->evaluator, failed, err));
     HR_TRY(hr_row_call_functions(row, &worker->evaluator, err));
+    if (row->device) HR_TRY(hr_device_row_submit(row, worker->evaluator.plan, err));
     hr_ticket_release(row->item.ticket);
     row->item.ticket = NULL;
     *finished = true;

@@ -73,30 +73,30 @@ HR_PORTABLE hr_huffman_symbol hr_gpu_read_symbol(hr_gpu_reader *reader, hr_gpu_t
 
 /* One thread's 64 coefficients, which lie between those of its neighbours. */
 typedef struct {
-    int16_t *coefficients;
+    int16_t *values;
     size_t step;
-} hr_gpu_block;
+} hr_gpu_coefficients;
 
 HR_PORTABLE void hr_gpu_read_block(hr_gpu_reader *reader, hr_gpu_table dc_table, hr_gpu_table ac_table,
-                                   int16_t *dc, hr_gpu_block block) {
+                                   int16_t *dc, hr_gpu_coefficients block) {
     HR_UNROLL_ON_GPU
-    for (int i = 1; i < 64; i++) block.coefficients[i * block.step] = 0;
+    for (int i = 1; i < 64; i++) block.values[i * block.step] = 0;
     int value;
     hr_gpu_read_symbol(reader, dc_table, &value);
-    block.coefficients[0] = *dc = (int16_t)(*dc + value);
+    block.values[0] = *dc = (int16_t)(*dc + value);
     for (int position = 0; position < 63;) {
         hr_huffman_symbol symbol = hr_gpu_read_symbol(reader, ac_table, &value);
         position = symbol.ends_block ? 63 : position + symbol.advance; /* an end has the value 0 */
         reader->failed |= position > 63;
-        block.coefficients[(position & 63) * block.step] = (int16_t)value;
+        block.values[(position & 63) * block.step] = (int16_t)value;
     }
 }
 
 /* `out` and `stride` are multiples of 8, so that a row is one store. */
-HR_PORTABLE void hr_gpu_store_block(uint8_t *out, size_t stride, hr_gpu_block block,
+HR_PORTABLE void hr_gpu_store_block(uint8_t *out, size_t stride, hr_gpu_coefficients block,
                                     const int16_t *quantiser) {
     uint8_t samples[64];
-    hr_idct_block(samples, 8, block.coefficients, block.step, quantiser);
+    hr_idct_block(samples, 8, block.values, block.step, quantiser);
     HR_UNROLL_ON_GPU
     for (int y = 0; y < 8; y++) {
         uint64_t row = 0;
@@ -108,7 +108,7 @@ HR_PORTABLE void hr_gpu_store_block(uint8_t *out, size_t stride, hr_gpu_block bl
 
 /* `x` and `y` count MCUs from the region's corner. One that lies beside the region is only read. */
 HR_PORTABLE void hr_gpu_decode_mcu(const hr_gpu_jpeg *jpeg, uint8_t *scratch, hr_gpu_reader *reader,
-                                   int16_t dc[3], int x, int y, hr_gpu_block block) {
+                                   int16_t dc[3], int x, int y, hr_gpu_coefficients block) {
     bool is_wanted = x >= 0 && x < jpeg->region.width;
     for (int i = 0; i < jpeg->component_count; i++) {
         const hr_gpu_component *component = &jpeg->components[i];
@@ -137,7 +137,7 @@ HR_PORTABLE bool hr_gpu_reader_arrived(const hr_gpu_reader *reader, uint32_t end
 
 /* Returns false if the bytes are not what the points were made from. */
 HR_PORTABLE bool hr_gpu_decode_segment(const hr_gpu_jpeg *jpeg, uint8_t *scratch, int segment,
-                                       hr_gpu_block block) {
+                                       hr_gpu_coefficients block) {
     int y = segment / jpeg->segments_a_row;
     if (y >= jpeg->region.height) return true;
     const hr_gpu_point *point = jpeg->points + segment + y;

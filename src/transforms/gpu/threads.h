@@ -28,7 +28,7 @@ HR_PORTABLE void hr_gpu_make_tables(const hr_gpu_pass *pass, uint32_t index, int
 }
 
 /* An item is a segment. */
-HR_PORTABLE void hr_gpu_decode(const hr_gpu_pass *pass, uint32_t index, int item, hr_gpu_block block) {
+HR_PORTABLE void hr_gpu_decode(const hr_gpu_pass *pass, uint32_t index, int item, hr_gpu_coefficients block) {
     const hr_gpu_picture *picture = &pass->pictures[index];
     if (picture->kind != HR_GPU_DECODED) return;
     if (!hr_gpu_decode_segment(&picture->jpeg, pass->scratch + picture->scratch, item, block))

@@ -4,7 +4,7 @@ import operator
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch.utils import data
@@ -50,6 +50,7 @@ class DataLoader:
         tuples: Gives a pipeline's columns in order, not by name.
         rank: With `world`, replaces what `torch.distributed` says.
         world: The number of ranks. 1 gives this process every row.
+        device: With "cuda", a pipeline's batches arrive on the current GPU, which also decodes their JPEGs.
 
     Attributes:
         is_filler: Whether the latest batch is only a copy of a row that comes elsewhere. A rank gets one when
@@ -79,6 +80,7 @@ class DataLoader:
         tuples: bool = False,
         rank: int | None = None,
         world: int | None = None,
+        device: Literal["cpu", "cuda"] = "cpu",
     ) -> None:
         self.dataset, self.batch_size, self.drop_last = dataset, batch_size, drop_last
         self.sampler, self.generator, self.collate_fn = sampler, generator, collate_fn
@@ -100,8 +102,9 @@ class DataLoader:
         self._steps: PipelineSteps | MapSteps | IterableSteps
         if isinstance(dataset, Pipeline):
             _refuse("a pipeline, whose workers are the library's threads", **process_options)
-            self._steps = self._pipeline_steps(dataset, prefetch_factor)
+            self._steps = self._pipeline_steps(dataset, prefetch_factor, device)
         else:
+            _refuse("a Dataset, whose batches PyTorch makes on the host", device=device != "cpu")
             self._steps = self._dataset_steps(
                 num_workers=num_workers,
                 pin_memory=pin_memory,
@@ -133,7 +136,9 @@ class DataLoader:
     def _index_batches(self) -> Pipeline:
         return self._batched(_sources.range(len(self.dataset)))
 
-    def _pipeline_steps(self, pipeline: Pipeline, prefetch_factor: int | None) -> PipelineSteps:
+    def _pipeline_steps(
+        self, pipeline: Pipeline, prefetch_factor: int | None, device: Literal["cpu", "cuda"]
+    ) -> PipelineSteps:
         _refuse(
             "a pipeline, which collates by itself; use padded_batch(), or map() after a batch stage",
             collate_fn=self.collate_fn not in (None, data.default_collate),
@@ -153,10 +158,11 @@ class DataLoader:
             )
         if prefetch_factor is not None:
             batches = batches.prefetch(prefetch_factor * max(self.num_workers, 1))
-        self._pins = self.pin_memory and torch.accelerator.is_available()
-        if self.pin_memory and not self._pins:
+        wants_pins = self.pin_memory and device == "cpu"
+        self._pins = wants_pins and torch.accelerator.is_available()
+        if wants_pins and not self._pins:
             warnings.warn('there is no accelerator, so "pin_memory" pins nothing', stacklevel=3)
-        steps = PipelineSteps(batches, self._ranks, self.num_workers or None)
+        steps = PipelineSteps(batches, self._ranks, self.num_workers or None, device)
         _ = steps.loader.columns  # opens it, so that a mistake is raised here
         return steps
 

@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 
 from .._errors import DataError
+from .._gpu_arrays import converter_on
 from .._pipeline import Pipeline
 from .._run import Place, Run
-from .._values import converter_for
 from ._order import Ranks
 
 
@@ -31,8 +31,13 @@ def _first_row(batch: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class PipelineSteps:
-    def __init__(self, batches: Pipeline, ranks: Ranks, threads: int | None) -> None:
-        self.loader = batches.loader(arrays="torch", rank=ranks.rank, world=ranks.world, threads=threads)
+    def __init__(
+        self, batches: Pipeline, ranks: Ranks, threads: int | None, device: Literal["cpu", "cuda"]
+    ) -> None:
+        self.loader = batches.loader(
+            arrays="torch", rank=ranks.rank, world=ranks.world, threads=threads, device=device
+        )
+        self._device = device
         self._description = batches._description
         self._world = ranks.world
         self._fillers: dict[int, dict[str, Any]] = {}  # that of the latest epoch to need one
@@ -40,9 +45,9 @@ class PipelineSteps:
     def _find_filler(self, epoch: int) -> dict[str, Any]:
         """A row from the epoch's start, which even a stream reaches at once, and which a resume does not
         change. The last rank comes first because its slice is empty only through bad rows."""
-        convert = converter_for("torch")
+        convert = converter_on(self._device, "torch")
         for rank in reversed(range(self._world)):
-            options = {"rank": rank, "world": self._world, "threads": 1}
+            options = {"rank": rank, "world": self._world, "threads": 1, "device": self._device}
             with Run(self._description, options, is_probe=True) as run:
                 run.go(Place(epoch))
                 while (values := run.next()) is not None:

@@ -1,5 +1,6 @@
 /* A plan's life, and the last step of planning: laying out its outputs. */
 #include "core/cpu.h"
+#include "engine/pipeline/device/recipe.h"
 #include "engine/pipeline/planning/planner.h"
 
 #include <stdlib.h>
@@ -18,7 +19,8 @@ static void add_slot(hr_row_plan *plan, hr_value *value, const char *name) {
     if (has_slot(plan, value)) return;
     hr_shape shape = value->padding ? value->padding->shape : value->column.shape;
     value->slot = plan->slot_count++;
-    plan->slots[value->slot] = (hr_slot){{name, value->column.dtype, shape}, value, value->padding};
+    plan->slots[value->slot] =
+        (hr_slot){{name, value->column.dtype, shape}, value, value->padding, NULL, NULL};
 }
 
 static hr_status list_slots(hr_row_plan *plan, const hr_table *table, hr_error *err) {
@@ -95,20 +97,20 @@ static hr_status finish(hr_row_plan *plan, const hr_table *table, hr_error *err)
     HR_TRY(list_slots(plan, table, err));
     HR_TRY(list_batch_functions(plan, err));
     HR_TRY(size_outputs(plan, err));
+    HR_TRY(hr_plan_demand(plan, err));
+    if (plan->options.device == HR_DEVICE_CUDA) HR_TRY(hr_plan_gpu_recipes(plan, err));
     for (const hr_slot *slot = plan->slots; slot < plan->slots + plan->slot_count; slot++) {
         size_t bytes;
-        if (!slot->padding && hr_shape_bytes(&slot->column.shape, slot->column.dtype, &bytes) &&
+        if (!slot->padding && !slot->recipe &&
+            hr_shape_bytes(&slot->column.shape, slot->column.dtype, &bytes) &&
             bytes > largest_cached_output / HR_MAX(plan->largest_item, 1))
             bypass_cache(plan->values[slot->value->id]);
     }
-    return hr_plan_demand(plan, err);
+    return HR_OK;
 }
 
 static hr_status settle_options(hr_row_plan *plan, hr_error *err) {
     hr_run_options *options = &plan->options;
-    if (options->device != HR_DEVICE_CPU)
-        return hr_fail(err, HR_ERR_UNSUPPORTED,
-                       "the device \"cuda\" is not available: this build has no CUDA plug-in");
     if (options->threads == 0) options->threads = hr_cpu_count();
     if (options->world == 0) options->world = 1;
     bool lists_bad_rows = options->bad_rows != NULL;

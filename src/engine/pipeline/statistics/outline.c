@@ -1,4 +1,5 @@
 /* A plan as its user should see it: the order of the rows, and how each column is made. */
+#include "engine/pipeline/device/recipe.h"
 #include "engine/pipeline/statistics/report.h"
 
 #include <string.h>
@@ -113,9 +114,12 @@ json_t *hr_report_plan(hr_period *period) {
     json_t *order = json_array(), *columns = json_array();
     for (size_t i = 0; i < plan->node_count; i++)
         hr_append_or_drop(&order, describe_node(&to, plan->nodes[i]));
-    for (size_t i = 0; i < plan->schema.column_count; i++)
-        hr_append_or_drop(&columns,
-                          json_pack("{s:o, s:o}", "name", hr_json_text(plan->schema.columns[i].name), "steps",
-                                    steps_behind(&to, plan->slots[i].value)));
+    for (size_t i = 0; i < plan->schema.column_count; i++) {
+        json_t *column = json_pack("{s:o, s:o}", "name", hr_json_text(plan->schema.columns[i].name), "steps",
+                                   steps_behind(&to, plan->slots[i].value));
+        if (plan->options.device == HR_DEVICE_CUDA)
+            hr_set_or_drop(&column, "cuda", hr_describe_route(&plan->slots[i]));
+        hr_append_or_drop(&columns, column);
+    }
     return json_pack("{s:o, s:o}", "order", order, "columns", columns);
 }

@@ -1,11 +1,15 @@
-#include "engine/pipeline/evaluator.h"
+#include "engine/pipeline/device/device_row.h"
 
 static hr_status apply_chain(hr_evaluator *evaluator, const hr_value *value, hr_encoded *located, void *into,
                              hr_error *err) {
     hr_move_log log = {0};
-    hr_chain_context context = {evaluator->plan->seed, evaluator->place.at, &evaluator->work, located,
-                                value->moves ? &log : NULL};
-    hr_status status = hr_chain_apply(&value->chain, &context, &evaluator->values[value->id], into, err);
+    hr_chain_context context = {evaluator->plan->seed,      evaluator->place.at,
+                                &evaluator->work,           located,
+                                value->moves ? &log : NULL, NULL};
+    hr_status status =
+        value->recipe && evaluator->device_row
+            ? hr_device_row_transform(evaluator, value, &context, err)
+            : hr_chain_apply(&value->chain, &context, &evaluator->values[value->id], into, err);
     if (status != HR_OK) return hr_blame(evaluator, value, status, err);
     if (value->moves) {
         evaluator->values[value->moves->id] = hr_tensor_of_moves(log);
