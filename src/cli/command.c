@@ -20,6 +20,16 @@ void set_message(hr_error *err, const char *format, ...) {
     va_end(args);
 }
 
+void suggest_force(hr_error *err) {
+    hr_error cause = *err;
+    if (!strstr(cause.message, "not a file")) set_message(err, "%.1000s; --force replaces it", cause.message);
+}
+
+const char *word_within_group(const command *chosen) {
+    const char *space = strchr(chosen->name, ' ');
+    return space ? space + 1 : NULL;
+}
+
 /* Reads digits up to `end`, and returns what follows that; NULL if the text is anything else. */
 static const char *parse_count(const char *text, char end, int64_t *out) {
     char *rest;
@@ -39,6 +49,25 @@ static hr_status parse_names(const flag *spec, char *text, hr_arg *out, hr_error
     return HR_OK;
 }
 
+static hr_status parse_counts(const flag *spec, const char *text, hr_arg *out, hr_error *err) {
+    double *counts = calloc(strlen(text) + 1, sizeof *counts);
+    if (!counts) return fail(err, HR_ERR_MEMORY, "out of memory");
+    *out = hr_numbers(spec->name, counts, 0);
+    for (const char *rest = text; rest;) {
+        int64_t count;
+        bool is_last = !strchr(rest, ',');
+        rest = parse_count(rest, is_last ? '\0' : ',', &count);
+        counts[out->integer++] = (double)count;
+        if (rest && is_last) return HR_OK;
+    }
+    return fail(err, HR_ERR_INVALID, "--%s takes whole numbers with commas between, not \"%s\"", spec->name,
+                text);
+}
+
+static void free_value(const hr_arg *value) {
+    if (value->kind == HR_ARG_TEXTS || value->kind == HR_ARG_NUMBERS) free((void *)value->pointer);
+}
+
 static hr_status parse_value(const flag *spec, char *text, hr_arg *out, int64_t *world, hr_error *err) {
     const char *rest;
     char *end;
@@ -51,6 +80,7 @@ static hr_status parse_value(const flag *spec, char *text, hr_arg *out, int64_t 
         /* An unset shell variable must not turn --npy into the root folder. */
         return text[0] ? HR_OK : fail(err, HR_ERR_INVALID, "--%s needs a value", spec->name);
     case FLAG_NAMES: return parse_names(spec, text, out, err);
+    case FLAG_COUNTS: return parse_counts(spec, text, out, err);
     case FLAG_COUNT:
         if (parse_count(text, '\0', &out->integer)) return HR_OK;
         return fail(err, HR_ERR_INVALID, "--%s takes a whole number, not \"%s\"", spec->name, text);
@@ -113,7 +143,7 @@ hr_status parse_arguments(const command *chosen, int argc, char **argv, argument
         /* Abbreviations are refused, because a later flag could change what one means. */
         if (strcspn(argv[word] + 2, "=") != strlen(spec->name))
             return refuse_flag(chosen, '?', argv[word], err);
-        if (value->kind == HR_ARG_TEXTS) free((void *)value->pointer);
+        free_value(value);
         hr_status status = parse_value(spec, optarg, value, &world, err);
         if (status != HR_OK) return status;
     }
@@ -126,8 +156,7 @@ hr_status parse_arguments(const command *chosen, int argc, char **argv, argument
 }
 
 void free_arguments(arguments *args) {
-    for (size_t i = 0; i < MOST_FLAGS; i++)
-        if (args->values[i].kind == HR_ARG_TEXTS) free((void *)args->values[i].pointer);
+    for (size_t i = 0; i < MOST_FLAGS; i++) free_value(&args->values[i]);
 }
 
 const hr_arg *flag_value(const arguments *args, const char *name) {

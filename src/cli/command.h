@@ -14,8 +14,9 @@ typedef enum {
     FLAG_COUNT,  /* a whole number from 0 */
     FLAG_NUMBER, /* a number above 0 */
     FLAG_TEXT,
-    FLAG_NAMES, /* separated by commas */
-    FLAG_SHARD, /* RANK/WORLD; sets the options "rank" and "world" */
+    FLAG_NAMES,  /* separated by commas */
+    FLAG_COUNTS, /* likewise */
+    FLAG_SHARD,  /* RANK/WORLD; sets the options "rank" and "world" */
 } flag_kind;
 
 typedef struct {
@@ -39,10 +40,12 @@ typedef struct {
 #define BAD_ROWS_FLAG {"bad-rows", FLAG_TEXT, "FILE", "bad_rows", "Adds a line of JSON to this file for each row that is skipped or replaced."}
 /* clang-format on */
 
+#define MODEL_GROUP "model"
+
 typedef struct arguments arguments;
 
 typedef struct {
-    const char *name;
+    const char *name;     /* one word, or MODEL_GROUP and another */
     const char *operands; /* for help: "INPUT OUT.mindrecord" */
     int least_operands, most_operands;
     const char *doc;
@@ -63,6 +66,9 @@ extern const command *const commands[];
 extern const size_t command_count;
 
 const command *find_command(const char *name);
+
+/* The second word of its name; NULL if it has one. */
+const char *word_within_group(const command *chosen);
 
 /* The name and the operands: "cat INPUT". */
 typedef struct {
@@ -86,6 +92,7 @@ hr_status open_input(const arguments *args, hr_iter **out, hr_error *err);
 void print_command_help(const command *chosen);
 
 void set_message(hr_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void suggest_force(hr_error *err); /* after HR_ERR_EXISTS */
 #define fail(err, status, ...) (set_message(err, __VA_ARGS__), (status))
 
 #endif

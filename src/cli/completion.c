@@ -20,8 +20,12 @@ static void print_choices(const flag *spec) {
     for (const char *next = spec->placeholder; *next; next++) putchar(*next == '|' ? ' ' : *next);
 }
 
+static const char group_doc[] = "Converts, examines or compresses a model file.";
+
 static void print_command_names(void) {
-    for (size_t i = 0; i < command_count; i++) printf("%s%s", i ? " " : "", commands[i]->name);
+    for (size_t i = 0; i < command_count; i++)
+        if (!word_within_group(commands[i])) printf("%s ", commands[i]->name);
+    fputs(MODEL_GROUP, stdout);
 }
 
 static bool takes_topic(const command *chosen) {
@@ -72,10 +76,15 @@ static void print_bash(const json_t *catalog) {
     puts("_headrace() {\n"
          "    local command=${COMP_WORDS[1]} current=$2 previous=$3 words=\n"
          "    ((COMP_CWORD > 1)) || command=\n"
+         "    [[ $command != " MODEL_GROUP " ]] || ((COMP_CWORD == 2)) || command+=\" ${COMP_WORDS[2]}\"\n"
          "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
          "    case \"$command $previous ${current:0:1}\" in");
     fputs("    ' '*) words='--help --version ", stdout);
     print_command_names();
+    puts("' ;;");
+    fputs("    '" MODEL_GROUP " " MODEL_GROUP " '*) words='--help", stdout);
+    for (size_t i = 0; i < command_count; i++)
+        if (word_within_group(commands[i])) printf(" %s", word_within_group(commands[i]));
     puts("' ;;");
     for (size_t i = 0; i < command_count; i++) print_bash_cases(commands[i], catalog);
     puts("    *) return ;;\n"
@@ -104,7 +113,7 @@ static void print_zsh_flag(const flag *spec) {
 }
 
 static void print_zsh_case(const command *chosen, const json_t *catalog) {
-    printf("    %s) _arguments --help \\\n", chosen->name);
+    printf("    '%s') _arguments --help \\\n", chosen->name);
     for (size_t i = 0; i < chosen->flag_count; i++) print_zsh_flag(&chosen->flags[i]);
     if (takes_topic(chosen)) {
         fputs("        ':name:(", stdout);
@@ -115,10 +124,14 @@ static void print_zsh_case(const command *chosen, const json_t *catalog) {
     }
 }
 
-static void print_zsh(const json_t *catalog) {
-    puts("#compdef headrace\n\n_headrace() {\n    local -a described=(");
+/* Offers the first words of commands, or those within the group; past that word, steps over it. */
+static void print_zsh_word(bool is_within_group) {
+    puts("    described=(");
+    if (!is_within_group) printf("        '" MODEL_GROUP ":%s'\n", group_doc);
     for (size_t i = 0; i < command_count; i++) {
-        printf("        '%s:", commands[i]->name);
+        const char *within = word_within_group(commands[i]);
+        if (is_within_group != (within != NULL)) continue;
+        printf("        '%s:", within ? within : commands[i]->name);
         print_escaped(commands[i]->doc, "\\");
         puts("'");
     }
@@ -129,7 +142,15 @@ static void print_zsh(const json_t *catalog) {
          "    fi\n"
          "    shift words\n"
          "    ((CURRENT--))\n"
-         "    case $words[1] in");
+         "    name+=${name:+ }$words[1]");
+}
+
+static void print_zsh(const json_t *catalog) {
+    puts("#compdef headrace\n\n_headrace() {\n    local name=\n    local -a described");
+    print_zsh_word(false);
+    puts("    if [[ $name == " MODEL_GROUP " ]]; then");
+    print_zsh_word(true);
+    puts("    fi\n    case $name in");
     for (size_t i = 0; i < command_count; i++) print_zsh_case(commands[i], catalog);
     puts("    esac\n"
          "}\n\n"
@@ -144,7 +165,9 @@ static void print_fish_doc(const char *doc) {
 }
 
 static void print_fish_command(const command *chosen, const json_t *catalog) {
-    printf("complete -c headrace -n '__headrace_command_is' -f -a %s", chosen->name);
+    const char *within = word_within_group(chosen);
+    printf("complete -c headrace -n '__headrace_command_is%s' -f -a %s", within ? " " MODEL_GROUP : "",
+           within ? within : chosen->name);
     print_fish_doc(chosen->doc);
     for (const flag *spec = chosen->flags; spec < chosen->flags + chosen->flag_count; spec++) {
         printf("complete -c headrace -n '__headrace_command_is %s' -l %s", chosen->name, spec->name);
@@ -167,10 +190,14 @@ static void print_fish_command(const command *chosen, const json_t *catalog) {
 static void print_fish(const json_t *catalog) {
     puts("function __headrace_command_is\n"
          "    set -l words (commandline -opc)\n"
-         "    test \"$words[2]\" = \"$argv[1]\"\n"
+         "    set -l name $words[2]\n"
+         "    test \"$name\" = " MODEL_GROUP "; and set -a name $words[3]\n"
+         "    test \"$name\" = \"$argv\"\n"
          "end\n"
          "complete -c headrace -l help\n"
          "complete -c headrace -n __headrace_command_is -l version");
+    fputs("complete -c headrace -n __headrace_command_is -f -a " MODEL_GROUP, stdout);
+    print_fish_doc(group_doc);
     for (size_t i = 0; i < command_count; i++) print_fish_command(commands[i], catalog);
 }
 

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 static hr_status run(const arguments *args, hr_error *err) {
     catch_interrupts();
@@ -15,10 +14,7 @@ static hr_status run(const arguments *args, hr_error *err) {
     hr_pipeline_free(pipeline);
     if (status == HR_OK)
         printf("%s: %" PRIu64 " rows in %.2f s\n", args->operands[1], rows, seconds_now() - start);
-    if (status == HR_ERR_EXISTS && !strstr(err->message, "not a file")) {
-        hr_error cause = *err;
-        set_message(err, "%.1000s; --force replaces it", cause.message);
-    }
+    if (status == HR_ERR_EXISTS) suggest_force(err);
     return status;
 }
 

@@ -36,9 +36,16 @@ static void print_entry(const json_t *entry) {
     }
 }
 
+static void print_group(void) {
+    puts("usage: headrace " MODEL_GROUP " COMMAND [FLAGS]\n");
+    for (size_t i = 0; i < command_count; i++)
+        if (word_within_group(commands[i]))
+            printf("  %-9s %s\n", word_within_group(commands[i]), commands[i]->doc);
+}
+
 static void print_overview(const json_t *catalog) {
     puts("usage: headrace COMMAND [FLAGS]\n");
-    for (size_t i = 0; i < command_count; i++) printf("  %-10s %s\n", commands[i]->name, commands[i]->doc);
+    for (size_t i = 0; i < command_count; i++) printf("  %-15s %s\n", commands[i]->name, commands[i]->doc);
     puts("\nINPUT is a pipeline file or the path of a data set. `headrace help NAME` describes a command, or "
          "one of:");
     const char *kind = "";
@@ -99,12 +106,22 @@ static size_t count_requests(const arguments *args) {
 
 static hr_status run(const arguments *args, hr_error *err) {
     const char *name = args->operands[0], *shell = flag_text(args, "completion");
+    synopsis both;
+    if (args->operands[1]) {
+        snprintf(both.text, sizeof both.text, "%s %s", name, args->operands[1]);
+        if (!find_command(both.text)) return fail(err, HR_ERR_INVALID, "usage: headrace help [NAME]");
+        name = both.text;
+    }
     bool wants_manual = flag_value(args, "man");
     if ((shell || wants_manual) && count_requests(args) > 1)
         return fail(err, HR_ERR_INVALID, "--%s takes no name and no other flag",
                     shell ? "completion" : "man");
     if (name && find_command(name)) {
         print_command_help(find_command(name));
+        return HR_OK;
+    }
+    if (name && strcmp(name, MODEL_GROUP) == 0) {
+        print_group();
         return HR_OK;
     }
     json_t *catalog;
@@ -136,5 +153,5 @@ static const flag flags[] = {
 };
 
 const command help_command = {
-    "help", "[NAME]",       0,  1, "Describes a command, source, stage, transform, layer or operator.",
+    "help", "[NAME]",       0,  2, "Describes a command, source, stage, transform, layer or operator.",
     flags,  COUNTOF(flags), run};

@@ -9,12 +9,13 @@
 
 extern const command convert_command, index_command, inspect_command, verify_command, cat_command,
     bench_command, explain_command, train_command, eval_command, help_command;
+extern const command model_convert_command, model_inspect_command;
 extern const command replay_command, preview_command, ops_command;
 
 const command *const commands[] = {
-    &convert_command, &index_command,   &inspect_command, &verify_command,  &cat_command,
-    &bench_command,   &explain_command, &replay_command,  &preview_command, &train_command,
-    &eval_command,    &ops_command,     &help_command,
+    &convert_command, &index_command,         &inspect_command,       &verify_command,  &cat_command,
+    &bench_command,   &explain_command,       &replay_command,        &preview_command, &train_command,
+    &eval_command,    &model_convert_command, &model_inspect_command, &ops_command,     &help_command,
 };
 const size_t command_count = COUNTOF(commands);
 
@@ -24,17 +25,30 @@ const command *find_command(const char *name) {
     return NULL;
 }
 
+static const command *find_within_group(const char *word) {
+    for (size_t i = 0; word && i < command_count; i++)
+        if (word_within_group(commands[i]) && strcmp(word_within_group(commands[i]), word) == 0)
+            return commands[i];
+    return NULL;
+}
+
 static hr_status run(int argc, char **argv, hr_error *err) {
     if (argc < 2) return fail(err, HR_ERR_INVALID, "usage: headrace COMMAND; see headrace help");
     if (strcmp(argv[1], "--version") == 0) {
         printf("headrace %s\n", hr_version());
         return HR_OK;
     }
-    bool asks_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-    const command *chosen = asks_help ? &help_command : find_command(argv[1]);
+    int words = strcmp(argv[1], MODEL_GROUP) == 0 && argc > 2 ? 2 : 1;
+    bool asks_help = strcmp(argv[words], "--help") == 0 || strcmp(argv[words], "-h") == 0;
+    const command *chosen = asks_help    ? &help_command
+                            : words == 2 ? find_within_group(argv[2])
+                                         : find_command(argv[1]);
+    if (!chosen && strcmp(argv[1], MODEL_GROUP) == 0)
+        return fail(err, HR_ERR_INVALID,
+                    "usage: headrace " MODEL_GROUP " COMMAND; see headrace help " MODEL_GROUP);
     if (!chosen) return fail(err, HR_ERR_INVALID, "unknown command \"%s\"; see headrace help", argv[1]);
     arguments args;
-    hr_status status = parse_arguments(chosen, argc - 1, argv + 1, &args, err);
+    hr_status status = parse_arguments(chosen, argc - words, argv + words, &args, err);
     if (status == HR_OK && args.wants_help)
         print_command_help(chosen);
     else if (status == HR_OK)

@@ -88,6 +88,14 @@ char *hr_arena_printf(hr_arena *arena, const char *format, ...) {
     return text;
 }
 
+void hr_arena_absorb(hr_arena *arena, hr_arena *other) {
+    if (!arena->blocks) arena->used = other->used;
+    hr_arena_block **end = &arena->blocks;
+    while (*end) end = &(*end)->next;
+    *end = other->blocks;
+    *other = (hr_arena){0};
+}
+
 void hr_arena_reset(hr_arena *arena) {
     hr_arena_block *block = arena->blocks;
     if (!block) return;

@@ -23,6 +23,9 @@ void *hr_arena_copy(hr_arena *arena, const void *data, size_t size);
 char *hr_arena_text(hr_arena *arena, const char *text);
 char *hr_arena_printf(hr_arena *arena, const char *format, ...) HR_PRINTF(2, 3);
 
+/* Takes over all that `other` has handed out, and leaves it empty. */
+void hr_arena_absorb(hr_arena *arena, hr_arena *other);
+
 /* Takes everything back but keeps the room, so that work of a steady size allocates nothing. */
 void hr_arena_reset(hr_arena *arena);
 

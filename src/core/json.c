@@ -133,3 +133,20 @@ const char *hr_json_kind(const json_t *value) {
     if (json_is_number(value)) return "a number";
     return json_is_boolean(value) ? "true or false" : "null";
 }
+
+bool hr_json_count(json_t *counts, const char *key) {
+    json_t *text = hr_json_text(key);
+    if (!text) return false;
+    json_int_t so_far = json_integer_value(json_object_get(counts, json_string_value(text)));
+    bool is_counted = json_object_set_new(counts, json_string_value(text), json_integer(so_far + 1)) == 0;
+    json_decref(text);
+    return is_counted;
+}
+
+void hr_error_append_keys(hr_error *err, json_t *object) {
+    const char *separator = "";
+    for (void *entry = json_object_iter(object); entry; entry = json_object_iter_next(object, entry)) {
+        hr_error_append(err, "%s%s", separator, json_object_iter_key(entry));
+        separator = ", ";
+    }
+}

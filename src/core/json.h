@@ -21,6 +21,12 @@ json_t *hr_json_text(const char *text);
 /* Hands a value over to a list. NULL stands for a lack of memory. */
 HR_MUST_USE hr_status hr_json_append(json_t *list, json_t *value, hr_error *err);
 
+/* Adds 1 to the number under `key`, which may be any text. False when memory is short. */
+bool hr_json_count(json_t *counts, const char *key);
+
+/* Adds an object's keys to a message, with commas between them. */
+void hr_error_append_keys(hr_error *err, json_t *object);
+
 /* Adds a value to a digest, and releases it. NULL stands for a lack of memory. */
 HR_MUST_USE hr_status hr_digest_take_json(hr_digest *digest, json_t *value, hr_error *err);
 

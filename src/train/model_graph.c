@@ -5,26 +5,6 @@ static hr_ref in_precision(hr_builder *builder, hr_ref x, hr_dtype precision) {
     return hr_dtype_is_float(hr_type_of(builder, x).dtype) ? hr_cast_to(builder, x, precision) : x;
 }
 
-/* Several columns become [batch, features]. */
-static hr_ref joined(hr_graph *graph, const hr_ref *columns, size_t count) {
-    if (count == 1) return columns[0];
-    hr_ref *rows = hr_graph_array(graph, count, sizeof *rows);
-    for (size_t i = 0; rows && i < count; i++) {
-        hr_shape shape = graph->refs[columns[i]].type.shape;
-        hr_shape flat = {2, {shape.rank ? shape.dims[0] : 1, (int64_t)hr_shape_span(&shape, 1, shape.rank)}};
-        rows[i] = hr_reshape(&graph->builder, hr_cast_to(&graph->builder, columns[i], HR_F32), &flat);
-    }
-    return hr_graph_apply(graph, "concat", rows, count, HR_ARGS(hr_int("axis", 1)));
-}
-
-static void trace_recipe(const hr_recipe *recipe, hr_network_call *call) {
-    const hr_network *network = &recipe->network;
-    for (size_t i = 0; i < network->columns.count; i++)
-        hr_trace_bind(call->trace, network->columns.values[i], call->inputs[call->input_count + i]);
-    call->prediction =
-        hr_trace_network(call->trace, network, joined(call->graph, call->inputs, call->input_count));
-}
-
 static void trace_callers(const hr_model *model, hr_network_call *call, hr_ref *inputs) {
     hr_graph *graph = call->graph;
     for (size_t i = 0; i < call->input_count; i++)
@@ -139,7 +119,7 @@ void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, boo
     if (model->parts.build)
         trace_callers(model, &call, columns);
     else
-        trace_recipe(recipe, &call);
+        call.prediction = hr_trace_columns(trace, &recipe->network, columns, call.input_count);
     if (graph->status != HR_OK) return;
 
     hr_objective objective =

@@ -2,7 +2,8 @@
 #include "train/network.h"
 
 #include "core/json.h"
-#include "train/layers/layer.h"
+#include "train/layers/layers.h"
+#include "train/model_files/model_files.h"
 #include "train/registries.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ struct hr_network_layer {
 
 typedef struct {
     hr_arena *arena;
+    const char *folder;
     hr_text_list columns;
     int depth;
 } binder;
@@ -40,15 +42,18 @@ static hr_status bind_layer(binder *b, json_t *object, hr_network_layer *out, hr
     HR_TRY(hr_registry_bind(&hr_layer_registry, object, b->arena, &out->descriptor, &out->params, err));
     out->nested = hr_arena_array(b->arena, out->descriptor->param_count, sizeof *out->nested);
     if (!out->nested) return hr_fail_memory(err);
+    bool is_imported = out->descriptor == &hr_layer_imported.descriptor; /* its strings are no columns */
     for (size_t i = 0; i < out->descriptor->param_count; i++) {
         const hr_param *param = &out->descriptor->params[i];
         const void *field = (const uint8_t *)out->params + param->offset;
         if (param->type == HR_PARAM_LIST)
             HR_TRY(bind_list(b, param->name, *(json_t *const *)field, &out->nested[i], err));
-        if (param->type == HR_PARAM_TEXT && *(const char *const *)field)
+        if (param->type == HR_PARAM_TEXT && !is_imported && *(const char *const *)field)
             HR_TRY(note_column(b, *(const char *const *)field, err));
+        for (size_t k = 0; param->type == HR_PARAM_TEXTS && k < ((const hr_text_list *)field)->count; k++)
+            HR_TRY(note_column(b, ((const hr_text_list *)field)->values[k], err));
     }
-    return HR_OK;
+    return is_imported ? hr_load_imported_layer(out->params, b->folder, b->arena, err) : HR_OK;
 }
 
 static hr_status bind_name(binder *b, const json_t *name, hr_network *network, size_t position,
@@ -88,8 +93,9 @@ static hr_status bind_list(binder *b, const char *key, json_t *list, hr_network 
     return status;
 }
 
-hr_status hr_network_bind(json_t *layers, hr_arena *arena, hr_network *out, hr_error *err) {
-    binder b = {.arena = arena};
+hr_status hr_network_bind(json_t *layers, const char *folder, hr_arena *arena, hr_network *out,
+                          hr_error *err) {
+    binder b = {.arena = arena, .folder = folder};
     HR_TRY(bind_list(&b, "layers", layers, out, err));
     out->columns = b.columns;
     return HR_OK;
@@ -140,6 +146,26 @@ hr_ref hr_trace_network(hr_trace *trace, const hr_network *network, hr_ref x) {
                        HR_F32);
 }
 
+/* Several columns become [batch, features]. */
+static hr_ref joined(hr_graph *graph, const hr_ref *columns, size_t count) {
+    if (count == 1) return columns[0];
+    hr_ref *rows = hr_graph_array(graph, count, sizeof *rows);
+    for (size_t i = 0; rows && i < count; i++) {
+        hr_shape shape = graph->refs[columns[i]].type.shape;
+        hr_shape flat = {2, {shape.rank ? shape.dims[0] : 1, (int64_t)hr_shape_span(&shape, 1, shape.rank)}};
+        rows[i] = hr_reshape(&graph->builder, hr_cast_to(&graph->builder, columns[i], HR_F32), &flat);
+    }
+    return hr_graph_apply(graph, "concat", rows, count, HR_ARGS(hr_int("axis", 1)));
+}
+
+hr_ref hr_trace_columns(hr_trace *trace, const hr_network *network, const hr_ref *columns,
+                        size_t input_count) {
+    if (!hr_graph_owns(trace->graph, columns, input_count)) return HR_NO_REF;
+    for (size_t i = 0; i < network->columns.count; i++)
+        hr_trace_bind(trace, network->columns.values[i], columns[input_count + i]);
+    return hr_trace_network(trace, network, joined(trace->graph, columns, input_count));
+}
+
 hr_ref hr_trace_layer(hr_trace *trace, const char *name, const char *op, hr_ref x, const hr_arg *args) {
     if (!trace || trace->graph->status != HR_OK) return HR_NO_REF;
     hr_error cause;
@@ -147,7 +173,7 @@ hr_ref hr_trace_layer(hr_trace *trace, const char *name, const char *op, hr_ref 
     hr_network_layer layer = {.name = name ? name : ""};
     hr_status status = hr_json_from_args(op ? op : "", args, &object, &cause);
     if (status == HR_OK)
-        status = bind_layer(&(binder){.arena = &trace->graph->arena}, object, &layer, &cause);
+        status = bind_layer(&(binder){.arena = &trace->graph->arena, .folder = "."}, object, &layer, &cause);
     if (status != HR_OK && *layer.name) hr_error_prefix(&cause, "%s", layer.name);
     hr_ref y = status == HR_OK ? add_layer(trace, &layer, x) : hr_graph_fail(trace->graph, status, &cause);
     json_decref(object);

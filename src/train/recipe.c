@@ -1,6 +1,7 @@
 #include "train/recipe.h"
 
 #include "core/json.h"
+#include "core/path.h"
 #include "train/registries.h"
 
 const char *const hr_precision_names[] = {"float32", "bfloat16", "float16", NULL};
@@ -114,7 +115,9 @@ static hr_status bind_keys(hr_recipe *recipe, const hr_descriptor *descriptor, h
     if (keys->epochs < 0 && !keys->steps)
         return hr_fail(err, HR_ERR_INVALID, "\"epochs\" is missing; give it, or \"steps\"");
     hr_dtype_from_name(hr_precision_names[keys->precision], &recipe->precision);
-    if (keys->layers) HR_TRY(hr_network_bind(keys->layers, &recipe->arena, &recipe->network, err));
+    const char *folder = hr_path_folder(&recipe->arena, recipe->path);
+    if (!folder) return hr_fail_memory(err);
+    if (keys->layers) HR_TRY(hr_network_bind(keys->layers, folder, &recipe->arena, &recipe->network, err));
     if (keys->loss) HR_TRY(bind_loss(recipe, err));
     for (size_t i = 0; i < keys->metrics.count; i++)
         HR_TRY(hr_metric_parse(keys->metrics.values[i], &recipe->metrics[i], err));

@@ -15,7 +15,7 @@ static const char *const stems[] = {[HR_LATEST_FILE] = HR_CHECKPOINT_NAME, [HR_B
 struct hr_run_folder {
     const char *path, *files[HR_COUNTOF(stems)];
     const hr_observer *observer;
-    char *recipe, *classes; /* as JSON, from malloc() */
+    char *recipe, *classes, *inputs; /* as JSON, from malloc() */
     int lock;
     bool is_ours; /* the files in it are this run's */
     hr_arena arena;
@@ -106,7 +106,12 @@ void hr_run_folder_close(hr_run_folder *folder) {
     if (folder->lock >= 0) close(folder->lock);
     free(folder->recipe);
     free(folder->classes);
+    free(folder->inputs);
     hr_arena_free(&folder->arena);
+}
+
+void hr_run_folder_take_inputs(hr_run_folder *folder, char *inputs) {
+    folder->inputs = inputs;
 }
 
 const char *hr_run_folder_take_over(hr_run_folder *folder) {
@@ -142,7 +147,7 @@ static hr_status publish(hr_run_folder *folder, const hr_safetensors *contents, 
 
 hr_status hr_run_folder_save(hr_run_folder *folder, hr_run_file which, hr_safetensors contents,
                              uint64_t epoch, hr_error *err) {
-    enum { OWN_ENTRIES = 4 };
+    enum { OWN_ENTRIES = 5 };
     char epoch_text[24];
     snprintf(epoch_text, sizeof epoch_text, "%" PRIu64, epoch);
     hr_metadata_entry metadata[OWN_ENTRIES + HR_MOST_ADDED_METADATA] = {
@@ -150,6 +155,7 @@ hr_status hr_run_folder_save(hr_run_folder *folder, hr_run_file which, hr_safete
         {"recipe", folder->recipe},
         {"classes", folder->classes},
         {"epoch", epoch_text},
+        {"inputs", folder->inputs},
     };
     assert(contents.metadata_count <= HR_MOST_ADDED_METADATA);
     for (size_t i = 0; i < contents.metadata_count; i++) metadata[OWN_ENTRIES + i] = contents.metadata[i];

@@ -12,6 +12,9 @@ HR_MUST_USE hr_status hr_run_folder_open(const char *path, const json_t *recipe,
                                          const hr_observer *observer, hr_run_folder **out, hr_error *err);
 void hr_run_folder_close(hr_run_folder *folder); /* NULL is allowed */
 
+/* Takes the text of hr_describe_inputs(), for each file to hold. */
+void hr_run_folder_take_inputs(hr_run_folder *folder, char *inputs);
+
 /* Makes the checkpoint that is there this run's own, and gives its path; NULL if there is none. */
 const char *hr_run_folder_take_over(hr_run_folder *folder);
 

@@ -78,8 +78,12 @@ static hr_ref variable(hr_trace *trace, const char *name, hr_role role, const hr
     return value == HR_NO_REF ? HR_NO_REF : append(trace, name, value, role);
 }
 
+hr_ref hr_trace_variable(hr_trace *trace, const char *name, hr_role role, hr_shape shape, hr_fill fill) {
+    return variable(trace, hr_trace_join(trace, name), role, &(hr_type){HR_F32, shape}, fill);
+}
+
 hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, hr_fill fill) {
-    return variable(trace, hr_trace_join(trace, role), HR_ROLE_WEIGHT, &(hr_type){HR_F32, shape}, fill);
+    return hr_trace_variable(trace, role, HR_ROLE_WEIGHT, shape, fill);
 }
 
 hr_ref hr_trace_statistic(hr_trace *trace, const char *role, hr_type type, double first) {

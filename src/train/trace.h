@@ -28,6 +28,9 @@ struct hr_trace {
 /* The current layer's float32 weight "PATH.role". */
 hr_ref hr_trace_weight(hr_trace *trace, const char *role, hr_shape shape, hr_fill fill);
 
+/* The same in any role. */
+hr_ref hr_trace_variable(hr_trace *trace, const char *name, hr_role role, hr_shape shape, hr_fill fill);
+
 /* The same for what the layer itself changes, with hr_trace_update(). */
 hr_ref hr_trace_statistic(hr_trace *trace, const char *role, hr_type type, double first);
 void hr_trace_update(hr_trace *trace, hr_ref statistic, hr_ref value);

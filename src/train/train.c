@@ -2,6 +2,7 @@
 #include "core/json.h"
 #include "engine/pipeline/options.h"
 #include "train/loop.h"
+#include "train/model_files/inputs.h"
 #include "train/options.h"
 #include "train/recipe_data.h"
 #include "train/registries.h"
@@ -83,6 +84,9 @@ static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {
     hr_loop *loop = &r->loop;
     const char *out = r->options.out;
     HR_TRY(hr_run_folder_open(out, r->recipe.json, classes, loop->model.observer, &loop->folder, err));
+    char *inputs = hr_describe_inputs(loop->held_out.iter ? &loop->held_out : &loop->training, &r->recipe);
+    if (!inputs) return hr_fail_memory(err);
+    hr_run_folder_take_inputs(loop->folder, inputs);
     if (!r->options.resume) return HR_OK;
     const char *checkpoint = hr_run_folder_take_over(loop->folder);
     if (checkpoint) return hr_loop_resume(loop, checkpoint, err);

@@ -122,7 +122,7 @@ const hr_ref *hr_graph_apply_all(hr_graph *graph, const char *op, const hr_ref *
         hr_graph_fail(graph, status, &cause);
         return NULL;
     }
-    const hr_ref *results = hr_graph_apply_op(&graph->builder, found, params, inputs, count);
+    const hr_ref *results = graph->builder.apply(&graph->builder, found, params, inputs, count);
     if (results) *result_count = hr_op_output_count(found, params, count);
     return results;
 }

@@ -44,6 +44,7 @@ struct hr_graph {
     hr_ref *outputs;
     size_t ref_count, node_count, output_count;
     hr_graph *next_region; /* the graphs of its branches and loops, at any depth, which it owns */
+    void *interceptor;     /* the state of whatever stands in for `builder.apply` */
     hr_status status;      /* the first failure */
     hr_error error;
     hr_arena arena;

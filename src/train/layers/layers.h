@@ -16,7 +16,7 @@
     DO(conv2d) DO(conv2d_transpose) DO(max_pool2d) DO(avg_pool2d) DO(global_max_pool2d) DO(global_avg_pool2d) \
     DO(resnet_stage) DO(inverted_residual) DO(patches) DO(image_gradients) DO(psnr) DO(ssim) \
     DO(lstm) DO(position_embedding) DO(attention) DO(transformer_block) DO(time_step) \
-    DO(graph_conv)
+    DO(graph_conv) DO(imported)
 /* clang-format on */
 
 #define HR_DECLARE_LAYER(name) extern const hr_layer hr_layer_##name;

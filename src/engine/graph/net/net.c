@@ -111,6 +111,14 @@ void hr_net_set_metadata(hr_net *net, const char *key, const char *value) {
     net->metadata = appended(net, net->metadata, &net->metadata_count, &entry, sizeof entry);
 }
 
+const hr_column *hr_net_input(const hr_net *net, size_t index) {
+    return index < net->input_count ? &net->inputs[index].column : NULL;
+}
+
+const hr_column *hr_net_output(const hr_net *net, size_t index) {
+    return index < net->output_count ? &net->outputs[index].column : NULL;
+}
+
 hr_tensor *hr_net_find_weight(const hr_net *net, const char *name) {
     for (size_t i = 0; i < net->weight_count; i++)
         if (strcmp(net->weights[i].name, name) == 0) return &net->weights[i].tensor;

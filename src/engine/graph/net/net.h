@@ -83,6 +83,16 @@ const char *hr_net_find_metadata(const hr_net *net, const char *key);
 /* Whether nothing failed to be added, and each value is made once before it is read. */
 HR_MUST_USE hr_status hr_net_check(const hr_net *net, hr_error *err);
 
+/* Makes `value` the only output, whose type is then unknown, and drops the nodes that it does not need. After
+ * a failure the net can only be freed. */
+HR_MUST_USE hr_status hr_net_cut_at(hr_net *net, const char *value, hr_error *err);
+
+/* How many nodes there are of each kind that we cannot run, as {"GRU": 2}. NULL when memory is short. */
+json_t *hr_net_unsupported(const hr_net *net);
+
+/* Names all of those. */
+HR_MUST_USE hr_status hr_net_check_support(const hr_net *net, hr_error *err);
+
 /* Any may be NULL. */
 typedef struct {
     /* Stands in for a weight of floats that a node computes with, which is otherwise a constant. Unless it

@@ -1,0 +1,19 @@
+/* What the commands on model files share. */
+#ifndef HR_CLI_MODEL_H
+#define HR_CLI_MODEL_H
+
+#include "command.h"
+
+/* clang-format off */
+#define MODEL_FLAGS \
+    {"recipe", FLAG_TEXT, "FILE", NULL, "For weights from elsewhere, the recipe with their layers."}, \
+    {"data", FLAG_TEXT, "PATH", NULL, "A data set for the recipe, to show what the network takes."}, \
+    {"shape", FLAG_COUNTS, "1,3,224,224", NULL, "Instead, the shape of a batch of floats."}
+#define FORCE_MODEL_FLAG {"force", FLAG_ON, NULL, NULL, "Replaces a file of the same name."}
+/* clang-format on */
+
+/* Each heeds those flags. */
+hr_status open_model(const arguments *args, const char *path, hr_net **out, hr_error *err);
+hr_status save_model(const arguments *args, const hr_net *net, const char *path, hr_error *err);
+
+#endif

@@ -1,0 +1,96 @@
+#include "train/model_files/model_files.h"
+
+#include "core/path.h"
+#include "engine/graph/formats/onnx.h"
+#include "engine/graph/net/export/export.h"
+#include "train/variables.h"
+
+static const hr_param file_params[] = {
+    {HR_PARAM(hr_model_file_options, recipe, TEXT), .fallback = "null",
+     .doc = "For weights from elsewhere, the recipe with their layers. It replaces a checkpoint's own."},
+    {HR_PARAM(hr_model_file_options, data, TEXT), .fallback = "null",
+     .doc = "A data set for the recipe, to show what the network takes, if the weights' file does not say."},
+    {HR_PARAM(hr_model_file_options, shape, INTS), .fallback = "null", .min = 1, .max = INT32_MAX,
+     .max_count = HR_MAX_RANK, .doc = "Instead, the shape of a batch of floats."},
+};
+
+const hr_descriptor hr_model_file_descriptor = {"model_file", "The options of hr_net_open().",
+                                                HR_PARAMS(hr_model_file_options, file_params)};
+
+typedef struct {
+    bool force;
+} output_options;
+
+static const hr_param output_params[] = {
+    {HR_PARAM(output_options, force, BOOL), .fallback = "false", .doc = "Replaces a file of the same name."},
+};
+
+const hr_descriptor hr_model_output_descriptor = {"model_output", "The options of hr_net_save().",
+                                                  HR_PARAMS(output_options, output_params)};
+
+static hr_status open_with(const char *path, const hr_model_file_options *options, hr_net **out,
+                           hr_error *err) {
+    if (!hr_path_has_suffix(path, ".onnx")) return hr_net_of_checkpoint(path, options, out, err);
+    if (options->recipe || options->data || options->shape.values)
+        return hr_fail(err, HR_ERR_INVALID, "%s holds a whole model, so it takes no recipe, data or shape",
+                       path);
+    return hr_onnx_read(path, out, err);
+}
+
+hr_status hr_net_open(const char *path, const hr_arg *options, hr_net **out, hr_error *err) {
+    *out = NULL;
+    hr_arena arena = {0};
+    hr_model_file_options bound;
+    hr_status status = hr_params_bind_args(&hr_model_file_descriptor, options, &arena, &bound, err);
+    if (status == HR_OK) status = open_with(path, &bound, out, err);
+    hr_arena_free(&arena);
+    return status;
+}
+
+static hr_status save_with(const hr_net *net, const char *path, const output_options *options,
+                           hr_error *err) {
+    if (hr_path_has_suffix(path, ".onnx")) return hr_onnx_write(net, path, options->force, err);
+    return hr_fail(err, HR_ERR_INVALID, "%s: a model's file ends in .onnx", path);
+}
+
+hr_status hr_net_save(const hr_net *net, const char *path, const hr_arg *options, hr_error *err) {
+    hr_arena arena = {0};
+    output_options bound;
+    hr_status status = hr_params_bind_args(&hr_model_output_descriptor, options, &arena, &bound, err);
+    if (status == HR_OK) status = save_with(net, path, &bound, err);
+    hr_arena_free(&arena);
+    return status;
+}
+
+typedef struct {
+    hr_net_build_fn build;
+    void *context;
+    const hr_variables *names;
+} callers_network;
+
+static void build_callers(void *context, hr_graph *graph, const hr_ref *inputs) {
+    const callers_network *network = context;
+    network->build(network->context, graph, inputs);
+}
+
+static hr_safetensors callers_names(void *context) {
+    const callers_network *network = context;
+    return network->names ? hr_variables_weights(network->names) : (hr_safetensors){0};
+}
+
+hr_status hr_net_trace(hr_net_build_fn build, void *context, const hr_column *inputs, size_t count,
+                       const hr_variables *names, hr_net **out, hr_error *err) {
+    *out = NULL;
+    hr_arena arena = {0};
+    hr_net_port *ports = hr_arena_array(&arena, count, sizeof *ports);
+    if (!ports) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        bool shares_batch = inputs[i].shape.rank > 0 && inputs[i].shape.dims[0] == inputs[0].shape.dims[0];
+        ports[i] = (hr_net_port){inputs[i], {shares_batch ? "batch" : NULL}};
+    }
+    callers_network network = {build, context, names};
+    hr_status status = hr_net_export(
+        &(hr_net_source){"the network", build_callers, callers_names, &network, ports, count}, out, err);
+    hr_arena_free(&arena);
+    return status;
+}
