@@ -44,7 +44,7 @@ headrace_module(dataset core mindrecord transforms)
 headrace_module(ops core)
 headrace_module(engine/pipeline core dataset transforms)
 headrace_module(engine/graph core ops)
-headrace_module(train core dataset ops engine/pipeline engine/graph)
+headrace_module(train core dataset transforms ops engine/pipeline engine/graph)
 headrace_module(catalog core dataset transforms ops engine/pipeline engine/graph train)
 
 # Otherwise a loop that chooses between two results is not vectorised. No result changes.

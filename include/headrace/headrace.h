@@ -14,6 +14,7 @@
 #include "headrace/pipeline.h"
 #include "headrace/records.h"
 #include "headrace/replay.h"
+#include "headrace/summary.h"
 #include "headrace/train.h"
 
 #endif

@@ -115,6 +115,7 @@ static const flag train_flags[] = {
     {"from", FLAG_TEXT, "CHECKPOINT", "from",
      "Starts from the weights in this file, or in this run's folder."},
     {"resume", FLAG_ON, NULL, "resume", "Goes on from the checkpoint in --out, if there is one."},
+    {"no-record", FLAG_OFF, NULL, "record", "Writes only the checkpoint to --out, and nothing for insight."},
     {"save-every", FLAG_COUNT, "STEPS", "save_every", "Also saves this often."},
     {"save-seconds", FLAG_NUMBER, "SECONDS", "save_seconds", "Also saves this often; by default 600."},
     {"log-every", FLAG_COUNT, "STEPS", NULL, "Also prints a line this often."},
@@ -129,6 +130,7 @@ static const flag train_flags[] = {
 static const flag eval_flags[] = {
     {"data", FLAG_TEXT, "PATH", "eval_data",
      "The data set to evaluate on: its test split, if it has splits."},
+    {"out", FLAG_TEXT, "DIR", "out", "Records the results in a new folder within this one."},
     {"recipe", FLAG_TEXT, "FILE", NULL, "Takes the place of the recipe that the checkpoint holds."},
     COMPUTING_FLAGS,
 };

@@ -70,6 +70,10 @@ const char *hr_staged_hidden_path(const hr_staged_file *file) {
 
 hr_status hr_staged_finish(hr_staged_file *file, hr_error *err) {
     if (fsync(file->descriptor) != 0) return hr_fail_errno(err, "%s: cannot write", file->path);
+    return hr_staged_finish_unsynced(file, err);
+}
+
+hr_status hr_staged_finish_unsynced(hr_staged_file *file, hr_error *err) {
     int closed = close(file->descriptor);
     file->descriptor = -1;
     return closed == 0 ? HR_OK : hr_fail_errno(err, "%s: cannot write", file->path);

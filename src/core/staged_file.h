@@ -19,6 +19,9 @@ const char *hr_staged_hidden_path(const hr_staged_file *file);
 /* Ends the writing: syncs the bytes and closes the descriptor. */
 HR_MUST_USE hr_status hr_staged_finish(hr_staged_file *file, hr_error *err);
 
+/* The same without the sync, for a file that is replaced often and that a power cut may take. */
+HR_MUST_USE hr_status hr_staged_finish_unsynced(hr_staged_file *file, hr_error *err);
+
 /* Opens a finished file for more writes, which must be finished in turn. A set of many files so needs few
  * descriptors. */
 HR_MUST_USE hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err);

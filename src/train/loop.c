@@ -70,6 +70,7 @@ static void finish_step(hr_loop *loop) {
         .loss_scale = optimizer->scaling == HR_SCALING_NONE ? 1 : optimizer->loss_scale,
     };
     progress->step_sum = (hr_loss_sum){0};
+    hr_record_step(loop->recorder, &report);
     if (loop->callbacks.on_step)
         loop->is_stopping = !loop->callbacks.on_step(loop->callbacks.context, &report);
 }
@@ -81,13 +82,22 @@ static hr_status train_on_batch(hr_loop *loop, hr_error *err) {
                                  STEP_STREAM, progress->batch);
     model->key = (int64_t)(hr_rng_next(&draws) >> 1);
     hr_loss_sum sum;
+    hr_record_received(loop->recorder);
     HR_TRY(hr_model_step(model, &loop->training.batch, &sum, NULL, err));
+    hr_record_computed(loop->recorder);
     add_to(&progress->epoch_sum, sum);
     add_to(&progress->step_sum, sum);
     progress->batch++;
     progress->samples += loop->training.batch.samples;
     loop->has_news = true;
     if (model->parts.optimizer->pending_batches == 0) finish_step(loop);
+    return HR_OK;
+}
+
+static hr_status save(hr_loop *loop, hr_error *err) {
+    hr_record_saving(loop->recorder);
+    HR_TRY(hr_loop_save(loop, err));
+    hr_record_saved(loop->recorder);
     return HR_OK;
 }
 
@@ -112,15 +122,16 @@ static hr_status sweep(hr_loop *loop, const char *task, hr_error *err) {
         hr_status status =
             hr_progress(loop->model.observer, task, counts_steps ? progress->step : progress->samples,
                         counts_steps ? progress->steps : samples, err);
+        if (status == HR_OK) hr_record_asking(loop->recorder);
         if (status == HR_OK) status = hr_feed_next(feed, err);
-        if (status == HR_ERR_CANCELLED) HR_TRY(hr_loop_save(loop, err));
+        if (status == HR_ERR_CANCELLED) HR_TRY(save(loop, err));
         HR_TRY(status);
         if (!feed->row) break;
         status = train_on_batch(loop, err);
         if (status != HR_OK)
             hr_error_prefix(err, "%s: %s, batch %" PRIu64, feed->name, task, progress->batch);
         HR_TRY(status);
-        if (is_save_due(loop)) HR_TRY(hr_loop_save(loop, err));
+        if (is_save_due(loop)) HR_TRY(save(loop, err));
     }
     return HR_OK;
 }
@@ -143,7 +154,7 @@ static hr_status train_epoch(hr_loop *loop, double *samples_per_second, hr_error
             (double)(progress->samples - samples_before) / (hr_seconds() - loop->saving_seconds - start);
     progress->epoch++;
     progress->awaits_report = loop->has_news = true;
-    return hr_loop_save(loop, err);
+    return save(loop, err);
 }
 
 static hr_status report_epoch(hr_loop *loop, double samples_per_second, hr_error *err) {
@@ -157,6 +168,7 @@ static hr_status report_epoch(hr_loop *loop, double samples_per_second, hr_error
     if (loop->held_out.iter) HR_TRY(hr_loop_evaluate(loop, &report, metrics, err));
     if (loop->best.tensors) HR_TRY(hr_loop_keep_if_best(loop, &report, err));
     report.best_epoch = progress->best_epoch;
+    hr_record_epoch(loop->recorder, &report);
     if (loop->callbacks.on_epoch)
         loop->is_stopping = !loop->callbacks.on_epoch(loop->callbacks.context, &report);
     if (loop->best.tensors &&

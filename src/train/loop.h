@@ -3,6 +3,7 @@
 #define HR_TRAIN_LOOP_H
 
 #include "train/model.h"
+#include "train/recording/recorder.h"
 #include "train/run_folder.h"
 
 /* Where a run stands. A checkpoint holds all of it. Random draws are keyed by it, so they need no state. */
@@ -17,11 +18,12 @@ typedef struct {
     double best_value;
 } hr_progress_record;
 
-typedef struct {
+struct hr_loop {
     hr_model model;
     hr_feed training;      /* not open in a run of no epochs */
     hr_feed held_out;      /* not open if there is no such data */
     hr_run_folder *folder; /* NULL if nothing is saved */
+    hr_recorder *recorder; /* NULL if nothing is recorded */
     hr_callbacks callbacks;
     uint64_t save_every;
     double save_seconds;
@@ -32,7 +34,7 @@ typedef struct {
     bool is_stopping;    /* a callback said so */
     double saved_at, saving_seconds;
     hr_arena arena;
-} hr_loop;
+};
 
 /* Plans the run, and compiles the model for the first batch of each feed, so that what does not fit is found
  * before any training. Then the weights exist. */

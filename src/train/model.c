@@ -1,10 +1,16 @@
 /* Running a model's graphs, compiled or eagerly. */
 #include "train/model.h"
 
+#include "train/recording/graph.h"
+
 static hr_status compile(hr_model *model, const hr_batch *batch, const hr_compile_options *options,
                          bool updates, hr_plan **out, hr_error *err) {
     hr_graph *graph = hr_graph_new(NULL);
     hr_model_trace(model, graph, batch, updates);
+    if (!model->first_built) {
+        model->first_built = hr_graph_snapshot(graph);
+        model->first_compiled = graph;
+    }
     HR_TRY(hr_graph_compile_with(graph, model->parts.device, options, out, err));
     const hr_observer *observer = model->observer;
     if (options->show.count && observer && observer->notice)
@@ -47,6 +53,7 @@ static hr_status run_compiled(hr_model *model, const hr_batch *batch, hr_loss_su
                               hr_error *err) {
     HR_TRY(hr_model_prepare(model, batch, err));
     hr_plan *plan = model->plans[batch->mode][0];
+    plan->watcher = model->watcher;
     HR_TRY(hr_plan_run(plan, batch->tensors, batch->count, err));
     outputs made = {0};
     for (; hr_plan_output(plan, made.count); made.count++)

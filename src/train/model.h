@@ -21,6 +21,9 @@ typedef struct {
     hr_buffer trained; /* of hr_named_tensor: what the optimizer changes */
     hr_prediction_kind predicts;
     hr_plan *plans[2][HR_KEPT_PLANS]; /* by mode; the most recently used first */
+
+    const hr_plan_watcher *watcher;               /* of the next step; or NULL */
+    const hr_graph *first_built, *first_compiled; /* for the recording; they go with the first plan */
 } hr_model;
 
 /* Sums over a loss's terms. */

@@ -16,6 +16,9 @@ static const hr_param params[] = {
     {HR_PARAM(hr_train_options, resume, BOOL), .fallback = "false",
      .doc =
          "Goes on from the checkpoint in \"out\", if there is one, exactly as if the run had not stopped."},
+    {HR_PARAM(hr_train_options, record, BOOL), .fallback = "true",
+     .doc = "Whether \"out\" also gets the curves, graph, timings and lineage. The weights do not depend on "
+            "it."},
     {HR_PARAM(hr_train_options, save_every, INT), .fallback = "null", .min = 1, .max = INFINITY,
      .doc = "Also saves every this many steps."},
     {HR_PARAM(hr_train_options, save_seconds, NUMBER), .fallback = "600", .max = INFINITY,

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *data, *eval_data, *out, *from, *bad_rows;
-    bool resume, eager, seek_index;
+    bool resume, record, eager, seek_index;
     int64_t save_every, threads, memory;
     double save_seconds;
     int device;

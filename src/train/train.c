@@ -105,7 +105,8 @@ static hr_status carry_out(run *r, hr_error *err) {
     r->start_arena = (hr_arena){0};
     loop->save_every = (uint64_t)r->options.save_every;
     loop->save_seconds = r->options.save_seconds;
-    return hr_loop_run(loop, err);
+    HR_TRY(hr_recorder_open(loop, &r->options, err));
+    return hr_recorder_close(loop->recorder, hr_loop_run(loop, err), err);
 }
 
 static void close_run(run *r) {
@@ -161,7 +162,7 @@ static hr_status open_feeds(run *r, hr_error *err) {
     const hr_arg *passed_on =
         HR_ARGS(unless_zero("threads", options->threads), hr_text("device", hr_device_names[options->device]),
                 hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
-                unless_zero("memory", options->memory));
+                unless_zero("memory", options->memory), hr_bool("statistics", trains && options->record));
     hr_loop *loop = &r->loop;
     const hr_observer *observer = loop->model.observer;
     if (trains)

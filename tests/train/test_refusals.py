@@ -87,7 +87,7 @@ def test_wrong_options(tmp_path, options, words):
 )
 def test_a_run_that_cannot_work_saves_nothing(tmp_path, data, out, changes, words):
     assert words in failure("train", recipe(tmp_path / "r.json", **changes), "--data", data, "--out", out)
-    assert not list(out.glob("*"))
+    assert not list(out.glob("*safetensors*"))
 
 
 @pytest.mark.parametrize(

@@ -69,8 +69,11 @@ def stop_after(step, how, *args):
 
 def assert_same_end(out, report, whole):
     _, reports, want = whole
-    assert sorted(file.name for file in out.iterdir()) == ["best.safetensors", "checkpoint.safetensors"]
-    for file in out.iterdir():
+    assert sorted(file.name for file in out.glob("*safetensors*")) == [
+        "best.safetensors",
+        "checkpoint.safetensors",
+    ]
+    for file in out.glob("*safetensors*"):
         assert file.read_bytes() == (want / file.name).read_bytes()
     assert {**report, "samples_per_second": 0} == {**reports[-1], "samples_per_second": 0}
 

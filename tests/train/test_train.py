@@ -39,7 +39,7 @@ def test_it_learns_and_saves_what_it_learnt(tmp_path, data):
     assert reports[-1]["accuracy"] == 1
     assert reports[-1]["samples_per_second"] > 0
 
-    assert [file.name for file in out.iterdir()] == ["checkpoint.safetensors"]
+    assert [file.name for file in out.glob("*safetensors*")] == ["checkpoint.safetensors"]
     arrays, metadata = read_checkpoint(out / "checkpoint.safetensors")
     shapes = {name: array.shape for name, array in arrays.items()}
     assert shapes == {"0.weight": (4, 1, 3, 3), "0.bias": (4,), "4.weight": (3, 64), "4.bias": (3,)}
@@ -140,7 +140,7 @@ def test_a_second_run_keeps_the_checkpoint_of_the_first(tmp_path, data):
         result = run("train", path, "--data", data, "--out", out, "--from", out)
         assert f"kept as {kept}" in result.stderr
         assert kept.read_bytes() == earlier != saved(out)
-    assert len(list(out.iterdir())) == 3
+    assert len(list(out.glob("*safetensors*"))) == 3
 
 
 def test_held_out_rows_that_are_dropped_are_reported(tmp_path, data):

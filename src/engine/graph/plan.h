@@ -10,6 +10,12 @@ typedef struct {
     size_t scratch_offset;
 } hr_plan_step;
 
+/* Is called before a run's first node and after each, with the number that have finished. */
+typedef struct {
+    void (*look)(void *context, const hr_plan *plan, size_t finished);
+    void *context;
+} hr_plan_watcher;
+
 struct hr_plan {
     hr_graph *graph;
     hr_tensor *tensors;  /* by ref */
@@ -18,7 +24,8 @@ struct hr_plan {
     hr_ref *inputs;
     size_t input_count, block_size;
     bool checks_nan;
-    hr_device *device; /* these two are unset in the plan of a loop's or a branch's graph */
+    const hr_plan_watcher *watcher; /* or NULL */
+    hr_device *device;              /* these two are unset in the plan of a loop's or a branch's graph */
     const char *text;
 };
 

@@ -35,9 +35,14 @@ static hr_status run_checked(const hr_plan_step *step, const hr_node *node) {
                    node->is_backward ? ", in the backward pass," : "", was_given_nan ? "was given" : "made");
 }
 
+static void tell_watcher(const hr_plan *plan, size_t finished) {
+    if (plan->watcher) plan->watcher->look(plan->watcher->context, plan, finished);
+}
+
 hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err) {
     const hr_graph *graph = plan->graph;
     for (size_t n = 0; n < graph->node_count; n++) {
+        tell_watcher(plan, n);
         const hr_node *node = &graph->nodes[n];
         for (size_t i = 0; i < node->output_count; i++)
             plan->tensors[node->out[i]].data = node->op->storage == HR_STORAGE_OWN
@@ -52,6 +57,7 @@ hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err) {
         hr_node_prefix_error(node, err);
         return status;
     }
+    tell_watcher(plan, graph->node_count);
     return HR_OK;
 }
 

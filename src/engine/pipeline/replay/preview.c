@@ -1,4 +1,6 @@
 /* A sheet of originals beside their augmented versions, and the report on it. */
+#include "engine/pipeline/replay/preview.h"
+
 #include "engine/pipeline/replay/display.h"
 #include "engine/pipeline/replay/draws.h"
 #include "engine/pipeline/replay/lineage.h"
@@ -35,6 +37,7 @@ typedef struct {
     const hr_value *shown;
     hr_sheet sheet;
     json_t *report;
+    bool keeps_to_one_batch;
 } preview;
 
 static const hr_row_plan *plan_of(const preview *job) {
@@ -52,8 +55,7 @@ static hr_status choose_value(preview *job, hr_error *err) {
             return hr_fail(err, HR_ERR_INVALID,
                            "a preview shows samples, but \"%s\" makes column \"%s\" from whole batches", name,
                            slot->column.name);
-        hr_notice(hr_row_plan_observer(plan_of(job)),
-                  "the preview leaves out \"%s\", which takes whole batches", name);
+        hr_notice(job->rehearsal.observer, "the preview leaves out \"%s\", which takes whole batches", name);
     }
     return hr_report_set(job->report, "column", hr_json_text(slot->column.name), err);
 }
@@ -120,7 +122,7 @@ static void warn_if_bad(const preview *job, const json_t *line) {
     for (size_t i = 0; !cause && i < json_array_size(versions); i++)
         cause = json_object_get(json_array_get(versions, i), "bad");
     if (cause)
-        hr_notice(hr_row_plan_observer(plan_of(job)), "line %d is crossed out: %s", job->sheet.lines - 1,
+        hr_notice(job->rehearsal.observer, "line %d is crossed out: %s", job->sheet.lines - 1,
                   json_string_value(cause));
 }
 
@@ -134,7 +136,7 @@ static hr_status add_line(preview *job, size_t slot, json_t *lines, hr_error *er
     HR_TRY(hr_sheet_add_line(&job->sheet, err));
     HR_TRY(fill_cells(job, hr_item_sample(plan, &rehearsal->item, slot), line, err));
     warn_if_bad(job, line);
-    return hr_progress(hr_row_plan_observer(plan), "preview", (uint64_t)job->sheet.lines,
+    return hr_progress(rehearsal->observer, "preview", (uint64_t)job->sheet.lines,
                        (uint64_t)job->options.rows, err);
 }
 
@@ -147,14 +149,14 @@ static hr_status add_lines(preview *job, hr_error *err) {
         size_t end = HR_MIN(item->own.first + item->own.count, item->rows); /* without the copies */
         for (size_t slot = item->own.first; slot < end && job->sheet.lines < job->options.rows; slot++)
             HR_TRY(add_line(job, slot, lines, err));
-    } while (item->rows && job->sheet.lines < job->options.rows);
+    } while (item->rows && !job->keeps_to_one_batch && job->sheet.lines < job->options.rows);
     return HR_OK;
 }
 
 /* The bad rows that never got a place. */
 static hr_status report_placeless(preview *job, hr_error *err) {
     const hr_rehearsal *rehearsal = &job->rehearsal;
-    const hr_observer *observer = hr_row_plan_observer(plan_of(job));
+    const hr_observer *observer = job->rehearsal.observer;
     for (size_t i = 0; i < json_array_size(rehearsal->dropped); i++)
         hr_notice(observer, "dropped %s", json_string_value(json_array_get(rehearsal->dropped, i)));
     HR_TRY(hr_report_set(job->report, "dropped", json_incref(rehearsal->dropped), err));
@@ -194,4 +196,40 @@ hr_status hr_preview(hr_iter *iter, const char *path, const hr_arg *options, cha
     json_decref(job.report);
     hr_arena_free(&arena);
     return status;
+}
+
+static int cell_for(const hr_shape *shape, int largest) {
+    enum { SMALLEST_CELL = 32 };
+    if (!hr_shape_is_known(shape) || shape->rank < 2) return largest;
+    int64_t side = SMALLEST_CELL;
+    for (int axis = 0; axis < shape->rank; axis++) side = HR_MAX(side, shape->dims[axis]);
+    return (int)HR_MIN(side, largest);
+}
+
+static hr_status draw_glimpse(preview *job, hr_glimpse *out, hr_error *err) {
+    HR_TRY(hr_report_set(job->report, "epoch", hr_report_count(job->rehearsal.dealer.next.epoch), err));
+    HR_TRY(choose_value(job, err));
+    job->sheet =
+        (hr_sheet){.cell = cell_for(&job->shown->column.shape, (int)job->options.cell), .cells_a_line = 2};
+    job->keeps_to_one_batch = true;
+    HR_TRY(add_lines(job, err));
+    if (job->sheet.lines == 0) return HR_OK;
+    out->number = job->rehearsal.number;
+    out->size = hr_sheet_size(&job->sheet, job->sheet.lines);
+    return hr_sheet_encode(&job->sheet, &out->png, err);
+}
+
+hr_status hr_glimpse_take(const hr_iter *iter, int rows, int largest_cell, hr_glimpse *out, hr_error *err) {
+    *out = (hr_glimpse){.report = json_object()};
+    preview job = {.options = {.rows = rows, .versions = 1, .cell = largest_cell}, .report = out->report};
+    hr_status status = hr_rehearsal_init_beside(&job.rehearsal, iter, err);
+    if (status == HR_OK) status = draw_glimpse(&job, out, err);
+    hr_sheet_free(&job.sheet);
+    hr_rehearsal_free(&job.rehearsal);
+    return status;
+}
+
+void hr_glimpse_free(hr_glimpse *glimpse) {
+    hr_buffer_free(&glimpse->png);
+    json_decref(glimpse->report);
 }

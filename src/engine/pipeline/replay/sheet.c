@@ -90,26 +90,30 @@ hr_box hr_sheet_cross_out(hr_sheet *sheet, int cell) {
     return box;
 }
 
-/* The caller frees `out`, even if this fails. */
-static hr_status encode(const hr_sheet *sheet, hr_buffer *out, hr_error *err) {
-    hr_size size = hr_sheet_size(sheet, sheet->lines);
+hr_status hr_encode_png(hr_bitmap bitmap, hr_buffer *out, hr_error *err) {
+    static const png_uint_32 formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+    hr_size size = bitmap.size;
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)size.width,
                        .height = (png_uint_32)size.height,
-                       .format = PNG_FORMAT_RGB,
+                       .format = formats[bitmap.channels - 1],
                        .flags = PNG_IMAGE_FLAG_FAST};
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
     if (!hr_buffer_extend(out, bytes)) return hr_fail_memory(err);
-    if (!png_image_write_to_memory(&image, out->data, &bytes, 0, sheet->pixels.data, 0, NULL))
+    if (!png_image_write_to_memory(&image, out->data, &bytes, 0, bitmap.data, 0, NULL))
         return hr_fail(err, HR_ERR_MEMORY, "cannot encode the PNG: %s", image.message);
     out->size = bytes;
     return HR_OK;
 }
 
+hr_status hr_sheet_encode(const hr_sheet *sheet, hr_buffer *out, hr_error *err) {
+    return hr_encode_png((hr_bitmap){sheet->pixels.data, hr_sheet_size(sheet, sheet->lines), RGB}, out, err);
+}
+
 hr_status hr_sheet_save(const hr_sheet *sheet, const char *path, bool replace, hr_error *err) {
     hr_buffer png = {0};
     hr_staged_file *file = NULL;
-    hr_status status = encode(sheet, &png, err);
+    hr_status status = hr_sheet_encode(sheet, &png, err);
     if (status == HR_OK) status = hr_staged_create(path, &file, err);
     if (status == HR_OK) status = hr_staged_write(file, 0, png.data, png.size, err);
     if (status == HR_OK) status = hr_staged_finish(file, err);

@@ -27,6 +27,10 @@ HR_MUST_USE hr_status hr_sheet_draw(hr_sheet *sheet, int cell, hr_bitmap picture
                                     hr_box *out, hr_error *err);
 hr_box hr_sheet_cross_out(hr_sheet *sheet, int cell);
 
+/* Both fill an empty buffer, which the caller frees even if they fail. */
+HR_MUST_USE hr_status hr_encode_png(hr_bitmap bitmap, hr_buffer *out, hr_error *err);
+HR_MUST_USE hr_status hr_sheet_encode(const hr_sheet *sheet, hr_buffer *out, hr_error *err);
+
 HR_MUST_USE hr_status hr_sheet_save(const hr_sheet *sheet, const char *path, bool replace, hr_error *err);
 
 #endif

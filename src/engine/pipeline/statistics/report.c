@@ -8,18 +8,6 @@
 
 enum { REPORT_VERSION = 1, SIGNIFICANT_DIGITS = 6 };
 
-void hr_append_or_drop(json_t **list, json_t *item) {
-    if (json_array_append_new(*list, item) == 0) return;
-    json_decref(*list);
-    *list = NULL;
-}
-
-void hr_set_or_drop(json_t **object, const char *key, json_t *item) {
-    if (json_object_set_new(*object, key, item) == 0) return;
-    json_decref(*object);
-    *object = NULL;
-}
-
 static json_t *describe_step(const hr_activity *activity, const hr_tally *tally) {
     json_t *step = json_object();
     hr_set_or_drop(&step, "name", hr_json_text(activity->name));

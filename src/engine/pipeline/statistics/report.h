@@ -3,13 +3,10 @@
 #define HR_ENGINE_PIPELINE_STATISTICS_REPORT_H
 
 #include "core/json.h"
+#include "core/json_building.h"
 #include "engine/pipeline/statistics/period.h"
 
 json_t *hr_report_plan(hr_period *period);    /* outline.c */
 json_t *hr_report_verdict(hr_period *period); /* verdict.c */
-
-/* Both take over the item. If they fail, or either is NULL, they free the container and leave it NULL. */
-void hr_append_or_drop(json_t **list, json_t *item);
-void hr_set_or_drop(json_t **object, const char *key, json_t *item);
 
 #endif
