@@ -63,6 +63,7 @@ foreach(library headrace headrace_static)
 endforeach()
 
 include(cmake/sentencepiece.cmake)
+include(cmake/cuda.cmake)
 
 # The command is linked twice: on its own for build/headrace, and to the shared library for installing.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -16,7 +16,7 @@ c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() behind_
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
-    *.c | *.cc | *.h) c_files+=("$file") ;;&
+    *.c | *.cc | *.h | *.cu | *.cuh) c_files+=("$file") ;;&
     *.py | *.pyi) python_files+=("$file") ;;&
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     tests/*.py) ;;

@@ -1,5 +1,5 @@
-/* Loading a shared object of our own. It lies beside libheadrace or the program that it is linked into, or
- * else where the dynamic linker looks. */
+/* Loading a shared object of our own. It lies in the folder that HEADRACE_PLUGINS names, or beside
+ * libheadrace or the program that it is linked into, or else where the dynamic linker looks. */
 #ifndef HR_CORE_PLUGIN_H
 #define HR_CORE_PLUGIN_H
 
