@@ -70,6 +70,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_library(hr_cli OBJECT ${cli_sources})
 target_include_directories(hr_cli PRIVATE include)
 target_link_libraries(hr_cli PUBLIC PkgConfig::jansson PkgConfig::zlib m)
+include(cmake/insight.cmake)
 
 add_executable(headrace_cli)
 target_link_libraries(headrace_cli PRIVATE hr_cli headrace_static)

@@ -15,8 +15,18 @@ ROOT = Path(__file__).resolve().parents[1]
 TOOLS = Path(sys.executable).parent
 
 # What the library loads on first use, which auditwheel cannot see. ICU and OpenBLAS are too large.
-LOADED_ON_FIRST_USE = ["libexpat.so.1", "libgif.so.7", "libsndfile.so.1", "libwebpdemux.so.2"]
-COMPILED_IN = [Path("/usr/include/msgpack.h"), Path("/usr/include/xxhash.h")]
+LOADED_ON_FIRST_USE = [
+    "libcivetweb.so.1",
+    "libexpat.so.1",
+    "libgif.so.7",
+    "libsndfile.so.1",
+    "libwebpdemux.so.2",
+]
+COMPILED_IN = [
+    Path("/usr/include/msgpack.h"),
+    Path("/usr/include/xxhash.h"),
+    Path("/usr/share/javascript/chart.js/chart.min.js"),
+]
 PREFIX = "headrace_"  # as src/core/library.c expects
 
 

@@ -8,7 +8,7 @@
 enum { MOST_ASKED_BUCKETS = 1 << 15 };
 
 static hr_status read_stretch(const insight_run *run, const run_tag *tag, uint64_t from, uint64_t to,
-                              size_t most, curve *out, hr_error *err) {
+                              size_t most, tag_curve *out, hr_error *err) {
     uint64_t number = from >> tag->scalars.shift, index = number << tag->scalars.shift;
     const curve_bucket *start = &curve_buckets(&tag->scalars)[number];
     run_cursor cursor = {.run = run, .tag = tag, .place = start->place};
@@ -27,7 +27,7 @@ static hr_status read_stretch(const insight_run *run, const run_tag *tag, uint64
     return index == to ? HR_OK : fail_as_changed(err);
 }
 
-static void copy_curve(const curve *whole, size_t most, curve *out) {
+static void copy_curve(const tag_curve *whole, size_t most, tag_curve *out) {
     *out = *whole;
     out->buckets = (hr_buffer){0};
     hr_buffer_append(&out->buckets, whole->buckets.data, whole->buckets.size);
@@ -47,8 +47,9 @@ static int compare_points(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Its extremes, and the curve's ends. The last of them also has the bucket's count and mean, for smoothing. */
-static void put_bucket(hr_buffer *out, const curve *curve, size_t number) {
+/* Its extremes, and the curve's ends. The last of them also has the bucket's count and mean, for smoothing.
+ */
+static void put_bucket(hr_buffer *out, const tag_curve *curve, size_t number) {
     const curve_bucket *bucket = &curve_buckets(curve)[number];
     curve_point points[5];
     size_t count = 0;
@@ -72,10 +73,11 @@ static void put_bucket(hr_buffer *out, const curve *curve, size_t number) {
     put_text(out, "]");
 }
 
-static void put_curve(hr_buffer *out, const curve *curve, uint64_t total) {
+static void put_curve(hr_buffer *out, const tag_curve *curve, uint64_t total) {
     put_text(out, "{\"count\":");
     put_number(out, (double)total);
-    put_text(out, curve->shift > 0 ? ",\"is_reduced\":true,\"points\":[" : ",\"is_reduced\":false,\"points\":[");
+    put_text(out,
+             curve->shift > 0 ? ",\"is_reduced\":true,\"points\":[" : ",\"is_reduced\":false,\"points\":[");
     for (size_t i = 0; i < curve_bucket_count(curve); i++) {
         if (i > 0) put_text(out, ",");
         put_bucket(out, curve, i);
@@ -87,7 +89,7 @@ hr_status answer_curve(const insight_run *run, const run_tag *tag, const insight
                        insight_answer *out, hr_error *err) {
     size_t most = question->most ? HR_MIN(question->most, MOST_ASKED_BUCKETS) : MOST_BUCKETS;
     uint64_t to = HR_MIN(question->to, tag->scalars.count);
-    curve shown = {0};
+    tag_curve shown = {0};
     hr_status status = HR_OK;
     if (question->to == 0)
         copy_curve(&tag->scalars, most, &shown);

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     char *name;             /* as it is shown */
     value_kind tensor_kind; /* for values that do not give their own */
-    curve scalars;
+    tag_curve scalars;
     place_list histograms, images;
     uint64_t others;
 } run_tag;
@@ -85,7 +85,8 @@ void run_shrink(insight_run *run, size_t most_buckets);
 /* By the name that is shown; NULL if there is none. */
 run_tag *run_find_tag(const insight_run *run, const char *name);
 
-/* Reading again what has been read: the values of one tag, from a place on. It starts as {run, tag, place}. */
+/* Reading again what has been read: the values of one tag, from a place on. It starts as {run, tag, place}.
+ */
 typedef struct {
     const insight_run *run;
     const run_tag *tag; /* NULL if only events are wanted */

@@ -22,7 +22,8 @@ void run_forget(insight_run *run) {
     json_object_clear(run->tag_numbers);
     for (size_t i = 0; i < RUN_COUNT(event_file, run->files); i++) {
         event_file *file = &RUN_ITEMS(event_file, run->files)[i];
-        *file = (event_file){.name = file->name, .inode = file->inode, .size = file->size, .error = file->error};
+        *file =
+            (event_file){.name = file->name, .inode = file->inode, .size = file->size, .error = file->error};
     }
     run->has_graph = run->has_steps = run->has_too_many_tags = run->must_reread = false;
 }
@@ -33,7 +34,8 @@ static run_tag *tag_with_bytes(const insight_run *run, hr_span bytes) {
 }
 
 run_tag *run_find_tag(const insight_run *run, const char *name) {
-    run_tag *tags = RUN_ITEMS(run_tag, run->tags), *found = tag_with_bytes(run, (hr_span){(const uint8_t *)name, strlen(name)});
+    run_tag *tags = RUN_ITEMS(run_tag, run->tags),
+            *found = tag_with_bytes(run, (hr_span){(const uint8_t *)name, strlen(name)});
     for (size_t i = 0; !found && i < RUN_COUNT(run_tag, run->tags); i++)
         if (strcmp(tags[i].name, name) == 0) found = &tags[i];
     return found;
@@ -42,7 +44,8 @@ run_tag *run_find_tag(const insight_run *run, const char *name) {
 static char *shown_name(hr_span bytes) {
     hr_buffer spelt = {0};
     for (size_t i = 0; i < bytes.size; i++)
-        hr_buffer_append(&spelt, bytes.data[i] ? (const void *)&bytes.data[i] : "\\x00", bytes.data[i] ? 1 : 4);
+        hr_buffer_append(&spelt, bytes.data[i] ? (const void *)&bytes.data[i] : "\\x00",
+                         bytes.data[i] ? 1 : 4);
     hr_buffer_append(&spelt, "", 1);
     json_t *text = spelt.failed ? NULL : hr_json_text((const char *)spelt.data);
     char *name = text ? strdup(json_string_value(text)) : NULL;
@@ -111,7 +114,7 @@ static void check_order(reading *now, uint64_t count, uint64_t last_place) {
     now->run->must_reread |= count > 0 && now->place < last_place;
 }
 
-static void take_scalar(reading *now, curve *scalars, const event_value *value) {
+static void take_scalar(reading *now, tag_curve *scalars, const event_value *value) {
     curve_point point = {scalars->count, now->event.step, now->event.time, 0};
     check_order(now, scalars->count, scalars->last_place);
     if (value_scalar(value, &now->scratch, &point.value))
@@ -210,7 +213,8 @@ size_t run_memory(const insight_run *run) {
     size_t bytes = run->tags.capacity;
     for (size_t i = 0; i < RUN_COUNT(run_tag, run->tags); i++) {
         const run_tag *tag = &RUN_ITEMS(run_tag, run->tags)[i];
-        bytes += tag->scalars.buckets.capacity + tag->histograms.places.capacity + tag->images.places.capacity;
+        bytes +=
+            tag->scalars.buckets.capacity + tag->histograms.places.capacity + tag->images.places.capacity;
         bytes += TAG_NUMBER_BYTES;
     }
     return bytes;

@@ -14,7 +14,7 @@ static void merge(curve_bucket *into, const curve_bucket *later) {
     into->mean = into->mean * (1 - share) + later->mean * share; /* a sum could overflow */
 }
 
-static void halve(curve *curve) {
+static void halve(tag_curve *curve) {
     curve_bucket *buckets = curve_buckets(curve);
     size_t count = curve_bucket_count(curve);
     for (size_t i = 0; i < count; i++) {
@@ -34,10 +34,11 @@ static void give_back_room(hr_buffer *buffer) {
     buffer->capacity = buffer->size;
 }
 
-void curve_add(curve *curve, curve_point point, uint64_t place, size_t most) {
+void curve_add(tag_curve *curve, curve_point point, uint64_t place, size_t most) {
     uint32_t rank = curve->count > 0 && place == curve->last_place ? curve->last_rank + 1 : 0;
     bool is_finite = isfinite(point.value);
-    curve_bucket alone = {place, rank, !is_finite, is_finite, is_finite ? point.value : 0, point, point, point};
+    curve_bucket alone = {place, rank,  !is_finite, is_finite, is_finite ? point.value : 0,
+                          point, point, point};
     while (curve->count >> curve->shift >= most) halve(curve);
     size_t home = curve->count >> curve->shift;
     if (home < curve_bucket_count(curve))
@@ -51,7 +52,7 @@ void curve_add(curve *curve, curve_point point, uint64_t place, size_t most) {
     curve->last_rank = rank;
 }
 
-void curve_shrink(curve *curve, size_t most) {
+void curve_shrink(tag_curve *curve, size_t most) {
     while (curve_bucket_count(curve) > most) halve(curve);
     give_back_room(&curve->buckets);
 }
@@ -70,7 +71,8 @@ static void thin(place_list *list) {
 
 void places_add(place_list *list, uint64_t place, size_t most) {
     while (list->count >> list->shift >= most) thin(list);
-    if (list->count >> list->shift == place_count(list)) hr_buffer_append(&list->places, &place, sizeof place);
+    if (list->count >> list->shift == place_count(list))
+        hr_buffer_append(&list->places, &place, sizeof place);
     list->count++;
     list->last_place = place;
 }

@@ -30,19 +30,19 @@ typedef struct {
     curve_point first, last;
     uint64_t last_place;
     uint32_t last_rank;
-} curve;
+} tag_curve;
 
 /* Keeps at most `most` buckets, which is 1 or more. When memory is short, buckets.failed is set. */
-void curve_add(curve *curve, curve_point point, uint64_t place, size_t most);
+void curve_add(tag_curve *curve, curve_point point, uint64_t place, size_t most);
 
 /* Merges buckets in pairs until there are at most `most`, and gives back the room. */
-void curve_shrink(curve *curve, size_t most);
+void curve_shrink(tag_curve *curve, size_t most);
 
-static inline size_t curve_bucket_count(const curve *curve) {
+static inline size_t curve_bucket_count(const tag_curve *curve) {
     return curve->buckets.size / sizeof(curve_bucket);
 }
 
-static inline curve_bucket *curve_buckets(const curve *curve) {
+static inline curve_bucket *curve_buckets(const tag_curve *curve) {
     return (curve_bucket *)curve->buckets.data;
 }
 

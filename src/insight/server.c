@@ -8,6 +8,7 @@
 
 #include <civetweb.h>
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,9 +27,14 @@ static struct {
 } web;
 
 static const hr_symbol symbols[] = {
-    HR_SYMBOL(web, mg_init_library),     HR_SYMBOL(web, mg_start),      HR_SYMBOL(web, mg_get_server_ports),
-    HR_SYMBOL(web, mg_get_request_info), HR_SYMBOL(web, mg_get_header), HR_SYMBOL(web, mg_get_var),
-    HR_SYMBOL(web, mg_get_response_code_text), HR_SYMBOL(web, mg_write),
+    HR_SYMBOL(web, mg_init_library),
+    HR_SYMBOL(web, mg_start),
+    HR_SYMBOL(web, mg_get_server_ports),
+    HR_SYMBOL(web, mg_get_request_info),
+    HR_SYMBOL(web, mg_get_header),
+    HR_SYMBOL(web, mg_get_var),
+    HR_SYMBOL(web, mg_get_response_code_text),
+    HR_SYMBOL(web, mg_write),
 };
 static hr_library library = {"libcivetweb.so.1", "libcivetweb1", symbols, HR_COUNTOF(symbols), false};
 
@@ -72,7 +78,8 @@ static int send_page(struct mg_connection *connection) {
     page_policy policy;
     hr_error err;
     int code = page_write(false, &page, &policy, &err) == HR_OK
-                   ? send_answer(connection, 200, "text/html; charset=utf-8", (hr_span){page.data, page.size}, policy.text)
+                   ? send_answer(connection, 200, "text/html; charset=utf-8", (hr_span){page.data, page.size},
+                                 policy.text)
                    : refuse(connection, 500, err.message);
     hr_buffer_free(&page);
     return code;
@@ -106,9 +113,11 @@ static int send_data(struct mg_connection *connection, const char *route, const 
     insight_answer answer = {0};
     hr_error err = {"the server is stopping"};
     pthread_mutex_lock(&server.lock);
-    hr_status status = server.is_open ? insight_ask(&server.store, &question, &answer, &err) : HR_ERR_CANCELLED;
+    hr_status status =
+        server.is_open ? insight_ask(&server.store, &question, &answer, &err) : HR_ERR_CANCELLED;
     pthread_mutex_unlock(&server.lock);
-    int code = status == HR_OK ? send_answer(connection, 200, answer.type, (hr_span){answer.body.data, answer.body.size}, NULL)
+    int code = status == HR_OK ? send_answer(connection, 200, answer.type,
+                                             (hr_span){answer.body.data, answer.body.size}, NULL)
                                : refuse(connection, status == HR_ERR_INVALID ? 404 : 500, err.message);
     hr_buffer_free(&answer.body);
     return code;
@@ -123,8 +132,10 @@ static int answer_request(struct mg_connection *connection) {
     if (strcmp(request->request_method, "GET") != 0 && strcmp(request->request_method, "HEAD") != 0)
         return refuse(connection, 405, "only GET and HEAD are served");
     if (strcmp(path, "/") == 0) return send_page(connection);
-    if (strncmp(path, data_prefix, strlen(data_prefix)) != 0) return refuse(connection, 404, "there is no such page");
-    return send_data(connection, path + strlen(data_prefix), request->query_string ? request->query_string : "");
+    if (strncmp(path, data_prefix, strlen(data_prefix)) != 0)
+        return refuse(connection, 404, "there is no such page");
+    return send_data(connection, path + strlen(data_prefix),
+                     request->query_string ? request->query_string : "");
 }
 
 static _Thread_local hr_error last_complaint;
@@ -139,8 +150,17 @@ static bool listen_on(int port) {
     char address[sizeof server.hosts.address + 16];
     snprintf(address, sizeof address, "%s:%d", server.hosts.address, port);
     /* A browser opens connections before it needs them, and each holds a thread until its time is up. */
-    const char *options[] = {"listening_ports",  address, "num_threads", "24", "request_timeout_ms", "10000",
-                             "max_request_size", "65536", "tcp_nodelay", "1",  NULL};
+    const char *options[] = {"listening_ports",
+                             address,
+                             "num_threads",
+                             "24",
+                             "request_timeout_ms",
+                             "10000",
+                             "max_request_size",
+                             "65536",
+                             "tcp_nodelay",
+                             "1",
+                             NULL};
     struct mg_callbacks callbacks = {.begin_request = answer_request, .log_message = keep_complaint};
     last_complaint.message[0] = '\0';
     server.context = web.mg_start(&callbacks, NULL, options);
@@ -148,6 +168,7 @@ static bool listen_on(int port) {
 }
 
 static hr_status start(int port, insight_url *out, hr_error *err) {
+    mallopt(M_ARENA_MAX, 1); /* or each thread would keep the memory of its largest answer */
     web.mg_init_library(0);
     int first = port == INSIGHT_USUAL_PORT ? USUAL_PORT : port;
     int tries = port == INSIGHT_USUAL_PORT ? PORTS_TO_TRY : 1;
@@ -160,7 +181,8 @@ static hr_status start(int port, insight_url *out, hr_error *err) {
     return HR_OK;
 }
 
-hr_status insight_serve(const char *folder, const insight_listening *listening, insight_url *out, hr_error *err) {
+hr_status insight_serve(const char *folder, const insight_listening *listening, insight_url *out,
+                        hr_error *err) {
     HR_TRY(host_rule_make(listening->address, listening->host_name, &server.hosts, err));
     HR_TRY(page_check(err));
     HR_TRY(hr_library_load(&library, err));
