@@ -159,8 +159,13 @@ MECHANISMS = [
         "engine/graph/test_control.py::test_a_hook_changes_the_gradient_and_not_the_value",
     ),
     (
-        "Print ScalarSummary ImageSummary TensorSummary HistogramSummary",
-        "`hr.tap` and `hr_graph_tap()` give a value to your function; they write no summary file",
+        "ScalarSummary ImageSummary TensorSummary HistogramSummary",
+        "`hr.Summary`, and `hr_summary_scalar()` with its kin; inside a graph, call them from `hr.tap`",
+        "bindings/python/test_summary.py::test_values_are_recorded_from_inside_a_graph",
+    ),
+    (
+        "Print",
+        "`hr.tap` and `hr_graph_tap()` give a value to your function",
         "engine/graph/test_control.py::test_taps_run_once_and_in_order",
     ),
     (

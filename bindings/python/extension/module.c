@@ -1,3 +1,4 @@
+#include "summary.h"
 #include "trainer.h"
 
 void free_instance(void *self) {
@@ -39,7 +40,7 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **out) {
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    static PyTypeObject *plan_type;
+    static PyTypeObject *plan_type, *summary_type;
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     watch_forks();
@@ -47,7 +48,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         add_type(module, &pipeline_spec, &pipeline_type) &&
         add_type(module, &iterator_spec, &iterator_type) && add_type(module, &device_spec, &device_type) &&
         add_type(module, &graph_spec, &graph_type) && add_type(module, &plan_spec, &plan_type) &&
-        add_type(module, &optimizer_spec, &optimizer_type))
+        add_type(module, &optimizer_spec, &optimizer_type) && add_type(module, &summary_spec, &summary_type))
         return module;
     Py_DECREF(module);
     return NULL;

@@ -50,6 +50,7 @@ if _typing.TYPE_CHECKING:
     from ._graph.jit import jit as jit
     from ._graph.tensor import Tensor as Tensor
     from ._graph.tensor import Variable as Variable
+    from ._summary import Summary as Summary
     from ._train.model import Model as Model
     from ._train.reports import Callback as Callback
     from ._train.reports import EpochReport as EpochReport
@@ -60,6 +61,7 @@ else:
         "nn": None,
         "ops": None,
         "optim": None,
+        "Summary": "._summary",
         "Model": "._train.model",
         "Callback": "._train.reports",
         "EpochReport": "._train.reports",

@@ -46,7 +46,7 @@ hr_status hr_describe_plans(hr_recorder *recorder, const hr_train_options *optio
     hr_set_or_drop(&keys, "parameters", count_parameters(loop));
     hr_set_or_drop(&keys, "steps", hr_report_count(progress->steps));
     hr_set_or_drop(&keys, "epochs", hr_report_count(progress->epochs));
-    hr_set_or_drop(&keys, "epoch", hr_report_count(progress->epoch));
+    hr_set_or_drop(&keys, "epoch", hr_report_count(recorder->recorded_epoch));
     hr_set_or_drop(&keys, "checkpoint",
                    recorder->has_saved ? json_string(HR_CHECKPOINT_NAME ".safetensors") : json_null());
     return hr_summary_update(recorder->summary, keys, err);

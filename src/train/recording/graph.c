@@ -13,6 +13,25 @@ hr_phase hr_phase_of(const hr_node *node) {
     return node->is_backward ? HR_BACKWARD : HR_FORWARD;
 }
 
+hr_span hr_layer_of(const hr_node *node) {
+    static const char position[] = "layers[";
+    const char *scope = node->scope ? node->scope : "", *end = strstr(scope, ": ");
+    if (!end) return (hr_span){(const uint8_t *)scope, strlen(scope)};
+    if (strncmp(scope, position, strlen(position)) == 0 && end[-1] == ']') {
+        scope += strlen(position);
+        end--;
+    }
+    return (hr_span){(const uint8_t *)scope, (size_t)(end - scope)};
+}
+
+static json_t *describe_layer(const hr_node *node) {
+    hr_span layer = hr_layer_of(node);
+    char *path = strndup((const char *)layer.data, layer.size);
+    json_t *text = path ? hr_json_text(path) : NULL;
+    free(path);
+    return text;
+}
+
 static void *copy_of(hr_graph *graph, const void *elements, size_t count, size_t size) {
     void *copy = hr_graph_array(graph, count, size);
     return copy && count ? memcpy(copy, elements, count * size) : copy;
@@ -57,6 +76,7 @@ static json_t *describe_node(const hr_node *node, bool *is_used) {
                   "inputs", list_refs(node->in, node->input_count, is_used), "outputs",
                   list_refs(node->out, node->output_count, is_used), "parameters",
                   parameters ? parameters : json_object());
+    hr_set_or_drop(&entry, "layer", describe_layer(node));
     if (node->op == &hr_op_fused) hr_set_or_drop(&entry, "fused", list_fused(node->params));
     return entry;
 }

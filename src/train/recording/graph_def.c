@@ -67,10 +67,10 @@ static void append_leaf(writer *to, hr_ref ref, const char *scope) {
 }
 
 static void append_operator(writer *to, const hr_node *node) {
-    bool has_scope = node->scope && node->scope[0];
+    hr_span layer = hr_layer_of(node);
     const char *scope =
-        hr_arena_printf(&to->arena, "%s%s%s", hr_phase_of(node) == HR_BACKWARD ? "gradients/" : "",
-                        has_scope ? node->scope : "", has_scope ? "/" : "");
+        hr_arena_printf(&to->arena, "%s%.*s%s", hr_phase_of(node) == HR_BACKWARD ? "gradients/" : "",
+                        (int)layer.size, (const char *)layer.data, layer.size ? "/" : "");
     HrEvent__NodeDef message = HR_EVENT__NODE_DEF__INIT;
     message.n_input = node->input_count;
     message.input = hr_arena_array(&to->arena, node->input_count + 1, sizeof *message.input);

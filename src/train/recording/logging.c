@@ -95,21 +95,34 @@ static json_t *value_of(const hr_arg *arg) {
     case HR_ARG_BOOL: return json_boolean(arg->integer);
     case HR_ARG_INT: return json_integer(arg->integer);
     case HR_ARG_NUMBER: return hr_report_number(arg->number);
-    default: return arg->pointer ? hr_json_text(arg->pointer) : json_null();
+    case HR_ARG_TEXT: return arg->pointer ? hr_json_text(arg->pointer) : json_null();
+    case HR_ARG_JSON: return arg->pointer ? json_loads(arg->pointer, JSON_DECODE_ANY, NULL) : json_null();
+    default: return NULL;
     }
 }
 
+static hr_status add_value(json_t *added, const hr_arg *arg, bool only_numbers, hr_error *err) {
+    json_t *value = value_of(arg);
+    bool is_number = json_is_number(value) || json_is_null(value);
+    if (is_number || (!only_numbers && (json_is_boolean(value) || json_is_string(value))))
+        return hr_report_set(added, arg->name, value, err);
+    json_decref(value);
+    return hr_fail(err, HR_ERR_INVALID, "\"%s\" must be a number%s", arg->name,
+                   only_numbers ? "" : ", a bool or a text");
+}
+
+/* All of them, or none. */
 static hr_status add_values(hr_summary *summary, const char *key, const hr_arg *values, bool only_numbers,
                             hr_error *err) {
-    for (const hr_arg *arg = values; arg && arg->name; arg++) {
-        bool is_number = arg->kind == HR_ARG_INT || arg->kind == HR_ARG_NUMBER;
-        if (is_number || (!only_numbers && (arg->kind == HR_ARG_BOOL || arg->kind == HR_ARG_TEXT))) continue;
-        return hr_fail(err, HR_ERR_INVALID, "%s: \"%s\" must be a number%s", key, arg->name,
-                       only_numbers ? "" : ", a bool or a text");
-    }
-    for (const hr_arg *arg = values; arg && arg->name; arg++)
-        HR_TRY(hr_report_set(json_object_get(summary->run, key), arg->name, value_of(arg), err));
-    return hr_summary_flush(summary, err);
+    json_t *added = json_object();
+    hr_status status = HR_OK;
+    for (const hr_arg *arg = values; status == HR_OK && arg && arg->name; arg++)
+        status = add_value(added, arg, only_numbers, err);
+    if (status == HR_OK && json_object_update(json_object_get(summary->run, key), added) != 0)
+        status = hr_fail_memory(err);
+    json_decref(added);
+    if (status != HR_OK) hr_error_prefix(err, "%s", key);
+    return status == HR_OK ? hr_summary_flush(summary, err) : status;
 }
 
 hr_status hr_summary_hyperparameters(hr_summary *summary, const hr_arg *values, hr_error *err) {

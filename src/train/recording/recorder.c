@@ -43,7 +43,9 @@ static hr_status set_up(hr_recorder *recorder, const hr_train_options *options, 
     HR_TRY(begin_summary(recorder, options->out, &loop->arena, err));
     hr_summary *summary = recorder->summary;
     summary->watch.planned_steps = loop->progress.steps;
-    recorder->recorded_epoch = (uint64_t)json_integer_value(json_object_get(summary->run, "epoch"));
+    uint64_t recorded = (uint64_t)json_integer_value(json_object_get(summary->run, "epoch"));
+    recorder->recorded_epoch =
+        loop->progress.epoch - (loop->progress.awaits_report && recorded < loop->progress.epoch);
     HR_TRY(hr_describe_plans(recorder, options, err));
     return loop->training.iter ? HR_OK : hr_describe_run(recorder, err);
 }
@@ -55,6 +57,7 @@ hr_status hr_recorder_open(hr_loop *loop, const hr_train_options *options, hr_er
     const hr_progress_record *progress = &loop->progress;
     *recorder = (hr_recorder){.loop = loop,
                               .has_saved = progress->step > 0 || progress->batch > 0,
+                              .results = {.share = 0.002},
                               .timing = {.share = 0.001},
                               .profile_writing = {.share = 0.001, .least_seconds = 2},
                               .histograms = {.share = 0.002}};
@@ -101,11 +104,20 @@ static void add_figure(epoch_figures *to, const char *group, const char *name, c
     hr_set_or_drop(&to->results, result, hr_report_number(value));
 }
 
+/* Epochs may be as short as steps. */
+static hr_status write_results(hr_recorder *recorder, hr_error *err) {
+    double start = hr_seconds();
+    if (!hr_pace_is_due(&recorder->results, start)) return HR_OK;
+    HR_TRY(hr_summary_flush(recorder->summary, err));
+    hr_pace_charge(&recorder->results, hr_seconds() - start);
+    return HR_OK;
+}
+
 /* A run that resumes at the end of an epoch reports it again. */
 void hr_record_epoch(hr_recorder *recorder, const hr_epoch_report *report) {
     if (!hr_is_recording(recorder)) return;
     hr_summary *summary = recorder->summary;
-    bool is_new = report->epoch == 0 || report->epoch != recorder->recorded_epoch || recorder->batches > 0;
+    bool is_new = report->epoch == 0 || report->epoch > recorder->recorded_epoch;
     epoch_figures figures = {is_new ? &summary->events : NULL, report->steps,
                              json_copy(json_object_get(summary->run, "results"))};
     add_figure(&figures, "epoch", "loss", "loss", report->loss);
@@ -121,8 +133,7 @@ void hr_record_epoch(hr_recorder *recorder, const hr_epoch_report *report) {
     json_t *keys =
         json_pack("{s:o, s:o}", "epoch", hr_report_count(report->epoch), "results", figures.results);
     hr_status status = hr_summary_update(summary, keys, &recorder->failure);
-    if (status == HR_OK) status = hr_events_flush(&summary->events, &recorder->failure);
-    if (status == HR_OK) status = hr_summary_advance(summary, report->steps, &recorder->failure);
+    if (status == HR_OK) status = write_results(recorder, &recorder->failure);
     hr_recorder_note(recorder, status);
 }
 

@@ -14,7 +14,8 @@ struct hr_recorder {
     hr_error failure;
     bool is_described, has_saved;
     uint64_t batches;        /* of this start */
-    uint64_t recorded_epoch; /* the last whose figures are in the events */
+    uint64_t recorded_epoch; /* the last whose figures an earlier start has recorded */
+    hr_pace results;
 
     uint64_t next_thinned_step;
     double largest_norm; /* since the last such step */

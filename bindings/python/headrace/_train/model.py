@@ -29,13 +29,14 @@ def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _open(data: Data, epoch: int, stack: ExitStack) -> _native.Iterator:
+def _open(data: Data, epoch: int, stack: ExitStack, *, is_recorded: bool = False) -> _native.Iterator:
     loader = data.loader() if isinstance(data, Pipeline) else data
     if not isinstance(loader, Loader):
         raise TypeError(f"expected a Pipeline or its loader, not a {type(data).__name__}")
     if loader._options.get("world", 1) != 1:
         raise InvalidError("a Model trains in one process, so it cannot take one rank's share of the data")
-    run = stack.enter_context(Run(loader._description, loader._options))
+    options = {**loader._options, "statistics": True} if is_recorded else loader._options
+    run = stack.enter_context(Run(loader._description, options))
     stack.enter_context(run.failures.raising_originals())
     run.go(Place(epoch))
     return run.native
@@ -117,6 +118,7 @@ class Model:
         early_stopping: EarlyStopping | None = None,
         out: Path | None = None,
         resume: bool = False,
+        record: bool = True,
         start_from: Path | None = None,
         save_every: int | None = None,
         save_seconds: float | None = None,
@@ -131,6 +133,7 @@ class Model:
             early_stopping: Such as `{"patience": 3}`. The network ends with its best weights.
             out: A folder to save the run in: each epoch, `save_every` steps or `save_seconds`, and on Ctrl-C.
             resume: Goes on from the checkpoint in `out`, if there is one, as if the run had not stopped.
+            record: Whether `out` also gets the curves, graph, timings and lineage, for `headrace insight`.
             start_from: A checkpoint, or its folder, to take the first weights from.
         """
         first = data.epoch + data._has_begun if isinstance(data, Loader) else self._next_epoch
@@ -138,22 +141,26 @@ class Model:
         keys = {"epochs": epochs, "steps": steps, "early_stopping": early_stopping}
         saving = {"out": out, "resume": resume, "save_every": save_every, "save_seconds": save_seconds}
         with ExitStack() as stack:
-            feeds = _open(data, first, stack), None if eval_data is None else _open(eval_data, 0, stack)
-            self._run(driver, feeds, keys, {**saving, "from": start_from})
+            training = _open(data, first, stack, is_recorded=record and out is not None)
+            feeds = training, None if eval_data is None else _open(eval_data, 0, stack)
+            self._run(driver, feeds, keys, {**saving, "record": record, "from": start_from})
         self._next_epoch = first + driver.epochs_begun
         if isinstance(data, Loader):
             data.seek(self._next_epoch)
         return driver.reports
 
-    def eval(self, data: Data, *, start_from: Path | None = None) -> dict[str, float]:
+    def eval(
+        self, data: Data, *, start_from: Path | None = None, out: Path | None = None
+    ) -> dict[str, float]:
         """Gives "loss", the metrics, and where there is one "accuracy".
 
         Args:
             start_from: A checkpoint, or its folder, whose weights the network first takes.
+            out: A folder within which the results are recorded.
         """
         driver = Driver(self.network, self._own_loss, self._keywords, ())
         with ExitStack() as stack:
-            self._run(driver, (None, _open(data, 0, stack)), {}, {"from": start_from})
+            self._run(driver, (None, _open(data, 0, stack)), {}, {"from": start_from, "out": out})
         (report,) = driver.reports
         figures = {"loss": report.eval_loss, "accuracy": report.accuracy, **report.metrics}
         return {name: value for name, value in figures.items() if value is not None}
