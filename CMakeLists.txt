@@ -64,6 +64,7 @@ endforeach()
 
 include(cmake/sentencepiece.cmake)
 include(cmake/cuda.cmake)
+include(cmake/mpi.cmake)
 
 # The command is linked twice: on its own for build/headrace, and to the shared library for installing.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -6,6 +6,7 @@
 #include "headrace/explain.h"
 #include "headrace/function.h"
 #include "headrace/graph.h"
+#include "headrace/group.h"
 #include "headrace/iter.h"
 #include "headrace/model.h"
 #include "headrace/nn.h"

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,11 +124,19 @@ size_t hr_memory_limit(void) {
     return tighter(installed, hr_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
+static atomic_int ranks_on_cores = 1, ranks_on_host = 1;
+
+void hr_cpu_share(int on_cores, int on_host) {
+    ranks_on_cores = on_cores;
+    ranks_on_host = on_host;
+}
+
 int hr_cpu_count(void) {
     cpu_set_t allowed;
     bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     int cores = has_mask ? CPU_COUNT(&allowed) : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)tighter(HR_MAX(cores, 1), hr_cgroup_cpu_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+    int quota = hr_cgroup_cpu_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    return (int)tighter(HR_MAX(cores / ranks_on_cores, 1), quota ? HR_MAX(quota / ranks_on_host, 1) : 0);
 }
 
 double hr_seconds(void) {

@@ -20,6 +20,9 @@ const char *hr_cpu_name(unsigned flags);
 /* The cores that the affinity mask and the control groups allow; at least 1. */
 int hr_cpu_count(void);
 
+/* From now on that is only this process's share: so many ranks may use its cores, and so many its host. */
+void hr_cpu_share(int on_cores, int on_host);
+
 /* The quota, in cores and rounded up, of the control groups that the file `membership` lists, in the
  * hierarchy mounted at `root`; 0 if there is none. */
 int hr_cgroup_cpu_limit(const char *membership, const char *root);
