@@ -5,10 +5,9 @@
 #include "command.h"
 
 /* clang-format off */
-#define MODEL_FLAGS \
-    {"recipe", FLAG_TEXT, "FILE", NULL, "For weights from elsewhere, the recipe with their layers."}, \
-    {"data", FLAG_TEXT, "PATH", NULL, "A data set for the recipe, to show what the network takes."}, \
-    {"shape", FLAG_COUNTS, "1,3,224,224", NULL, "Instead, the shape of a batch of floats."}
+#define RECIPE_FLAG {"recipe", FLAG_TEXT, "FILE", NULL, "The layers for weights from elsewhere, or the preprocessing for a model from elsewhere."}
+#define SHAPE_FLAG {"shape", FLAG_COUNTS, "1,3,224,224", NULL, "For weights from elsewhere, the shape of a batch of floats."}
+#define MODEL_FLAGS RECIPE_FLAG, SHAPE_FLAG, {"data", FLAG_TEXT, "PATH", NULL, "Instead, a data set for the recipe, to show what the network takes."}
 #define FORCE_MODEL_FLAG {"force", FLAG_ON, NULL, NULL, "Replaces a file of the same name."}
 /* clang-format on */
 

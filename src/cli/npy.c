@@ -40,7 +40,7 @@ static void write_header(FILE *file, const hr_tensor *array) {
     fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, padded & 0xFF, padded >> 8, padded - 1, text);
 }
 
-static hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
+hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
     FILE *file = fopen(path, "wb");
     if (!file) return fail(err, HR_ERR_IO, "%s: %s", path, strerror(errno));
     write_header(file, array);

@@ -39,7 +39,7 @@
     DO(imdb) \
     DO(citation_graph) \
     /* the end of tables and text */ \
-    DO(image_folder) \
+    DO(image_folder) DO(pictures) \
     DO(fake_image) \
     DO(random) \
     DO(range)

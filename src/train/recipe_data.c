@@ -95,8 +95,8 @@ static hr_status load_with_source(const json_t *description, placer p, const cha
     return status;
 }
 
-static hr_status describe(const hr_recipe *recipe, hr_mode mode, const char *path, const char *origin,
-                          hr_arena *scratch, hr_pipeline **out, hr_error *err) {
+hr_status hr_recipe_pipeline(const hr_recipe *recipe, hr_mode mode, const char *path, const char *origin,
+                             hr_arena *scratch, hr_pipeline **out, hr_error *err) {
     json_t *description = mode == HR_TRAINING ? recipe->keys.pipeline : recipe->keys.eval_pipeline;
     if (!description)
         return hr_fail(err, HR_ERR_INVALID,
@@ -125,7 +125,7 @@ hr_status hr_recipe_open_feed(const hr_recipe *recipe, hr_mode mode, const char 
     hr_pipeline *pipeline = NULL;
     const char *origin =
         hr_arena_printf(&scratch, "%s: %s", recipe->path, mode == HR_TRAINING ? "pipeline" : "eval_pipeline");
-    hr_status status = describe(recipe, mode, path, origin, &scratch, &pipeline, err);
+    hr_status status = hr_recipe_pipeline(recipe, mode, path, origin, &scratch, &pipeline, err);
     if (status == HR_OK && observer) hr_pipeline_observe(pipeline, observer);
     if (status == HR_OK) status = hr_iter_open(pipeline, run_options, &feed->iter, err);
     if (status == HR_OK) status = hr_feed_connect(feed, recipe, origin, err);

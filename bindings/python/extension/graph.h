@@ -62,6 +62,11 @@ PyObject *graph_loop(graph *self, PyObject *args);
 PyObject *graph_hook(graph *self, PyObject *args);
 PyObject *graph_tap(graph *self, PyObject *args);
 
+/* net.c */
+
+extern PyType_Spec net_spec;
+extern PyTypeObject *net_type;
+
 /* plan.c */
 
 extern PyType_Spec plan_spec;

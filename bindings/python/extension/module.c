@@ -48,7 +48,8 @@ PyMODINIT_FUNC PyInit__native(void) {
         add_type(module, &pipeline_spec, &pipeline_type) &&
         add_type(module, &iterator_spec, &iterator_type) && add_type(module, &device_spec, &device_type) &&
         add_type(module, &graph_spec, &graph_type) && add_type(module, &plan_spec, &plan_type) &&
-        add_type(module, &optimizer_spec, &optimizer_type) && add_type(module, &summary_spec, &summary_type))
+        add_type(module, &net_spec, &net_type) && add_type(module, &optimizer_spec, &optimizer_type) &&
+        add_type(module, &summary_spec, &summary_type))
         return module;
     Py_DECREF(module);
     return NULL;

@@ -48,6 +48,7 @@ if _typing.TYPE_CHECKING:
     from ._graph.gradients import grad as grad
     from ._graph.gradients import value_and_grad as value_and_grad
     from ._graph.jit import jit as jit
+    from ._graph.net import Net as Net
     from ._graph.tensor import Tensor as Tensor
     from ._graph.tensor import Variable as Variable
     from ._summary import Summary as Summary
@@ -75,6 +76,7 @@ else:
         "grad": "._graph.gradients",
         "value_and_grad": "._graph.gradients",
         "jit": "._graph.jit",
+        "Net": "._graph.net",
         "Tensor": "._graph.tensor",
         "Variable": "._graph.tensor",
     }

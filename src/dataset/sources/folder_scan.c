@@ -149,6 +149,24 @@ static hr_status scan_root(hr_folder_scan *scan, const char *root, const hr_fold
     return HR_OK;
 }
 
+hr_status hr_scan_pictures(hr_folder_scan *scan, hr_text_list paths, hr_arena *arena, hr_error *err) {
+    for (size_t i = 0; i < paths.count; i++) {
+        hr_scanned_file given = {".", paths.values[i], 0};
+        hr_path_kind kind = hr_path_kind_of(given.name);
+        if (kind == HR_PATH_MISSING) return hr_fail_errno(err, "%s", given.name);
+        size_t before = scan->files.size;
+        if (kind == HR_PATH_FOLDER) {
+            HR_TRY(scan_class(scan, given, NULL, arena, err));
+        } else {
+            hr_buffer_append(&scan->files, &given, sizeof given);
+            hr_digest_add_text(&scan->names, given.name);
+        }
+        if (scan->files.failed) return hr_fail_memory(err);
+        if (scan->files.size == before) return hr_fail(err, HR_ERR_IO, "%s: found no pictures", given.name);
+    }
+    return HR_OK;
+}
+
 hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
     hr_folder *listings;
     HR_TRY(list_roots(roots, arena, &listings, err));

@@ -26,6 +26,11 @@ typedef struct {
 HR_MUST_USE hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena,
                                       hr_error *err);
 
+/* Without classes: each of `paths` that is a file, and the pictures at any depth in each that is a folder.
+ * Names are whole paths. */
+HR_MUST_USE hr_status hr_scan_pictures(hr_folder_scan *scan, hr_text_list paths, hr_arena *arena,
+                                       hr_error *err);
+
 /* "train", and then the names of held-out splits, the most usual first. */
 extern const hr_text_list hr_split_names;
 

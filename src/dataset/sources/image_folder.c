@@ -41,16 +41,18 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
             return status;
         }
     }
-    values[LABEL] = (hr_tensor){.dtype = HR_I32, .data = &file->label};
+    bool has_label = base->schema.columns == columns;
+    if (has_label) values[LABEL] = (hr_tensor){.dtype = HR_I32, .data = &file->label};
     HR_TRY(hr_tensor_of_span(&values[IMAGE], HR_BYTES, bytes.data, bytes.size, request->arena, err));
-    return hr_tensor_of_span(&values[FILE_NAME], HR_STRING, file->name, strlen(file->name), request->arena,
-                             err);
+    return hr_tensor_of_span(&values[base->schema.column_count - 1], HR_STRING, file->name,
+                             strlen(file->name), request->arena, err);
 }
 
 static void name_row(const hr_source *base, uint64_t row, hr_error *err) {
     const hr_scanned_file *file = file_of_row(base, row);
-    const char *slash = hr_path_has_suffix(file->root, "/") ? "" : "/";
-    hr_error_prefix(err, "%s%s%s: row %" PRIu64, file->root, slash, file->name, row);
+    const char *root = base->schema.columns == columns ? file->root : "";
+    const char *slash = !*root || hr_path_has_suffix(root, "/") ? "" : "/";
+    hr_error_prefix(err, "%s%s%s: row %" PRIu64, root, slash, file->name, row);
 }
 
 static bool digest_names(hr_source *base, hr_digest *digest) {
@@ -133,13 +135,24 @@ static hr_status add_roots(root_folders *roots, hr_source *base, const char *pat
     return HR_OK;
 }
 
+static const hr_source_methods methods = {.read = read_row,
+                                          .name_row = name_row,
+                                          .digest = digest_names,
+                                          .digest_of = "file names",
+                                          .stamp = stamp_files,
+                                          .close = close_source};
+
+static void take_scan(hr_source *base) {
+    const hr_folder_scan *scan = &((image_folder *)base)->scan;
+    if (scan->stray_count == 1)
+        hr_notice(&base->observer, "passed over 1 stray file: %s", scan->first_stray);
+    else if (scan->stray_count > 1)
+        hr_notice(&base->observer, "passed over %zu stray files, such as %s", scan->stray_count,
+                  scan->first_stray);
+    base->rows = scan->files.size / sizeof(hr_scanned_file);
+}
+
 static hr_status open_source(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_source_methods methods = {.read = read_row,
-                                              .name_row = name_row,
-                                              .digest = digest_names,
-                                              .digest_of = "file names",
-                                              .stamp = stamp_files,
-                                              .close = close_source};
     const image_folder_params *params = bound;
     hr_folder_scan *scan = &((image_folder *)base)->scan;
     base->methods = &methods;
@@ -156,17 +169,25 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
                              .training_roots = {roots.training, roots.training_count},
                              .extensions = params->extensions};
     HR_TRY(hr_scan_folders(scan, (hr_text_list){roots.read, roots.read_count}, &base->arena, err));
-    if (scan->stray_count == 1)
-        hr_notice(&base->observer, "passed over 1 stray file: %s", scan->first_stray);
-    else if (scan->stray_count > 1)
-        hr_notice(&base->observer, "passed over %zu stray files, such as %s", scan->stray_count,
-                  scan->first_stray);
-    base->rows = scan->files.size / sizeof(hr_scanned_file);
+    take_scan(base);
     base->schema = (hr_schema){.columns = columns,
                                .column_count = HR_COUNTOF(columns),
                                .classes = scan->classes.values,
                                .class_count = scan->classes.count,
                                .picture_column = columns[IMAGE].name};
+    return HR_OK;
+}
+
+static hr_status open_unlabelled(hr_source *base, const void *bound, hr_error *err) {
+    static const hr_column unlabelled[] = {{"image", HR_BYTES, {0}}, {"file_name", HR_STRING, {0}}};
+    const image_folder_params *params = bound;
+    hr_folder_scan *scan = &((image_folder *)base)->scan;
+    base->methods = &methods;
+    *scan = (hr_folder_scan){.extensions = params->extensions};
+    HR_TRY(hr_scan_pictures(scan, params->files.path, &base->arena, err));
+    take_scan(base);
+    base->schema = (hr_schema){
+        .columns = unlabelled, .column_count = HR_COUNTOF(unlabelled), .picture_column = columns[IMAGE].name};
     return HR_OK;
 }
 
@@ -200,4 +221,18 @@ const hr_source_kind hr_source_image_folder = {
     .open = open_source,
     .recognise = recognise,
     .has_split = has_split,
+};
+
+static const hr_param unlabelled_params[] = {
+    {HR_PATH_PARAM, .doc = "Pictures, or folders that hold them at any depth."},
+    {HR_PARAM(image_folder_params, extensions, TEXTS), .fallback = "null", .min_count = 1,
+     .doc = "The endings of the files to read in folders. By default those of the usual picture formats."},
+};
+
+const hr_source_kind hr_source_pictures = {
+    .descriptor = {"pictures",
+                   "Pictures without labels. Gives image (bytes) and file_name, which is the whole path.",
+                   HR_PARAMS(image_folder_params, unlabelled_params)},
+    .size = sizeof(image_folder),
+    .open = open_unlabelled,
 };

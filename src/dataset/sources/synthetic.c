@@ -1,7 +1,7 @@
 /* Sources of random values, for trying a pipeline or a model without data: fake_image and random. */
+#include "core/cast.h"
 #include "core/random.h"
 #include "dataset/source.h"
-#include "transforms/tensor/cast.h"
 
 #include <math.h>
 #include <stdlib.h>

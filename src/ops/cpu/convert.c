@@ -1,8 +1,7 @@
 #include "ops/cpu/convert.h"
 
+#include "core/cast.h"
 #include "core/half.h"
-
-#include <math.h>
 
 #define CONVERT(to_type, from_type, expression)                                                              \
     for (size_t i = 0; i < count; i++) {                                                                     \
@@ -43,25 +42,6 @@ static bool between_integers(void *to, hr_dtype to_type, const void *from, hr_dt
     return false;
 }
 
-static int64_t whole_part(double number) {
-    if (isnan(number)) return 0;
-    return number >= 0x1p63 ? INT64_MAX : (int64_t)fmax(number, -0x1p63);
-}
-
-static void convert_one(hr_tensor *to, const hr_tensor *from, size_t index) {
-    double number = hr_tensor_number(from, index);
-    switch (to->dtype) {
-    case HR_BOOL: ((uint8_t *)to->data)[index] = number != 0; break;
-    case HR_F16: ((uint16_t *)to->data)[index] = hr_f16_from_float((float)number); break;
-    case HR_BF16: ((uint16_t *)to->data)[index] = hr_bf16_from_float((float)number); break;
-    case HR_F32: ((float *)to->data)[index] = (float)number; break;
-    case HR_F64: ((double *)to->data)[index] = number; break;
-    default:
-        hr_tensor_set_integer(
-            to, index, hr_dtype_is_float(from->dtype) ? whole_part(number) : hr_tensor_integer(from, index));
-    }
-}
-
 void hr_convert_numbers(void *to, hr_dtype to_type, const void *from, hr_dtype from_type, size_t count) {
     if (count == 0) return;
     if (to_type == from_type) {
@@ -71,8 +51,8 @@ void hr_convert_numbers(void *to, hr_dtype to_type, const void *from, hr_dtype f
     if (to_type == HR_F32 && to_float(to, from, from_type, count)) return;
     if (from_type == HR_F32 && from_float(to, to_type, from, count)) return;
     if (between_integers(to, to_type, from, from_type, count)) return;
-    hr_tensor target = {.dtype = to_type, .data = to}, source = {.dtype = from_type, .data = (void *)from};
-    for (size_t i = 0; i < count; i++) convert_one(&target, &source, i);
+    hr_shape list = {1, {(int64_t)count}};
+    hr_cast(&(hr_tensor){to_type, list, to}, &(hr_tensor){from_type, list, (void *)from});
 }
 
 void hr_repeat_first(void *elements, size_t size, size_t count) {

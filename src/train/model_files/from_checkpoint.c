@@ -76,8 +76,11 @@ static void build(void *context, hr_graph *graph, const hr_ref *inputs) {
             graph, hr_trace_columns(trace, &e->recipe.network, inputs, e->recipe.keys.input_column.count));
 }
 
-static hr_safetensors names(void *context) {
-    return hr_variables_weights(&((tracing *)context)->variables);
+static const char *name_of(void *context, const void *data) {
+    hr_safetensors weights = hr_variables_weights(&((tracing *)context)->variables);
+    for (size_t i = 0; i < weights.tensor_count; i++)
+        if (weights.tensors[i].tensor.data == data) return weights.tensors[i].name;
+    return NULL;
 }
 
 /* A first trace makes the variables. */
@@ -96,17 +99,14 @@ static hr_status load_weights(tracing *e, hr_error *err) {
     hr_graph_free(graph);
     if (status != HR_OK) hr_error_prefix(err, "%s", e->recipe.path);
     HR_TRY(status);
-    return hr_checkpoint_fill_weights(&e->checkpoint, names(e), e->recipe.path, err);
+    return hr_checkpoint_fill_weights(&e->checkpoint, hr_variables_weights(&e->variables), e->recipe.path,
+                                      err);
 }
 
 static void keep_metadata(const tracing *e, hr_net *net) {
     if (e->checkpoint.classes.count)
         hr_net_set_metadata(net, HR_CLASSES_KEY, hr_safetensors_metadata(&e->checkpoint.contents, "classes"));
-    if (!e->recipe.keys.eval_pipeline) return;
-    char *text = json_dumps(e->recipe.keys.eval_pipeline, JSON_COMPACT);
-    if (text) hr_net_set_metadata(net, HR_PREPROCESSING_KEY, text);
-    net->failed |= !text;
-    free(text);
+    hr_net_keep_preprocessing(net, &e->recipe);
 }
 
 static hr_status run(tracing *e, const char *path, const hr_model_file_options *options, hr_net **out,
@@ -115,7 +115,7 @@ static hr_status run(tracing *e, const char *path, const hr_model_file_options *
     HR_TRY(read_recipe(e, options->recipe, err));
     HR_TRY(find_inputs(e, options, err));
     HR_TRY(load_weights(e, err));
-    HR_TRY(hr_net_export(&(hr_net_source){e->checkpoint.path, build, names, e, e->inputs, e->input_count},
+    HR_TRY(hr_net_export(&(hr_net_source){e->checkpoint.path, build, name_of, e, e->inputs, e->input_count},
                          out, err));
     keep_metadata(e, *out);
     return hr_net_check(*out, err);

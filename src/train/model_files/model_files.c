@@ -1,13 +1,15 @@
 #include "train/model_files/model_files.h"
 
+#include "core/json.h"
 #include "core/path.h"
 #include "engine/graph/formats/onnx.h"
 #include "engine/graph/net/export/export.h"
-#include "train/variables.h"
+#include "train/registries.h"
 
 static const hr_param file_params[] = {
     {HR_PARAM(hr_model_file_options, recipe, TEXT), .fallback = "null",
-     .doc = "For weights from elsewhere, the recipe with their layers. It replaces a checkpoint's own."},
+     .doc = "The layers for weights from elsewhere, or the preprocessing for a model from elsewhere. It "
+            "replaces a checkpoint's own."},
     {HR_PARAM(hr_model_file_options, data, TEXT), .fallback = "null",
      .doc = "A data set for the recipe, to show what the network takes, if the weights' file does not say."},
     {HR_PARAM(hr_model_file_options, shape, INTS), .fallback = "null", .min = 1, .max = INT32_MAX,
@@ -28,13 +30,29 @@ static const hr_param output_params[] = {
 const hr_descriptor hr_model_output_descriptor = {"model_output", "The options of hr_net_save().",
                                                   HR_PARAMS(output_options, output_params)};
 
+static hr_status take_preprocessing(hr_net *net, const char *path, hr_error *err) {
+    json_t *json;
+    HR_TRY(hr_json_load_file(path, &json, err));
+    hr_recipe recipe = {0};
+    hr_status status = hr_recipe_bind(&recipe, &hr_recipe_descriptor, json, path, NULL, err);
+    if (status == HR_OK && !recipe.keys.eval_pipeline)
+        status = hr_fail(err, HR_ERR_INVALID, "%s has no \"eval_pipeline\"", path);
+    if (status == HR_OK) hr_net_keep_preprocessing(net, &recipe);
+    hr_recipe_free(&recipe);
+    return status == HR_OK && net->failed ? hr_fail_memory(err) : status;
+}
+
 static hr_status open_with(const char *path, const hr_model_file_options *options, hr_net **out,
                            hr_error *err) {
     if (!hr_path_has_suffix(path, ".onnx")) return hr_net_of_checkpoint(path, options, out, err);
-    if (options->recipe || options->data || options->shape.values)
-        return hr_fail(err, HR_ERR_INVALID, "%s holds a whole model, so it takes no recipe, data or shape",
-                       path);
-    return hr_onnx_read(path, out, err);
+    if (options->shape.values)
+        return hr_fail(err, HR_ERR_INVALID, "%s holds a whole model, so it takes no shape", path);
+    HR_TRY(hr_onnx_read(path, out, err));
+    hr_status status = options->recipe ? take_preprocessing(*out, options->recipe, err) : HR_OK;
+    if (status == HR_OK) return HR_OK;
+    hr_net_free(*out);
+    *out = NULL;
+    return status;
 }
 
 hr_status hr_net_open(const char *path, const hr_arg *options, hr_net **out, hr_error *err) {
@@ -62,24 +80,8 @@ hr_status hr_net_save(const hr_net *net, const char *path, const hr_arg *options
     return status;
 }
 
-typedef struct {
-    hr_net_build_fn build;
-    void *context;
-    const hr_variables *names;
-} callers_network;
-
-static void build_callers(void *context, hr_graph *graph, const hr_ref *inputs) {
-    const callers_network *network = context;
-    network->build(network->context, graph, inputs);
-}
-
-static hr_safetensors callers_names(void *context) {
-    const callers_network *network = context;
-    return network->names ? hr_variables_weights(network->names) : (hr_safetensors){0};
-}
-
-hr_status hr_net_trace(hr_net_build_fn build, void *context, const hr_column *inputs, size_t count,
-                       const hr_variables *names, hr_net **out, hr_error *err) {
+hr_status hr_net_trace(hr_net_build_fn build, hr_net_name_fn name_of, void *context, const hr_column *inputs,
+                       size_t count, hr_net **out, hr_error *err) {
     *out = NULL;
     hr_arena arena = {0};
     hr_net_port *ports = hr_arena_array(&arena, count, sizeof *ports);
@@ -88,9 +90,8 @@ hr_status hr_net_trace(hr_net_build_fn build, void *context, const hr_column *in
         bool shares_batch = inputs[i].shape.rank > 0 && inputs[i].shape.dims[0] == inputs[0].shape.dims[0];
         ports[i] = (hr_net_port){inputs[i], {shares_batch ? "batch" : NULL}};
     }
-    callers_network network = {build, context, names};
-    hr_status status = hr_net_export(
-        &(hr_net_source){"the network", build_callers, callers_names, &network, ports, count}, out, err);
+    hr_status status =
+        hr_net_export(&(hr_net_source){"the network", build, name_of, context, ports, count}, out, err);
     hr_arena_free(&arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #define HR_TRAIN_MODEL_FILES_MODEL_FILES_H
 
 #include "engine/graph/net/net.h"
+#include "train/recipe.h"
 
 /* What a net from a checkpoint keeps of it, as JSON: the names of the classes; and the recipe's
  * "eval_pipeline", which makes the net's inputs as they were made in training. */
@@ -15,6 +16,9 @@ typedef struct {
 } hr_model_file_options;
 
 extern const hr_descriptor hr_model_file_descriptor, hr_model_output_descriptor;
+
+/* Sets the second of those, if the recipe has that pipeline. */
+void hr_net_keep_preprocessing(hr_net *net, const hr_recipe *recipe);
 
 /* `path` is as for hr_checkpoint_read(). On failure *out is NULL. */
 HR_MUST_USE hr_status hr_net_of_checkpoint(const char *path, const hr_model_file_options *options,

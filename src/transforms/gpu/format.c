@@ -1,7 +1,7 @@
 #include "transforms/gpu/format.h"
 
+#include "core/cast.h"
 #include "transforms/kernels/colour_kernels.h"
-#include "transforms/tensor/cast.h"
 
 /* A smaller type fills the low bits. */
 typedef union {

@@ -1,4 +1,4 @@
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/tensor/compare.h"
 #include "transforms/transform.h"
 

@@ -1,6 +1,6 @@
 #include "transforms/tensor/padding.h"
 
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 
 #include <string.h>
 

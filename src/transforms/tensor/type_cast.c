@@ -1,4 +1,4 @@
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/transform.h"
 
 typedef struct {

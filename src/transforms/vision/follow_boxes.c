@@ -1,5 +1,5 @@
 /* Boxes that follow a picture, and the columns that lose an entry with each box. */
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/vision/followers.h"
 #include "transforms/vision/moves.h"
 

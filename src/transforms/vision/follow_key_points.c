@@ -1,5 +1,5 @@
 /* Key points that follow a picture. The last axis holds x and y, and perhaps a visibility. */
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/vision/followers.h"
 #include "transforms/vision/moves.h"
 

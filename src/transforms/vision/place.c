@@ -1,6 +1,6 @@
 #include "transforms/vision/place.h"
 
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/vision/bicubic.h"
 #include "transforms/vision/moves.h"
 #include "transforms/vision/opencv.h"

@@ -122,6 +122,9 @@ CASES = [
         {"dtype": "int8"},
         halves=False,
     ),
+    Case(
+        "cast", [np.float32([1e19, 3])], lambda x: x.astype(np.uint64), None, {"dtype": "uint64"}, gradients=0
+    ),
     Case("cast", [integers(9, dtype="uint16")], lambda x: x.astype(float), None, {"dtype": "float32"}),
     Case("cast", [ANY], lambda x: x.astype(np.float16), None, {"dtype": "float16"}, gradients=0),
     Case("exp", [EXTREMES], lambda x: np.exp(x).astype(np.float32), "exp", gradients=0, halves=False),

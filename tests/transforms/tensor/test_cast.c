@@ -1,5 +1,5 @@
+#include "core/cast.h"
 #include "support/test.h"
-#include "transforms/tensor/cast.h"
 
 #include <math.h>
 

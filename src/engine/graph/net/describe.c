@@ -70,12 +70,10 @@ static hr_shape example_shape(const hr_column *input) {
 /* Builds the graph, with each free axis at 1. */
 static int add_trial(json_t *report, const hr_net *net) {
     hr_graph *graph = hr_graph_new(NULL);
-    hr_ref *refs = graph ? hr_graph_array(graph, net->input_count + net->output_count, sizeof *refs) : NULL;
-    for (size_t i = 0; refs && i < net->input_count; i++) {
-        const hr_column *input = &net->inputs[i].column;
-        refs[i] = hr_graph_input(graph, &(hr_tensor){input->dtype, example_shape(input), NULL});
-    }
-    if (refs) hr_net_apply(net, graph, refs, refs + net->input_count);
+    hr_tensor *examples = graph ? hr_graph_array(graph, net->input_count, sizeof *examples) : NULL;
+    for (size_t i = 0; examples && i < net->input_count; i++)
+        examples[i] = (hr_tensor){net->inputs[i].column.dtype, example_shape(&net->inputs[i].column), NULL};
+    if (examples) hr_net_apply_to_examples(net, graph, examples, NULL);
     hr_error problem;
     hr_status status = hr_graph_status(graph, &problem);
     double sum = 0;

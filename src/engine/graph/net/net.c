@@ -136,6 +136,10 @@ const char *hr_net_find_metadata(const hr_net *net, const char *key) {
     return hr_safetensors_metadata(&view, key);
 }
 
+const char *hr_net_metadata(const hr_net *net, const char *key) {
+    return hr_net_find_metadata(net, key);
+}
+
 static hr_status give_name(json_t *given, const char *name, hr_error *err) {
     if (json_object_get(given, name)) return hr_fail(err, HR_ERR_CORRUPT, "\"%s\" is made twice", name);
     return json_object_set_new_nocheck(given, name, json_true()) == 0 ? HR_OK : hr_fail_memory(err);

@@ -53,7 +53,8 @@ typedef struct {
 /* Nodes come after those whose outputs they read, and each name is given once. All of it lies in `arena`, and
  * may be changed in place. */
 struct hr_net {
-    const char *origin; /* its file, for messages */
+    const char *origin;      /* its file, for messages */
+    const char *recipe_path; /* where the paths of its preprocessing start, if not at `origin` */
     const char *producer;
     int64_t opset;
     hr_net_port *inputs, *outputs;
@@ -107,5 +108,13 @@ typedef struct {
 /* hr_net_apply() with hooks, which may be NULL. */
 void hr_net_apply_with(const hr_net *net, hr_graph *graph, const hr_ref *inputs, hr_ref *outputs,
                        const hr_net_hooks *hooks);
+
+/* The same on new inputs of the types of `examples`. Gives the outputs, or NULL if the graph has failed. */
+const hr_ref *hr_net_apply_to_examples(const hr_net *net, hr_graph *graph, const hr_tensor *examples,
+                                       const hr_net_hooks *hooks);
+
+/* `given`, with floats and integers of the widths that the net takes. What is converted lies in `arena`. */
+HR_MUST_USE hr_status hr_net_convert_inputs(const hr_net *net, const hr_tensor *given, size_t count,
+                                            hr_arena *arena, hr_tensor **out, hr_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* The transforms that paint over rectangles. */
+#include "core/cast.h"
 #include "transforms/binder.h"
-#include "transforms/tensor/cast.h"
 #include "transforms/vision/colour/draws.h"
 #include "transforms/vision/colour/layout.h"
 #include "transforms/vision/colour/range.h"

@@ -1,5 +1,5 @@
 /* MixUp and CutMix. Each call gets one group of a batch's rows, and mixes each with the row before it. */
-#include "transforms/tensor/cast.h"
+#include "core/cast.h"
 #include "transforms/vision/colour/layout.h"
 #include "transforms/vision/mixing/beta.h"
 #include "transforms/vision/mixing/mixture.h"

@@ -7,7 +7,7 @@
 typedef struct {
     const char *origin;
     hr_net_build_fn build;
-    hr_safetensors (*names)(void *context); /* of the variables that `build` has used so far */
+    hr_net_name_fn name_of; /* may be NULL */
     void *context;
     /* Each with the shape of an example. An axis with a name is left free if the network allows that, and
      * axes of one name have one length. Those that are named first are the last to be fixed. */

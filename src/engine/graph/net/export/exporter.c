@@ -26,7 +26,9 @@ static const char *checked(hr_exporter *to, const char *text) {
 static const char *new_name(hr_exporter *to, const char *kind) {
     hr_arena *arena = &to->graph->arena;
     const char *scope = to->graph->scope ? to->graph->scope : "";
-    int length = (int)strcspn(scope, ":");
+    bool is_numbered = strncmp(scope, "layers[", strlen("layers[")) == 0;
+    if (is_numbered) scope += strlen("layers[");
+    int length = (int)strcspn(scope, is_numbered ? "]" : ":");
     const char *stem =
         checked(to, hr_arena_printf(arena, "/%.*s%s%s", length, scope, length ? "/" : "", kind));
     json_int_t earlier = json_integer_value(json_object_get(to->uses, stem));
@@ -71,10 +73,7 @@ const char *hr_emit_ints(hr_exporter *to, const int64_t *values, size_t count) {
 }
 
 static const char *emit_variable(hr_exporter *to, const hr_tensor *tensor) {
-    hr_safetensors known = to->source->names(to->source->context);
-    const char *name = NULL;
-    for (size_t i = 0; !name && i < known.tensor_count; i++)
-        if (known.tensors[i].tensor.data == tensor->data) name = known.tensors[i].name;
+    const char *name = to->source->name_of ? to->source->name_of(to->source->context, tensor->data) : NULL;
     if (!name) name = new_name(to, "weight");
     if (to->stand_ins && !hr_net_find_weight(to->net, name)) hr_net_add_weight(to->net, name, tensor);
     return name;

@@ -161,3 +161,13 @@ void hr_net_apply_with(const hr_net *net, hr_graph *graph, const hr_ref *inputs,
 void hr_net_apply(const hr_net *net, hr_graph *graph, const hr_ref *inputs, hr_ref *outputs) {
     hr_net_apply_with(net, graph, inputs, outputs, NULL);
 }
+
+const hr_ref *hr_net_apply_to_examples(const hr_net *net, hr_graph *graph, const hr_tensor *examples,
+                                       const hr_net_hooks *hooks) {
+    hr_ref *inputs = hr_graph_array(graph, net->input_count, sizeof *inputs);
+    hr_ref *outputs = hr_graph_array(graph, net->output_count, sizeof *outputs);
+    if (!outputs) return NULL;
+    for (size_t i = 0; i < net->input_count; i++) inputs[i] = hr_graph_input(graph, &examples[i]);
+    hr_net_apply_with(net, graph, inputs, outputs, hooks);
+    return graph->status == HR_OK ? outputs : NULL;
+}

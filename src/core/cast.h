@@ -1,7 +1,7 @@
 /* Converting numbers between types. Integers wrap as in C. A float loses its fraction and then wraps
  * likewise, after being limited to 64 bits; NaN becomes 0. */
-#ifndef HR_TRANSFORMS_TENSOR_CAST_H
-#define HR_TRANSFORMS_TENSOR_CAST_H
+#ifndef HR_CORE_CAST_H
+#define HR_CORE_CAST_H
 
 #include "core/tensor.h"
 
