@@ -26,11 +26,18 @@ static bool is_our_json(const char *path) {
     return path && hr_span_starts_with((hr_span){start, hr_peek_file(path, start, sizeof start)}, mark);
 }
 
+/* A power cut can leave one of ours so. */
+static bool is_empty_file(const char *path) {
+    struct stat info;
+    return path && stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size == 0;
+}
+
 static bool has_foreign_file(const char *folder, hr_arena *arena) {
     for (size_t i = 0; i < HR_COUNTOF(names); i++) {
         if (hr_path_kind_within(folder, names[i]) == HR_PATH_MISSING) continue;
         const char *witness = strcmp(names[i], HR_SHEETS_FOLDER) == 0 ? HR_RUN_FILE : names[i];
-        if (!is_our_json(hr_path_join(arena, folder, witness))) return true;
+        const char *path = hr_path_join(arena, folder, witness);
+        if (!is_our_json(path) && !is_empty_file(path)) return true;
     }
     return false;
 }

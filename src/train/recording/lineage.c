@@ -57,13 +57,22 @@ static void flatten(json_t **flat, const char *name, json_t *value) {
     }
 }
 
-json_t *hr_flat_hyperparameters(json_t *recipe) {
-    json_t *flat = json_object(), *value;
+/* A network that is built in code has, under "optimizing", what a recipe file has at the top. */
+static void flatten_recipe(json_t **flat, json_t *recipe) {
+    json_t *value;
     const char *key;
     json_object_foreach(recipe, key, value) {
         bool is_structure =
             !strcmp(key, "layers") || !strcmp(key, "pipeline") || !strcmp(key, "eval_pipeline");
-        if (!is_structure) flatten(&flat, key, value);
+        if (strcmp(key, "optimizing") == 0)
+            flatten_recipe(flat, value);
+        else if (!is_structure)
+            flatten(flat, key, value);
     }
+}
+
+json_t *hr_flat_hyperparameters(json_t *recipe) {
+    json_t *flat = json_object();
+    flatten_recipe(&flat, recipe);
     return flat;
 }

@@ -155,7 +155,7 @@ def test_a_function_is_not_called_again_for_pictures(photos, tmp_path):
 def test_a_model_records_in_its_folder(photos, tmp_path):
     batches = photos.map("image", hr.rescale(scale=1 / 255, shift=0)).batch(4)
     network = hr.nn.Sequential(hr.nn.Flatten(), hr.nn.Dense(3))
-    model = hr.Model(network, "softmax_cross_entropy", hr.optim.SGD(0.1))
+    model = hr.Model(network, "softmax_cross_entropy", hr.optim.sgd(0.1))
     model.train(batches, 2, out=(out := tmp_path / "out"))
     assert steps_of(series(out)["train/loss"]) == [1, 2, 3, 4, 5, 6]
     assert series(out)["gradients/1.weight"][0][1]["count"] == 3 * 8 * 8 * 3

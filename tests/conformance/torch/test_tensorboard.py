@@ -1,6 +1,13 @@
-"""The real TensorBoard reads what we record: both its readers, and the plug-ins that serve its pages."""
+"""The real TensorBoard reads what we record: its readers, and the plug-ins that serve its pages."""
 
+import contextlib
 import io
+import json
+import re
+import subprocess
+import sys
+import time
+import urllib.request
 
 import numpy as np
 import pytest
@@ -71,11 +78,15 @@ def test_the_plugins_serve_it(trained):
     assert (step, percentiles[0][1], percentiles[-1][1]) == pytest.approx((14, weights.min(), weights.max()))
 
 
-def test_a_resumed_run_shows_each_step_once(tmp_path):
+def record_with_a_resume(folder, tag):
     for resume_after, steps in (None, range(1, 9)), (5, range(6, 8)):
-        with hr.Summary(tmp_path, resume_after=resume_after) as summary:
+        with hr.Summary(folder, resume_after=resume_after) as summary:
             for step in steps:
-                summary.scalar("caf\udce9", -step if resume_after else step, step)
+                summary.scalar(tag, -step if resume_after else step, step)
+
+
+def test_a_resumed_run_shows_each_step_once(tmp_path):
+    record_with_a_resume(tmp_path, "caf\udce9")
     want = [1, 2, 3, 4, 5, -6, -7]
     assert [event.value for event in accumulated(tmp_path).Scalars("caf\\xe9")] == want
     tensors = multiplexed(tmp_path).Tensors(".", "caf\\xe9")
@@ -127,3 +138,24 @@ def test_a_pytorch_loop_gets_the_pipeline_s_pages(tmp_path):
     assert read(out, "run")["results"] == {"loss": pytest.approx(losses[-1])}
     assert read(out, "pipeline")["statistics"]["samples"] == 12
     assert [line["values"]["file_name"] for line in read(out, "samples")["batches"][0]["lines"]] == names[1]
+
+
+def test_the_program_itself_serves_a_resumed_run(tmp_path):
+    """It has a third reader, in Rust."""
+    record_with_a_resume(tmp_path, "loss")
+    command = [sys.executable, "-m", "tensorboard.main", "--logdir", tmp_path, "--host=127.0.0.1", "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(
+                found[0] for line in server.stderr if (found := re.search(r"http://127\S+/", line))
+            )
+            opener, got = urllib.request.build_opener(urllib.request.ProxyHandler({})), []
+            for _ in range(300):  # it loads in the background
+                with contextlib.suppress(urllib.error.HTTPError):
+                    got = json.load(opener.open(f"{address}data/plugin/scalars/scalars?run=.&tag=loss"))
+                if got and got[-1][2] == -7:
+                    break
+                time.sleep(0.1)
+        finally:
+            server.terminate()
+    assert [value for _, _, value in got] == [1, 2, 3, 4, 5, -6, -7]
