@@ -1,5 +1,7 @@
 /* Any bytes as a seek index. An input is the length of a JPEG (32 bits), that JPEG, and an index file of one
- * row. The entry is used as it is, and then with its checksums forged, as a hostile index would have them. */
+ * row. The entry is used as it is, and then with its checksums forged, as a hostile index would have them.
+ * The GPU's threads decode it too. */
+#include "../support/gpu_on_host.h"
 #include "core/bytes.h"
 #include "dataset/seek_file.h"
 #include "views.h"
@@ -40,6 +42,21 @@ static bool forge(hr_span stored, hr_span jpeg, const hr_jpeg_kernels *kernels) 
     return true;
 }
 
+/* The points of a walk are true, so the CPU must agree. With forged ones the two may differ. */
+static void render_as_gpu(hr_encoded encoded, uint64_t choice, hr_workspace *work) {
+    static const hr_decode_options options = {.apply_exif = true};
+    hr_picture picture;
+    if (hr_picture_open(&picture, &encoded, &options, work, NULL) != HR_OK) return;
+    hr_view view = draw_view(&(hr_rng){choice}, picture.size);
+    uint8_t *pixels;
+    thread_outcome outcome = render_by_threads(&picture, &view, work, &pixels);
+    if (!picture.jpeg || picture.jpeg->entry_is_stored) return;
+    hr_bitmap wanted;
+    if (outcome != MADE_BY_THREADS || hr_picture_to_bitmap(&picture, &view, work, &wanted, NULL) != HR_OK)
+        abort();
+    require_same(&(hr_bitmap){pixels, wanted.size, 3}, &wanted);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hr_cursor input = {.data = data, .size = size};
     hr_span jpeg = {.size = hr_read_u32le(&input)}, entry;
@@ -58,6 +75,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hr_bitmap pixels;
     hr_encoded encoded = {.bytes = jpeg, .seek_entry = entry};
     (void)!render_view(encoded, choice, work, &pixels);
-    if (forge(entry, jpeg, &work->dsp.jpeg)) (void)!render_view(encoded, choice, work, &pixels);
+    render_as_gpu((hr_encoded){.bytes = jpeg}, choice, work);
+    if (!forge(entry, jpeg, &work->dsp.jpeg)) return 0;
+    (void)!render_view(encoded, choice, work, &pixels);
+    render_as_gpu(encoded, choice, work);
     return 0;
 }

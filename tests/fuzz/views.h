@@ -1,4 +1,4 @@
-/* What both fuzz targets do with a picture: render a view of it that a number selects. */
+/* What the fuzz targets do with a picture: render a view of it that a number selects. */
 #ifndef TESTS_FUZZ_VIEWS_H
 #define TESTS_FUZZ_VIEWS_H
 
@@ -24,21 +24,25 @@ static inline int draw(hr_rng *rng, int bound) {
     return (int)hr_rng_below(rng, (uint64_t)bound);
 }
 
+static inline hr_view draw_view(hr_rng *rng, hr_size size) {
+    hr_box crop = {.width = 1 + draw(rng, size.width), .height = 1 + draw(rng, size.height)};
+    crop.x = draw(rng, size.width - crop.width + 1);
+    crop.y = draw(rng, size.height - crop.height + 1);
+    hr_placement placement = hr_placement_of(crop);
+    placement.flip = draw(rng, 2);
+    placement.antialias = draw(rng, 2);
+    if (draw(rng, 2)) placement.size = (hr_size){1 + draw(rng, 40), 1 + draw(rng, 40)};
+    hr_view view = hr_view_of_whole(size);
+    hr_view_compose(&view, &placement);
+    return view;
+}
+
 static inline hr_status render_view(hr_encoded encoded, uint64_t choice, hr_workspace *work, hr_bitmap *out) {
     hr_rng rng = {choice};
     hr_decode_options options = {.apply_exif = true, .reduced_idct = draw(&rng, 2)};
     hr_picture picture;
     HR_TRY(hr_picture_open(&picture, &encoded, &options, work, NULL));
-    hr_box crop = {.width = 1 + draw(&rng, picture.size.width),
-                   .height = 1 + draw(&rng, picture.size.height)};
-    crop.x = draw(&rng, picture.size.width - crop.width + 1);
-    crop.y = draw(&rng, picture.size.height - crop.height + 1);
-    hr_placement placement = hr_placement_of(crop);
-    placement.flip = draw(&rng, 2);
-    placement.antialias = draw(&rng, 2);
-    if (draw(&rng, 2)) placement.size = (hr_size){1 + draw(&rng, 40), 1 + draw(&rng, 40)};
-    hr_view view = hr_view_of_whole(picture.size);
-    hr_view_compose(&view, &placement);
+    hr_view view = draw_view(&rng, picture.size);
     return hr_picture_to_bitmap(&picture, &view, work, out, NULL);
 }
 

@@ -81,37 +81,43 @@ static void lay_out_scratch(hr_gpu_picture *picture, const hr_planes *planes) {
     }
 }
 
-/* The point after a row's last is the next row's first. */
-static hr_seek_point point_at(const hr_seek_entry *entry, int row, int index) {
-    bool wraps = index == entry->points_a_row && row + 1 < entry->mcus.height;
-    return wraps ? hr_seek_entry_point(entry, row + 1, 0) : hr_seek_entry_point(entry, row, index);
+/* One more than the row has segments. The point after a row's last is the next row's first. */
+static void list_points(const hr_gpu_jpeg *jpeg, const hr_seek_entry *entry, int row, hr_seek_point *out) {
+    int count = jpeg->segments_a_row, end = jpeg->first_segment + count;
+    bool wraps = end == entry->points_a_row && row + 1 < entry->mcus.height;
+    hr_seek_entry_points(entry, row, jpeg->first_segment, count, out);
+    out[count] = wraps ? hr_seek_entry_point(entry, row + 1, 0) : hr_seek_entry_point(entry, row, end);
 }
 
-/* Finds the bytes of each row's segments. Returns their sum, or 0 if some do not lie within their row. */
-static size_t find_bytes(const hr_gpu_jpeg *jpeg, const hr_seek_entry *entry, hr_byte_range *by_row) {
+/* Lists the points of every row. Returns the bytes of their segments, or 0 if some are out of order. */
+static size_t list_all_points(const hr_gpu_jpeg *jpeg, const hr_seek_entry *entry, hr_seek_point *points) {
     size_t total = 0;
-    for (int y = 0; y < jpeg->region.height; y++) {
-        int row = jpeg->region.y + y;
+    int last = jpeg->segments_a_row;
+    for (int row = jpeg->region.y; row < jpeg->region.y + jpeg->region.height; row++, points += last + 1) {
+        list_points(jpeg, entry, row, points);
         hr_byte_range bounds = hr_seek_entry_rows(entry, row, row + 1);
-        size_t first = point_at(entry, row, jpeg->first_segment).byte;
-        size_t last = point_at(entry, row, jpeg->first_segment + jpeg->segments_a_row).byte;
-        if (first < bounds.start || last < first || last >= bounds.end) return 0;
-        by_row[y] = (hr_byte_range){first, last + 1};
-        total += last + 1 - first;
+        bool is_in_order = points[0].byte >= bounds.start && points[last].byte < bounds.end;
+        for (int i = 0; i < last; i++) is_in_order &= points[i].byte <= points[i + 1].byte;
+        if (!is_in_order) return 0;
+        total += (size_t)points[last].byte + 1 - points[0].byte;
     }
     return total;
 }
 
-/* `offset` is where the row's bytes were copied to. Returns false if a point lies outside them. */
-static bool copy_points(hr_gpu_point *out, const hr_gpu_jpeg *jpeg, const hr_seek_entry *entry, int row,
-                        hr_byte_range bytes, size_t offset) {
-    for (int i = 0; i <= jpeg->segments_a_row; i++) {
-        hr_seek_point point = point_at(entry, row, jpeg->first_segment + i);
-        if (point.byte < bytes.start || point.byte >= bytes.end) return false;
-        out[i] = (hr_gpu_point){(uint32_t)(offset + point.byte - bytes.start) * 8 + point.bit,
-                                {(int16_t)point.dc[0], (int16_t)point.dc[1], (int16_t)point.dc[2]}};
+/* `rows` begin at byte `rows_start` of the JPEG. */
+static void copy_segments(hr_gpu_point *out, uint8_t *bytes, const hr_gpu_jpeg *jpeg,
+                          const hr_seek_point *points, const uint8_t *rows, size_t rows_start) {
+    uint32_t copied = 0;
+    int last = jpeg->segments_a_row;
+    for (int y = 0; y < jpeg->region.height; y++, points += last + 1) {
+        uint32_t first = points[0].byte, size = points[last].byte + 1 - first;
+        for (int i = 0; i <= last; i++, out++) {
+            out->position = (copied + points[i].byte - first) * 8 + points[i].bit;
+            for (int k = 0; k < 3; k++) out->dc[k] = (int16_t)points[i].dc[k];
+        }
+        memcpy(bytes + copied, rows + (first - rows_start), size);
+        copied += size;
     }
-    return true;
 }
 
 /* `rows` are as hr_jpeg_read_rows() gave them. */
@@ -119,30 +125,23 @@ static hr_status stage(hr_gpu_picture *picture, const hr_seek_entry *entry, cons
                        const code_list *codes, const hr_gpu_staging *staging, hr_arena *arena,
                        hr_error *err) {
     hr_gpu_jpeg *jpeg = &picture->jpeg;
-    hr_byte_range *by_row = hr_arena_alloc(arena, (size_t)jpeg->region.height * sizeof *by_row);
-    if (!by_row) return hr_fail_memory(err);
-    size_t total = find_bytes(jpeg, entry, by_row);
-    if (total == 0 || total > most_gathered_bytes) return HR_OK;
+    size_t point_count = ((size_t)jpeg->segments_a_row + 1) * jpeg->region.height;
+    hr_seek_point *points = hr_arena_alloc(arena, point_count * sizeof *points);
+    if (!points) return hr_fail_memory(err);
+    size_t byte_count = list_all_points(jpeg, entry, points);
+    if (byte_count == 0 || byte_count > most_gathered_bytes) return HR_OK;
 
-    size_t points_a_row = (size_t)jpeg->segments_a_row + 1;
     size_t points_at = (size_t)codes->count * sizeof(hr_huffman_code);
-    size_t bytes_at = points_at + points_a_row * jpeg->region.height * sizeof(hr_gpu_point);
+    size_t bytes_at = points_at + point_count * sizeof(hr_gpu_point);
     hr_gpu_room room;
-    HR_TRY(staging->reserve(staging->context, bytes_at + total, &room, err));
+    HR_TRY(staging->reserve(staging->context, bytes_at + byte_count, &room, err));
+    for (int i = 0; i < codes->count; i++)
+        hr_huffman_code_build((hr_huffman_code *)room.host + i, codes->stored[i], codes->is_dc[i]);
+    copy_segments((hr_gpu_point *)(room.host + points_at), room.host + bytes_at, jpeg, points, rows,
+                  hr_seek_entry_rows(entry, jpeg->region.y, jpeg->region.y + 1).start);
     jpeg->codes = (const hr_huffman_code *)room.device;
     jpeg->points = (const hr_gpu_point *)(room.device + points_at);
     jpeg->bytes = room.device + bytes_at;
-
-    for (int i = 0; i < codes->count; i++)
-        hr_huffman_code_build((hr_huffman_code *)room.host + i, codes->stored[i], codes->is_dc[i]);
-    hr_gpu_point *points = (hr_gpu_point *)(room.host + points_at);
-    size_t rows_start = hr_seek_entry_rows(entry, jpeg->region.y, jpeg->region.y + 1).start, offset = 0;
-    for (int y = 0; y < jpeg->region.height; y++, points += points_a_row) {
-        hr_byte_range bytes = by_row[y];
-        if (!copy_points(points, jpeg, entry, jpeg->region.y + y, bytes, offset)) return HR_OK;
-        memcpy(room.host + bytes_at + offset, rows + (bytes.start - rows_start), bytes.end - bytes.start);
-        offset += bytes.end - bytes.start;
-    }
     picture->kind = HR_GPU_DECODED;
     return HR_OK;
 }

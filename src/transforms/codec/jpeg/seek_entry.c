@@ -68,13 +68,24 @@ bool hr_seek_entry_set(hr_seek_entry *entry, int row, int index, const hr_seek_p
     return fits;
 }
 
+void hr_seek_entry_points(const hr_seek_entry *entry, int row, int first, int count, hr_seek_point *out) {
+    const uint8_t *stored = row_of(entry, row);
+    uint32_t start = hr_load_u32le(stored);
+    for (int index = 0; index < count; index++) {
+        uint64_t packed = hr_load_u64le(stored + row_bytes(first + index));
+        uint32_t position = (uint32_t)packed & ((1u << POSITION_BITS) - 1);
+        out[index].byte = start + position / 8;
+        out[index].bit = position % 8;
+        for (int i = 0; i < 3; i++)
+            out[index].dc[i] =
+                (int)(packed >> (POSITION_BITS + i * DC_BITS) & ((1u << DC_BITS) - 1)) - HR_DC_LIMIT;
+    }
+}
+
 hr_seek_point hr_seek_entry_point(const hr_seek_entry *entry, int row, int index) {
     if (index >= entry->points_a_row) return (hr_seek_point){.byte = row_start(entry, row + 1)};
-    uint64_t packed = hr_load_u64le(row_of(entry, row) + row_bytes(index));
-    uint32_t position = (uint32_t)packed & ((1u << POSITION_BITS) - 1);
-    hr_seek_point point = {.byte = row_start(entry, row) + position / 8, .bit = position % 8};
-    for (int i = 0; i < 3; i++)
-        point.dc[i] = (int)(packed >> (POSITION_BITS + i * DC_BITS) & ((1u << DC_BITS) - 1)) - HR_DC_LIMIT;
+    hr_seek_point point;
+    hr_seek_entry_points(entry, row, index, 1, &point);
     return point;
 }
 

@@ -49,6 +49,9 @@ bool hr_seek_entry_describes(const hr_seek_entry *entry, const hr_jpeg_header *h
 /* Where the point after a row's last would be is the next row's start. Nothing about a point is checked. */
 hr_seek_point hr_seek_entry_point(const hr_seek_entry *entry, int row, int index);
 
+/* Consecutive points, all of which the row has. */
+void hr_seek_entry_points(const hr_seek_entry *entry, int row, int first, int count, hr_seek_point *out);
+
 typedef struct {
     size_t start, end;
 } hr_byte_range;

@@ -1,0 +1,1 @@
+"""The loader on a GPU, beside its peers; `./dev gpu-bench loader` runs it."""

@@ -1,0 +1,71 @@
+"""usage: python -m bench.gpu_loader.fed_training JOB
+
+PyTorch's ResNet-50 (eager, channels last, bfloat16 autocast) on one synthetic batch, and then fed from JPEG
+records. The two take turns, so that a change of the GPU's clock meets both.
+"""
+
+import json
+import statistics
+from collections.abc import Iterator
+
+import headrace as hr
+import torch
+import torchvision
+from headrace.torch import DataLoader
+
+from bench import recipes
+from bench.gpu_loader.job import Job
+
+ROUNDS = 2
+Batch = tuple[torch.Tensor, torch.Tensor]
+
+
+def fed_batches(job: Job) -> Iterator[Batch]:
+    steps = [
+        hr.decode(),
+        hr.random_resized_crop(recipes.SIDE),
+        hr.random_horizontal_flip(),
+        hr.normalize(mean=recipes.MEAN, std=recipes.STD),
+        hr.type_cast("bfloat16"),
+    ]
+    rows = hr.mindrecord(job.records).map(steps, column="image").map(hr.type_cast("int64"), column="label")
+    loader = DataLoader(
+        rows.project(["image", "label"]),
+        job.batch,
+        shuffle=True,
+        drop_last=True,
+        num_workers=1,
+        tuples=True,
+        device="cuda" if job.device == "cuda" else "cpu",
+    )
+    while True:
+        for images, labels in loader:
+            yield images.permute(0, 3, 1, 2), labels  # NHWC is channels last already
+
+
+def main(job: Job) -> None:
+    torch.backends.cudnn.benchmark = True
+    model = torchvision.models.resnet50().to(job.device, memory_format=torch.channels_last)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+
+    def train(images: torch.Tensor, labels: torch.Tensor) -> int:
+        with torch.autocast(job.device, torch.bfloat16):
+            loss = torch.nn.functional.cross_entropy(model(images), labels)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return len(images)
+
+    shape = job.batch, recipes.SIDE, recipes.SIDE, 3
+    images = torch.randn(shape, device=job.device, dtype=torch.bfloat16).permute(0, 3, 1, 2)
+    labels = torch.randint(1000, (job.batch,), device=job.device)
+    batches = fed_batches(job)
+    synthetic, fed = [], []
+    for _ in range(ROUNDS):
+        synthetic.append(job.rate_of(lambda: train(images, labels)))
+        fed.append(job.rate_of(lambda: train(*next(batches))))
+    print(json.dumps({"synthetic": statistics.mean(synthetic), "samples_per_second": statistics.mean(fed)}))
+
+
+if __name__ == "__main__":
+    main(Job.from_arguments())
