@@ -28,7 +28,7 @@ def fed_batches(job: Job) -> Iterator[Batch]:
         hr.normalize(mean=recipes.MEAN, std=recipes.STD),
         hr.type_cast("bfloat16"),
     ]
-    rows = hr.mindrecord(job.records).map(steps, column="image").map(hr.type_cast("int64"), column="label")
+    rows = hr.mindrecord(job.records).map("image", *steps).map("label", hr.type_cast("int64"))
     loader = DataLoader(
         rows.project(["image", "label"]),
         job.batch,

@@ -1,19 +1,24 @@
 """A user of batches on the simulated GPU, as PyTorch is on a real one. NumPy reads the DLPack structs."""
 
 import ctypes
-import os
+import functools
 
 import numpy as np
-from loader_gpu import ENVIRONMENT, SIMULATOR
+from loader_gpu import SIMULATOR
 
-os.environ.update(ENVIRONMENT)
-cuda = ctypes.CDLL(str(SIMULATOR / "libsimulated_cuda.so"))
-cuda.simulated_cuda_allocations.restype = ctypes.c_size_t
 NON_BLOCKING, DEVICE_TO_HOST, DLPACK_CPU = 1, 2, 1
 
 pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+@functools.cache
+def runtime():
+    """Call it before importing PyTorch, or the plug-in would bind to that one's CUDA runtime."""
+    library = ctypes.CDLL(str(SIMULATOR / "libheadrace_cuda.so"))
+    library.simulated_cuda_allocations.restype = ctypes.c_size_t
+    return library
 
 
 class Head(ctypes.Structure):
@@ -25,7 +30,7 @@ class Stream:
 
     def __init__(self):
         self.handle = ctypes.c_void_p()
-        assert cuda.cudaStreamCreateWithFlags(ctypes.byref(self.handle), NON_BLOCKING) == 0
+        assert runtime().cudaStreamCreateWithFlags(ctypes.byref(self.handle), NON_BLOCKING) == 0
         self.pinned = []
 
     def queue_copy(self, array):
@@ -36,15 +41,17 @@ class Stream:
         layout = np.from_dlpack(Lender(capsule))
         assert layout.flags.c_contiguous
         host, size = ctypes.c_void_p(), ctypes.c_size_t(layout.nbytes)
-        assert cuda.cudaHostAlloc(ctypes.byref(host), size, 0) == 0
-        assert cuda.cudaMemcpyAsync(host, ctypes.c_void_p(address), size, DEVICE_TO_HOST, self.handle) == 0
+        assert runtime().cudaHostAlloc(ctypes.byref(host), size, 0) == 0
+        assert (
+            runtime().cudaMemcpyAsync(host, ctypes.c_void_p(address), size, DEVICE_TO_HOST, self.handle) == 0
+        )
         self.pinned.append(host)
         return address, np.ndarray(
             layout.shape, layout.dtype, (ctypes.c_char * size.value).from_address(host.value)
         )
 
     def finish(self):
-        assert cuda.cudaStreamSynchronize(self.handle) == 0
+        assert runtime().cudaStreamSynchronize(self.handle) == 0
 
 
 class Lender:

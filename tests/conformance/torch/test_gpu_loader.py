@@ -14,7 +14,7 @@ SLEEP_CYCLES = 20_000_000  # some ten milliseconds, in which the loader could ma
 
 def photos(folder, dtype="float32"):
     steps = [hr.decode(), hr.random_resized_crop(64), hr.normalize(mean=MEAN, std=STD), hr.type_cast(dtype)]
-    return hr.image_folder(photo_folder(folder)).repeat(20).map(steps, column="image")
+    return hr.image_folder(photo_folder(folder)).repeat(20).map("image", *steps)
 
 
 def assert_same(on_gpu, on_cpu):
