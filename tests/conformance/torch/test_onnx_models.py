@@ -12,6 +12,7 @@ import torch
 import transformers
 from binding import hr
 from command import ROOT, lines, run
+from layer_cases import CASES, module_of
 from zoo import DATA_OF, set_up
 
 
@@ -65,6 +66,18 @@ def test_onnx_runtime_runs_each_model_of_the_zoo(name, tmp_path):
             None, {port["name"]: x for port, x in zip(ports, inputs, strict=True)}
         )
         np.testing.assert_allclose(predicted(model, inputs, tmp_path), want, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_onnx_runtime_gives_what_each_layer_gives(name, tmp_path):
+    _, x, columns = CASES[name]
+    module = module_of(hr, name).eval()
+    net = hr.Net.trace(
+        lambda x, *others: module(x, **dict(zip(columns, others, strict=True))), x=x, **columns
+    )
+    net.save(tmp_path / "m.onnx")
+    (got,) = session_of(tmp_path / "m.onnx").run(None, {"x": x, **columns})
+    np.testing.assert_allclose(got, module(x, **columns).numpy(), rtol=1e-4, atol=1e-4)
 
 
 def export(model, inputs, path, dynamo, axes):

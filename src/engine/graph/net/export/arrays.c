@@ -90,6 +90,16 @@ static void gather(const hr_writing *w) {
                         indices_of(w));
 }
 
+/* An id outside the depth gives zeros, where ours is an error. */
+static void one_hot(const hr_use *use, hr_ref *out) {
+    const hr_one_hot_params *params = use->params;
+    hr_builder *b = use->builder;
+    hr_shape column = use->in_type[0].shape;
+    column.dims[column.rank++] = 1;
+    hr_ref ids = hr_reshape(b, hr_cast_to(b, use->in[0], HR_I64), &column);
+    *out = hr_cast_to(b, HR_OP(b, equal, ids, hr_multiples(b, params->depth, 1)), (hr_dtype)params->dtype);
+}
+
 static void segment_sum(const hr_writing *w) {
     const char *zeros = hr_name_of(w->to, hr_full(w->use->builder, w->result, 0)), *ids = indices_of(w);
     const char *positions =
@@ -127,6 +137,7 @@ const hr_writer hr_array_writers[] = {
     {&hr_op_concat, .write = concat},
     {&hr_op_split, .write = split},
     {&hr_op_gather, .write = gather},
+    {&hr_op_one_hot, .lower = one_hot},
     {&hr_op_unsorted_segment_sum, .write = segment_sum},
     {&hr_op_reduce_sum, "ReduceSum", .write = reduce},
     {&hr_op_reduce_mean, "ReduceMean", .write = reduce},

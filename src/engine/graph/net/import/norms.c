@@ -1,5 +1,6 @@
 /* ONNX's operators that normalise. */
 #include "engine/graph/net/import/converter.h"
+#include "ops/reduction.h"
 
 static hr_arg epsilon_of(const hr_conversion *c) {
     return hr_number("epsilon", hr_float_attribute(c, "epsilon", 1e-5));
@@ -8,6 +9,17 @@ static hr_arg epsilon_of(const hr_conversion *c) {
 static void batch_norm(const hr_conversion *c) {
     if (hr_int_attribute(c, "training_mode", 0)) hr_unsupported(c, "it was exported in training mode");
     c->out[0] = hr_graph_apply(c->graph, "batch_norm_inference", c->in, 5, HR_ARGS(epsilon_of(c)));
+}
+
+/* Its further outputs: the mean, and the inverse of the deviation. */
+static void layer_statistics(const hr_conversion *c, int count) {
+    static const int64_t last_axes[HR_MAX_RANK] = {-1, -2, -3, -4, -5, -6, -7, -8};
+    hr_builder *b = c->builder;
+    hr_reduce_params inner = {{last_axes, (size_t)count}, .keep_dims = true};
+    hr_ref x = hr_cast_to(b, c->in[0], HR_F32), mean = HR_APPLY(b, &hr_op_reduce_mean, &inner, x);
+    hr_ref variance = HR_APPLY(b, &hr_op_reduce_mean, &inner, HR_OP(b, square, HR_OP(b, sub, x, mean)));
+    c->out[1] = mean;
+    c->out[2] = HR_OP(b, rsqrt, hr_shift(b, variance, epsilon_of(c).number));
 }
 
 static void layer_norm(const hr_conversion *c) {
@@ -20,6 +32,7 @@ static void layer_norm(const hr_conversion *c) {
         inputs[count] = hr_broadcast(c->builder, c->in[count], &inner);
     c->out[0] = hr_graph_apply(c->graph, "layer_norm", inputs, count,
                                HR_ARGS(hr_int("axes", inner.rank), epsilon_of(c)));
+    if (c->node->outputs.count > 1) layer_statistics(c, inner.rank);
 }
 
 /* Without a number of groups, each channel is one. */

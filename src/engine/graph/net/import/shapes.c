@@ -147,6 +147,6 @@ const hr_converter hr_shape_converters[] = {
     {"Split", split, 1, 2, .attributes = "axis split num_outputs"},
     {"Pad", pad, 1, 4, "mode pads value", .settings_from = 1},
     {"DepthToSpace", move_blocks, 1, 1, "blocksize mode", .ours = "depth_to_space"},
-    {"SpaceToDepth", move_blocks, 1, 1, "blocksize", .ours = "space_to_depth"},
+    {"SpaceToDepth", move_blocks, 1, 1, "blocksize mode", .ours = "space_to_depth"},
     {0},
 };

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* After this one, an operator that we know may have come to mean something else. */
-enum { NEWEST_OPSET = 26 };
+enum { NEWEST_OPSET = 29 };
 
 json_t *hr_net_unsupported(const hr_net *net) {
     json_t *counts = json_object();

@@ -1,0 +1,74 @@
+"""Model files from Python. ONNX's reference evaluator runs what we export."""
+
+import numpy as np
+import onnx
+import pytest
+from binding import hr
+from layer_cases import CASES, module_of
+from onnx.reference import ReferenceEvaluator
+from onnx_files import WEIGHT, linear, saved
+
+
+def test_a_net_runs_alone_and_within_a_gradient(tmp_path):
+    net = hr.Net(saved(linear(), tmp_path / "m.onnx"))
+    assert net(np.float32([[1, 2]])).numpy().tolist() == [[0, 2, 5]]
+    gradient = hr.grad(lambda x: net(x).sum())(hr.Tensor([[1.0, 2.0]]))
+    assert gradient.numpy().tolist() == [WEIGHT[:, 1:].sum(1).tolist()]
+    with pytest.raises(TypeError, match="takes 1 inputs, not 0"):
+        net()
+
+
+def test_a_module_is_exported_as_it_evaluates_with_its_names(tmp_path):
+    module = hr.nn.Sequential(hr.nn.Dense(3), hr.nn.BatchNorm(), hr.nn.Dropout())
+    hr.Net.trace(module, x=np.zeros((2, 4), "float32")).save(tmp_path / "m.onnx")
+    assert module.training
+    model = onnx.load(tmp_path / "m.onnx")
+    assert {weight.name for weight in model.graph.initializer} == module.state_dict().keys() - {
+        "1.num_batches_tracked"
+    }
+    x = np.random.default_rng(0).normal(size=(5, 4)).astype("float32")
+    want = x @ module.state_dict()["0.weight"].T / np.sqrt(1 + 1e-5)
+    np.testing.assert_allclose(ReferenceEvaluator(model).run(None, {"x": x})[0], want, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("function", "first_axis"),
+    [
+        (lambda x: x.reshape(len(x) * 2, 2)[1:], "batch"),
+        (lambda x: x + hr.Tensor(np.arange(len(x))).astype("float32").reshape(-1, 1), "batch"),
+        (lambda x: x / len(x), 8),
+        (lambda x: x[: len(x) // 4], 8),
+        (lambda x: x if len(x) > 10 else -x, 8),
+    ],
+)
+def test_the_batch_is_free_only_if_every_batch_gives_the_same(function, first_axis, tmp_path):
+    net = hr.Net.trace(function, x=np.zeros((8, 4), "float32"))
+    assert net.describe()["inputs"][0]["shape"] == [first_axis, 4]
+    net.save(tmp_path / "m.onnx")
+    x = np.random.default_rng(0).normal(size=(8 if first_axis == 8 else 11, 4)).astype("float32")
+    (got,) = ReferenceEvaluator(str(tmp_path / "m.onnx")).run(None, {"x": x})
+    np.testing.assert_allclose(got, function(hr.Tensor(x)).numpy(), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_layer_is_exported(name, tmp_path):
+    _, x, columns = CASES[name]
+    module = module_of(hr, name).eval()
+    want = module(x, **columns).numpy()
+    net = hr.Net.trace(
+        lambda x, *others: module(x, **dict(zip(columns, others, strict=True))), x=x, **columns
+    )
+    net.save(tmp_path / "m.onnx")
+    onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
+    np.testing.assert_allclose(
+        hr.Net(tmp_path / "m.onnx")(x, *columns.values()).numpy(), want, rtol=1e-4, atol=1e-5
+    )
+
+
+def test_all_that_cannot_be_exported_is_named():
+    with pytest.raises(hr.UnsupportedError, match="cannot hold these operators: atan2, erfc"):
+        hr.Net.trace(lambda x: hr.ops.erfc(hr.ops.atan2(x, x)), x=np.zeros(2, "float32"))
+    with pytest.raises(hr.UnsupportedError, match="cannot hold"):
+        hr.Net.trace(lambda x: hr.cond(x.sum() > 0, lambda: x, lambda: -x), x=np.zeros(2, "float32"))
+    with pytest.raises(ZeroDivisionError):
+        hr.Net.trace(lambda x: 1 // 0, x=np.zeros(2, "float32"))
