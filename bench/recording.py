@@ -60,6 +60,7 @@ def section() -> str:
     ]
     header = ["LeNet", "Without", "Recording", "Range of the pairs", "Median cost", "Limit", ""]
     return (
-        f"## recording\n\n{PAIRS} pairs of runs on {cores()} cores. The recording takes {size / 1e6:.1f} MB.\n\n"
+        f"## recording\n\n{PAIRS} pairs of runs on {cores()} cores. "
+        f"The recording takes {size / 1e6:.1f} MB.\n\n"
         f"{table(header, rows)}"
     )
