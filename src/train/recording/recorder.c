@@ -1,3 +1,4 @@
+#include "core/group.h"
 #include "core/json_building.h"
 #include "core/path.h"
 #include "engine/pipeline/replay/report.h"
@@ -51,7 +52,7 @@ static hr_status set_up(hr_recorder *recorder, const hr_train_options *options, 
 }
 
 hr_status hr_recorder_open(hr_loop *loop, const hr_train_options *options, hr_error *err) {
-    if (!options->record || !options->out) return HR_OK;
+    if (!options->record || !options->out || hr_group_rank() != 0) return HR_OK;
     hr_recorder *recorder = loop->recorder = malloc(sizeof *recorder);
     if (!recorder) return hr_fail_memory(err);
     const hr_progress_record *progress = &loop->progress;

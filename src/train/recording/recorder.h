@@ -9,7 +9,8 @@
 typedef struct hr_loop hr_loop;
 typedef struct hr_recorder hr_recorder;
 
-/* Sets the loop's recorder, unless the options ask for none. Call it last before the loop runs. */
+/* Sets the loop's recorder, unless the options ask for none or this is not rank 0. Call it last before the
+ * loop runs. */
 HR_MUST_USE hr_status hr_recorder_open(hr_loop *loop, const hr_train_options *options, hr_error *err);
 
 /* Takes how the run ended, and gives that back, or else any failure of the recording. */
