@@ -2,12 +2,15 @@
 # while configuring, so that the linters find the headers without a build.
 
 find_program(protoc NAMES protoc-c REQUIRED)
-file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/schemas/*.proto)
+get_filename_component(source_root ${CMAKE_CURRENT_LIST_DIR}/../src ABSOLUTE)
+if(NOT schemas)
+  file(GLOB schemas CONFIGURE_DEPENDS ${source_root}/schemas/*.proto)
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schemas})
 
 set(schema_root ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${schema_root}/fresh ${schema_root}/schemas)
-execute_process(COMMAND ${protoc} --c_out=${schema_root}/fresh -I${PROJECT_SOURCE_DIR}/src ${schemas}
+execute_process(COMMAND ${protoc} --c_out=${schema_root}/fresh -I${source_root} ${schemas}
                 COMMAND_ERROR_IS_FATAL ANY)
 foreach(schema ${schemas})
   get_filename_component(name ${schema} NAME_WE)

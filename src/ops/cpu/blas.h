@@ -4,6 +4,12 @@
 
 #include "core/error.h"
 
+#ifdef HR_RUNTIME_ONLY
+enum { HR_HAS_BLAS = false };
+#else
+enum { HR_HAS_BLAS = true };
+#endif
+
 /* Names a file for hr_blas_load(), if that has not run yet. Safe from any thread. */
 HR_MUST_USE hr_status hr_blas_prefer(const char *path, hr_error *err);
 

@@ -193,7 +193,7 @@ static bool suits_blas(const hr_kernel_call *call) {
     enum { LONG_SIDE = 1536 };
     hr_gemm p = products_of(call).first;
     size_t shortest = HR_MIN(HR_MIN(p.rows, p.columns), p.depth);
-    return shortest >= (hr_cpu_of(call)->cpu_flags & HR_CPU_AVX2 ? LONG_SIDE : 1) &&
+    return HR_HAS_BLAS && shortest >= (hr_cpu_of(call)->cpu_flags & HR_CPU_AVX2 ? LONG_SIDE : 1) &&
            HR_MAX(HR_MAX(p.rows, p.columns), p.depth) <= INT_MAX;
 }
 
