@@ -17,5 +17,6 @@
 #include "headrace/replay.h"
 #include "headrace/summary.h"
 #include "headrace/train.h"
+#include "headrace/weights.h"
 
 #endif

@@ -22,12 +22,12 @@ HR_API void hr_variables_free(hr_variables *variables); /* NULL is allowed */
  * live as long as `variables`. */
 HR_API const char *hr_variables_get(const hr_variables *variables, size_t index, hr_tensor *out);
 
-/* Writes a safetensors file, which replaces any at `path` atomically. */
+/* As hr_weights_save(), and replaces any file at `path` atomically. */
 HR_API HR_MUST_USE hr_status hr_variables_save(const hr_variables *variables, const char *path,
                                                hr_error *err);
 
-/* Overwrites the variables from a safetensors file, so trace the model first.
- * Errors: HR_ERR_TYPE unless the file has the same names, types and shapes. A failure changes nothing. */
+/* Overwrites the variables as hr_weights_fill() does without options, so trace the model first.
+ * Errors: HR_ERR_TYPE for tensors that are missing, extra or misshapen. A failure changes nothing. */
 HR_API HR_MUST_USE hr_status hr_variables_load(hr_variables *variables, const char *path, hr_error *err);
 
 /* The layers of one graph. Failures are kept by the graph. */

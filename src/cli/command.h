@@ -6,7 +6,7 @@
 
 #define COUNTOF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 32, MOST_OPERANDS = 2 };
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 48, MOST_OPERANDS = 2 };
 
 typedef enum {
     FLAG_ON,     /* no value; sets its option to true */

@@ -98,6 +98,8 @@ static hr_status evaluate(const arguments *args, hr_error *err) {
 
 /* clang-format off */
 #define COMPUTING_FLAGS \
+    {"rename", FLAG_NAMES, "OLD=NEW,...", "rename", "Renames layers in the file of weights; * is any text."}, \
+    {"ignore", FLAG_NAMES, "LAYERS", "ignore", "Leaves these layers of that file out."}, \
     {"precision", FLAG_TEXT, "float32|bfloat16|float16", "precision", "Replaces the recipe's."}, \
     {"without", FLAG_NAMES, "PASSES", "without", "Switches these passes of the compiler off, or all."}, \
     {"show", FLAG_NAMES, "PASSES", "show", "Prints each graph after these passes, or all."}, \
@@ -114,6 +116,9 @@ static const flag train_flags[] = {
     {"out", FLAG_TEXT, "DIR", "out", "The folder for the checkpoint. One from an earlier run is kept."},
     {"from", FLAG_TEXT, "CHECKPOINT", "from",
      "Starts from the weights in this file, or in this run's folder."},
+    {"new", FLAG_NAMES, "LAYERS", "new", "Gives these layers first values of their own."},
+    {"new-head", FLAG_COUNT, "UNITS", "new_head", "Does so for the last dense layer, with this many units."},
+    {"freeze", FLAG_NAMES, "LAYERS", "freeze", "Leaves these layers as they are; '*,!fc' is all but fc."},
     {"resume", FLAG_ON, NULL, "resume", "Goes on from the checkpoint in --out, if there is one."},
     {"no-record", FLAG_OFF, NULL, "record", "Writes only the checkpoint to --out, and nothing for insight."},
     {"save-every", FLAG_COUNT, "STEPS", "save_every", "Also saves this often."},

@@ -1,6 +1,7 @@
 #include "train/checkpoint.h"
 
 #include "core/path.h"
+#include "engine/graph/formats/weight_files.h"
 #include "train/variables.h"
 
 static hr_status parse_classes(const json_t *list, hr_arena *arena, hr_classes *out, hr_error *err) {
@@ -31,10 +32,10 @@ static hr_status pick_weights(hr_checkpoint *checkpoint, hr_arena *arena, hr_err
 hr_status hr_checkpoint_read(const char *path, hr_arena *arena, hr_checkpoint *out, hr_error *err) {
     bool is_folder = hr_path_kind_of(path) == HR_PATH_FOLDER;
     path =
-        is_folder ? hr_path_join(arena, path, HR_CHECKPOINT_NAME ".safetensors") : hr_arena_text(arena, path);
+        is_folder ? hr_weight_file_within(arena, path, HR_CHECKPOINT_NAME ".safetensors") : hr_arena_text(arena, path);
     if (!path) return hr_fail_memory(err);
     *out = (hr_checkpoint){.path = path, .classes.origin = path};
-    HR_TRY(hr_safetensors_read(path, arena, &out->contents, err));
+    HR_TRY(hr_weight_file_read(path, arena, &out->contents, err));
     out->weights = out->contents;
     const char *version = hr_safetensors_metadata(&out->contents, HR_CHECKPOINT_VERSION_KEY);
     if (!version) return HR_OK;

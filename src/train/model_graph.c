@@ -65,7 +65,7 @@ static void trace_backward(hr_model *model, const hr_trace *trace, const hr_obje
     if (!gradients) return;
     size_t count = 0;
     for (size_t i = 0; i < trace->named_count; i++) {
-        if (trace->named[i].role != HR_ROLE_WEIGHT) continue;
+        if (trace->named[i].role != HR_ROLE_WEIGHT || hr_name_is_chosen(trace->frozen, trace->named[i].name)) continue;
         values[count] = trace->named[i].value;
         weights[count++] = (hr_weight){trace->named[i].name, trace->named[i].value, HR_NO_REF};
         remember_trained(model, graph, trace->named[i].name);
@@ -108,6 +108,7 @@ void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, boo
     if (!columns) return;
     for (size_t i = 0; i < batch->count; i++) columns[i] = hr_graph_input(graph, &batch->tensors[i]);
     trace->compute = recipe->precision;
+    trace->frozen = recipe->keys.freeze;
     trace->key = hr_graph_variable(graph, &(hr_tensor){.dtype = HR_I64, .data = &model->key});
     if (graph->status != HR_OK) return;
 

@@ -12,7 +12,11 @@ static const hr_param params[] = {
     {HR_PARAM(hr_train_options, out, TEXT), .fallback = "null",
      .doc = "The folder for checkpoint.safetensors. One from an earlier run is kept under a number."},
     {HR_PARAM(hr_train_options, from, TEXT), .fallback = "null",
-     .doc = "A checkpoint, or its folder, to take the first weights from."},
+     .doc = "A file of weights, or a folder with one, to start from. It replaces the recipe's \"start\"."},
+    HR_FITTING_PARAMS,
+    {HR_PARAM(hr_train_options, new_head, INT), .fallback = "null", .min = 1, .max = 1e9,
+     .doc = "Gives the recipe's last dense layer this many units, and first values of its own."},
+    {HR_PARAM(hr_train_options, freeze, TEXTS), .fallback = "null", .doc = "Replaces the recipe's."},
     {HR_PARAM(hr_train_options, resume, BOOL), .fallback = "false",
      .doc =
          "Goes on from the checkpoint in \"out\", if there is one, exactly as if the run had not stopped."},

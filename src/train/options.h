@@ -2,9 +2,11 @@
 #ifndef HR_TRAIN_OPTIONS_H
 #define HR_TRAIN_OPTIONS_H
 
-#include "core/params.h"
+#include "train/weights/fitting.h"
 
 typedef struct {
+    hr_fitting fitting;
+    int64_t new_head;
     const char *data, *eval_data, *out, *from, *bad_rows;
     bool resume, record, eager, seek_index;
     int64_t save_every, threads, memory;
@@ -15,7 +17,7 @@ typedef struct {
     int64_t epochs, steps, seed;
     double learning_rate;
     int precision;
-    hr_text_list without, show;
+    hr_text_list freeze, without, show;
     bool recompute;
 } hr_train_options;
 

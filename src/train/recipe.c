@@ -36,6 +36,8 @@ static hr_status check_file_keys(const void *params, hr_error *err) {
      .doc = "A limit in steps of the optimizer. With both, the earlier ends the run."}, \
     {HR_PARAM(hr_recipe_keys, early_stopping, OBJECT), .fallback = "null", \
      .doc = "Ends the run once the model stops getting better, and keeps the best weights."}, \
+    {HR_PARAM(hr_recipe_keys, freeze, TEXTS), .fallback = "null", \
+     .doc = "The layers that training leaves as they are, statistics too. \"*\" is any text, and \"!\" excepts."}, \
     {HR_PARAM(hr_recipe_keys, precision, CHOICE), .fallback = "\"float32\"", .choices = hr_precision_names, \
      .doc = "What the layers compute in. Weights, the loss and the optimizer stay in float32."}, \
     {HR_PARAM(hr_recipe_keys, compile, OBJECT), .fallback = "null", .doc = "The compiler's options."}, \
@@ -52,6 +54,7 @@ static const hr_param file_params[] = {
     {HR_PARAM(hr_recipe_keys, layers, LIST),
      .doc = "The layers, in order. Each infers the size of its input."},
     {HR_PARAM(hr_recipe_keys, optimizer, OBJECT), .doc = "The optimizer."},
+    {HR_PARAM(hr_recipe_keys, start, OBJECT), .fallback = "null", .doc = "A file to take the first weights from."},
     HR_OPTIMIZER_PARAMS,
     SHARED_PARAMS,
 };

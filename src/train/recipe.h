@@ -10,9 +10,9 @@
 typedef struct {
     hr_optimizer_options optimizing;
     json_t *pipeline, *eval_pipeline, *layers, *optimizer; /* NULL for a network that is built in code */
-    hr_text_list input_column, metrics;
+    hr_text_list input_column, metrics, freeze;
     const char *label_column, *mask_column, *eval_mask_column;
-    json_t *loss, *early_stopping, *compile;
+    json_t *start, *loss, *early_stopping, *compile;
     int64_t epochs, steps, seed; /* `epochs` is -1 if only `steps` limits the run */
     int precision;
     bool row_is_batch;

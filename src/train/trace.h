@@ -5,6 +5,7 @@
 
 #include "engine/graph/graph.h"
 #include "train/variables.h"
+#include "train/weights/names.h"
 
 typedef struct {
     const char *name;
@@ -23,6 +24,7 @@ struct hr_trace {
     const char *path; /* the name of the layer being built */
     hr_traced_weight *named; /* what was bound or used; the optimizer takes those of HR_ROLE_WEIGHT */
     size_t named_count;
+    hr_text_list frozen; /* patterns of the variables that training leaves as they are */
 };
 
 /* The current layer's float32 weight "PATH.role". */

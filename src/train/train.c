@@ -6,6 +6,7 @@
 #include "train/options.h"
 #include "train/recipe_data.h"
 #include "train/registries.h"
+#include "train/weights/start.h"
 
 typedef struct {
     json_t *given; /* the options */
@@ -50,10 +51,11 @@ static hr_status bind_compile_options(run *r, hr_error *err) {
 }
 
 /* The model's classes are those of its checkpoint, or failing that of its training data. */
-static hr_status agree_on_classes(const run *r, const hr_classes **out, hr_error *err) {
+static hr_status agree_on_classes(run *r, const hr_classes **out, hr_error *err) {
     const hr_loop *loop = &r->loop;
     const hr_observer *observer = loop->model.observer;
-    const hr_classes *known = r->options.from ? &r->start.classes : NULL;
+    bool keeps_head = r->options.from && !hr_start_renews_head(&r->options, &r->recipe);
+    const hr_classes *known = keeps_head ? &r->start.classes : NULL;
     if (loop->training.iter) {
         if (known) HR_TRY(hr_classes_compare(known, &loop->training.classes, observer, err));
         if (!known || known->count == 0) known = &loop->training.classes;
@@ -75,9 +77,7 @@ static hr_status build_model(run *r, hr_error *err) {
     model->is_eager = r->options.eager;
     HR_TRY(bind_compile_options(r, err));
     HR_TRY(hr_loop_rehearse(&r->loop, err));
-    if (!r->options.from) return HR_OK;
-    return hr_checkpoint_fill_weights(&r->start, hr_variables_weights(model->parts.variables), r->recipe.path,
-                                      err);
+    return hr_start_model(&r->options, &r->recipe, &r->start, hr_variables_weights(model->parts.variables), model->observer, err);
 }
 
 static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {
@@ -128,11 +128,10 @@ static hr_status read_recipe(run *r, const char *path, hr_error *err) {
     json_t *json;
     HR_TRY(path ? hr_json_load_file(path, &json, err) : hr_checkpoint_recipe(&r->start, &json, err));
     path = hr_arena_text(&r->loop.arena, path ? path : r->start.path);
-    if (!path) {
-        json_decref(json);
-        return hr_fail_memory(err);
-    }
+    r->recipe.json = json; /* which frees it */
+    HR_TRY(path ? hr_start_new_head(&r->options, json, &r->loop.arena, err) : hr_fail_memory(err));
     HR_TRY(hr_recipe_bind(&r->recipe, &hr_recipe_descriptor, json, path, r->given, err));
+    HR_TRY(hr_start_from_recipe(&r->options, &r->recipe, &r->start_arena, &r->start, err));
     hr_status status =
         hr_optimizer_create(r->recipe.keys.optimizer, &r->recipe.keys.optimizing, &r->optimizer, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", path);
@@ -209,7 +208,7 @@ static hr_status check_parts(const hr_training *parts, const json_t *given, hr_e
         return hr_fail(err, HR_ERR_INVALID, "training and evaluation need an iterator each");
     if (parts->training && !parts->optimizer)
         return hr_fail(err, HR_ERR_INVALID, "training needs an optimizer");
-    static const char *const for_files[] = {"data",       "eval_data", "learning_rate",
+    static const char *const for_files[] = {"new_head", "data",       "eval_data", "learning_rate",
                                             "seek_index", "memory",    "bad_rows"};
     for (size_t i = 0; i < HR_COUNTOF(for_files); i++)
         if (json_object_get(given, for_files[i]))

@@ -1,8 +1,8 @@
 #include "train/variables.h"
 
-#include "core/path.h"
 #include "core/random.h"
-#include "train/checkpoint.h"
+#include "train/weights/fitting.h"
+#include "train/weights/weights.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -102,14 +102,7 @@ hr_status hr_variables_state(hr_variables *variables, const char *name, const hr
 }
 
 hr_status hr_variables_save(const hr_variables *variables, const char *path, hr_error *err) {
-    hr_safetensors weights = hr_variables_weights(variables);
-    hr_staged_file *file;
-    HR_TRY(hr_staged_create(path, &file, err));
-    hr_status status = hr_safetensors_write(&weights, file, err);
-    if (status == HR_OK) status = hr_staged_finish(file, err);
-    if (status == HR_OK) status = hr_staged_publish(file, true, err);
-    hr_staged_free(file);
-    return status == HR_OK ? hr_sync_folder_of(path, err) : status;
+    return hr_save_named_tensors(hr_variables_weights(variables), path, HR_ARGS(hr_bool("force", true)), err);
 }
 
 hr_status hr_variables_load(hr_variables *variables, const char *path, hr_error *err) {
@@ -117,7 +110,7 @@ hr_status hr_variables_load(hr_variables *variables, const char *path, hr_error 
     hr_checkpoint saved;
     hr_status status = hr_checkpoint_read(path, &arena, &saved, err);
     if (status == HR_OK)
-        status = hr_checkpoint_fill_weights(&saved, hr_variables_weights(variables), NULL, err);
+        status = hr_fit_weights(&saved, &(hr_fitting){0}, hr_variables_weights(variables), NULL, NULL, err);
     hr_arena_free(&arena);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "summary.h"
 #include "trainer.h"
+#include "weights.h"
 
 void free_instance(void *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
@@ -24,6 +25,9 @@ static PyMethodDef functions[] = {
     METHOD(module, describe, METH_NOARGS),
     METHOD(module, version, METH_NOARGS),
     METHOD(module, train, METH_VARARGS),
+    METHOD(module, read_weights, METH_VARARGS),
+    METHOD(module, fill_weights, METH_VARARGS),
+    METHOD(module, save_weights, METH_VARARGS),
     {"begin_exit", begin_exit, METH_NOARGS, NULL},
     {0},
 };

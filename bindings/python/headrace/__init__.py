@@ -32,6 +32,8 @@ from ._records import RecordWriter as RecordWriter
 from ._sources import *  # noqa: F403
 from ._transforms import *  # noqa: F403
 from ._values import Column as Column
+from ._weights import load_weights as load_weights
+from ._weights import save_weights as save_weights
 
 __version__ = _native.version()
 

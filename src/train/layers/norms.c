@@ -28,7 +28,7 @@ static hr_ref build_batch_norm(const hr_layer_use *use) {
     hr_ref variance = hr_trace_statistic(trace, "running_var", by_channel, 1);
     hr_ref batches = hr_trace_statistic(trace, "num_batches_tracked", (hr_type){.dtype = HR_I64}, 0);
     hr_batch_norm_params params = {.epsilon = p->epsilon};
-    if (!trace->is_training)
+    if (!trace->is_training || hr_name_is_chosen(trace->frozen, hr_trace_join(trace, "running_mean")))
         return HR_APPLY(use->builder, &hr_op_batch_norm_inference, &params, use->x, weight, bias, mean,
                         variance);
 

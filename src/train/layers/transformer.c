@@ -65,6 +65,7 @@ typedef struct {
     int64_t hidden; /* from here on, only of a block */
     int activation;
     bool norm_first;
+    double epsilon;
 } block_params;
 
 /* [batch, 1, 1, time], true before the padding. */
@@ -128,7 +129,7 @@ static hr_ref feed_forward(const hr_layer_use *use, hr_ref x) {
 static hr_ref add_branch(const hr_layer_use *use, hr_ref (*branch)(const hr_layer_use *use, hr_ref x),
                          const char *norm_name, hr_ref x) {
     const block_params *p = use->params;
-    const hr_layer_norm_params norm = {.axes = 1, .epsilon = HR_NORM_EPSILON};
+    const hr_layer_norm_params norm = {.axes = 1, .epsilon = p->epsilon};
     hr_ref y = p->norm_first ? hr_sublayer(use->trace, norm_name, &hr_layer_layer_norm, &norm, x) : x;
     y = hr_layer_drop(use->trace, branch(use, y), p->dropout);
     y = HR_OP(use->builder, add, x, y);
@@ -142,7 +143,7 @@ static hr_ref build_block(const hr_layer_use *use) {
 
 static const char *const activations[] = {[ACTIVATION_GELU] = "gelu", [ACTIVATION_RELU] = "relu", NULL};
 
-enum { BLOCK_ONLY_PARAMS = 3 };
+enum { BLOCK_ONLY_PARAMS = 4 };
 
 static const hr_param block_param_list[] = {
     {HR_WIDTH_PARAM(block_params, heads), .doc = "It must divide the features."},
@@ -156,6 +157,7 @@ static const hr_param block_param_list[] = {
      .doc = "What lies between them."},
     {HR_PARAM(block_params, norm_first, BOOL), .fallback = "true",
      .doc = "Normalises what enters each branch, rather than each sum."},
+    {HR_PARAM(block_params, epsilon, NUMBER), .fallback = "1e-5", .max = 1, .doc = "Of its normalisations."},
 };
 
 const hr_layer hr_layer_attention = {

@@ -11,6 +11,7 @@ from .. import _native
 from .._arguments import encode
 from .._catalog import Descriptor, docstring_of, find, make_function
 from .._errors import InvalidError
+from .._graph.jit import depend_on
 from .._graph.tensor import Tensor, Trace, Variable, active_trace, settled
 from .._values import numpy_type, to_value
 from .containers import refuse_other_columns
@@ -108,7 +109,9 @@ class Layer(Module):
         if not self._has_run:
             self._make_variables(x, given, params)
         trace = active_trace() or Trace(is_eager=True)
-        is_training = self.training
+        depend_on(self, "_is_frozen")
+        keeps_statistics = self._is_frozen and any(isinstance(own, Buffer) for own in self._own.values())
+        is_training = self.training and not keeps_statistics
         tensors: dict[str, Tensor] = {**self._own, **given, **({"key": self._key} if is_training else {})}
         bound = {name: trace.ref_of(tensor) for name, tensor in tensors.items()}
         results, latest = trace.graph.layer(

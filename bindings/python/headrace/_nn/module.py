@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
+from .._arguments import Path
 from .._errors import Error, InvalidError
 from .._graph.jit import depend_on
 from .._graph.tensor import Tensor, Trace, Variable, tracing
 from .._graph.tree import flatten, rebuild
+from .._weights import pass_arrays
 
 
 class Buffer(Variable):
@@ -39,6 +42,7 @@ class Module:
 
     _training = True
     _has_run = False
+    _is_frozen = False
 
     def forward(self, *args: Any, **keywords: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} does not define forward()")
@@ -95,9 +99,10 @@ class Module:
 
     def parameters(self) -> dict[str, Variable]:
         """The variables to train, by name. One that is shared comes once."""
+        frozen = {id(member) for _, module in self.named_modules() if module._is_frozen for _, member in module._members()}
         first: dict[int, tuple[str, Variable]] = {}
         for name, variable in self._variables():
-            if not isinstance(variable, Buffer):
+            if not isinstance(variable, Buffer) and id(variable) not in frozen:
                 first.setdefault(id(variable), (name, variable))
         return dict(first.values())
 
@@ -119,6 +124,24 @@ class Module:
                 raise InvalidError(f'"{name}" is {given} in the state, but {needed} in the model')
         for name, value in values.items():
             np.copyto(variables[name].numpy(), value.numpy())
+
+    def load_weights(self, path: Path, *, rename: Mapping[str, str] | None = None, new: str | Sequence[str] = (), ignore: str | Sequence[str] = ()) -> None:
+        """Overwrites the variables from a file. What is left out or converted is told as a warning.
+
+        Args:
+            rename: New names by patterns of those in the file.
+            new: The layers that keep their values.
+            ignore: The file's layers that are left out.
+        """
+        state = self.state_dict()
+        pass_arrays(_native.fill_weights, path, state, rename, new=new, ignore=ignore)
+        self.load_state_dict(state)
+
+    def freeze(self, frozen: bool = True) -> Self:
+        """Keeps the variables out of `parameters`, and has batch normalisation use its running statistics."""
+        for _, module in self.named_modules():
+            module._is_frozen = frozen
+        return self
 
     @property
     def training(self) -> bool:

@@ -1,4 +1,4 @@
-#include "dataset/npy.h"
+#include "core/npy.h"
 #include "core/path.h"
 #include "dataset/sources/arrays/array_files.h"
 
@@ -9,32 +9,6 @@ typedef struct {
     const char *column;
 } npy_params;
 
-static void gather_column_major(const hr_array_file *file, uint64_t row, hr_tensor *out) {
-    size_t element = hr_dtype_size(out->dtype);
-    for (size_t i = 0, count = hr_shape_count(&out->shape); i < count; i++) {
-        size_t position = 0, rest = i;
-        for (int axis = out->shape.rank; axis-- > 0;) {
-            size_t length = (size_t)out->shape.dims[axis];
-            position = position * length + rest % length;
-            rest /= length;
-        }
-        memcpy((uint8_t *)out->data + i * element,
-               file->column_major + (position * file->rows + row) * element, element);
-    }
-}
-
-static void swap_bytes(hr_tensor *value) {
-    size_t element = hr_dtype_size(value->dtype);
-    uint8_t *end = (uint8_t *)value->data + hr_tensor_bytes(value);
-    for (uint8_t *bytes = value->data; bytes < end; bytes += element) {
-        for (size_t i = 0; i < element / 2; i++) {
-            uint8_t first = bytes[i];
-            bytes[i] = bytes[element - 1 - i];
-            bytes[element - 1 - i] = first;
-        }
-    }
-}
-
 static hr_status read_row(hr_source *base, const hr_row_request *request, hr_tensor *values, hr_error *err) {
     const hr_array_files *source = (const hr_array_files *)base;
     const hr_array_file *file = hr_array_file_of(source, request->row);
@@ -42,10 +16,10 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
     HR_TRY(hr_tensor_alloc(values, source->column.dtype, &source->column.shape, request->arena, err));
     size_t size = hr_tensor_bytes(values);
     if (file->column_major)
-        gather_column_major(file, row, values);
+        hr_gather_column_major(file->column_major, file->rows, row, values);
     else
         HR_TRY(hr_file_read(file->file, file->offset + row * size, size, values->data, err));
-    if (file->is_big_endian) swap_bytes(values);
+    if (file->is_big_endian) hr_swap_bytes(values);
     uint8_t *bytes = values->data;
     for (size_t i = 0; values->dtype == HR_BOOL && i < size; i++) bytes[i] = bytes[i] != 0;
     return HR_OK;

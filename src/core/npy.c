@@ -1,4 +1,4 @@
-#include "dataset/npy.h"
+#include "core/npy.h"
 
 #include "core/bytes.h"
 
@@ -92,6 +92,44 @@ hr_status hr_npy_read(hr_span bytes, hr_arena *arena, hr_tensor *out, hr_error *
     void *elements = hr_arena_copy(arena, bytes.data + header.data_offset, bytes.size - header.data_offset);
     *out = (hr_tensor){header.dtype, header.shape, elements};
     return elements ? HR_OK : hr_fail_memory(err);
+}
+
+void hr_gather_column_major(const uint8_t *elements, uint64_t rows, uint64_t row, hr_tensor *out) {
+    size_t element = hr_dtype_size(out->dtype);
+    for (size_t i = 0, count = hr_shape_count(&out->shape); i < count; i++) {
+        size_t position = 0, rest = i;
+        for (int axis = out->shape.rank; axis-- > 0;) {
+            size_t length = (size_t)out->shape.dims[axis];
+            position = position * length + rest % length;
+            rest /= length;
+        }
+        memcpy((uint8_t *)out->data + i * element,
+               elements + (position * rows + row) * element, element);
+    }
+}
+
+void hr_swap_bytes(hr_tensor *value) {
+    size_t element = hr_dtype_size(value->dtype);
+    uint8_t *end = (uint8_t *)value->data + hr_tensor_bytes(value);
+    for (uint8_t *bytes = value->data; bytes < end; bytes += element) {
+        for (size_t i = 0; i < element / 2; i++) {
+            uint8_t first = bytes[i];
+            bytes[i] = bytes[element - 1 - i];
+            bytes[element - 1 - i] = first;
+        }
+    }
+}
+
+hr_status hr_npy_read_any(hr_span bytes, hr_arena *arena, hr_tensor *out, hr_error *err) {
+    hr_npy_header header;
+    HR_TRY(hr_npy_parse_header(bytes, bytes.size, &header, err));
+    HR_TRY(hr_tensor_alloc(out, header.dtype, &header.shape, arena, err));
+    if (header.is_column_major)
+        hr_gather_column_major(bytes.data + header.data_offset, 1, 0, out);
+    else
+        memcpy(out->data, bytes.data + header.data_offset, hr_tensor_bytes(out));
+    if (header.is_big_endian) hr_swap_bytes(out);
+    return HR_OK;
 }
 
 void hr_npy_write(const hr_tensor *array, hr_buffer *out) {
