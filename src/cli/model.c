@@ -2,6 +2,7 @@
 #include "model.h"
 
 #include "print.h"
+#include "weights.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -21,6 +22,9 @@ hr_status save_model(const arguments *args, const hr_net *net, const char *path,
 }
 
 static hr_status convert(const arguments *args, hr_error *err) {
+    if (names_weights(args->operands[1])) return convert_weights(args, err);
+    if (has_weights_flags(args))
+        return fail(err, HR_ERR_INVALID, "--rename, --keep-names and --shard-size are for files of weights");
     hr_net *net;
     hr_status status = open_model(args, args->operands[0], &net, err);
     if (status == HR_OK) status = save_model(args, net, args->operands[1], err);
@@ -91,7 +95,7 @@ static hr_status inspect(const arguments *args, hr_error *err) {
     return status;
 }
 
-static const flag convert_flags[] = {MODEL_FLAGS, FORCE_MODEL_FLAG};
+static const flag convert_flags[] = {WEIGHTS_FLAGS, MODEL_FLAGS, FORCE_MODEL_FLAG};
 static const flag inspect_flags[] = {JSON_FLAG, MODEL_FLAGS};
 
 const command model_convert_command = {

@@ -1,6 +1,7 @@
 /* The net of a recipe's layers, with a checkpoint's weights. */
 #include "core/json.h"
 #include "engine/graph/net/export/export.h"
+#include "train/weights/fitting.h"
 #include "train/checkpoint.h"
 #include "train/model_files/inputs.h"
 #include "train/model_files/model_files.h"
