@@ -108,6 +108,7 @@ def measure_loader(job: Job) -> Iterator[tuple[str, Figures]]:
 
 def measure_peers(job: Job) -> Iterator[tuple[str, Figures]]:
     cpus = sorted(os.sched_getaffinity(0))
+    job = dataclasses.replace(job, seconds=3 * job.seconds)  # DataLoader's batches come in bursts
     yield "PyTorch's DataLoader", run_module("peers", job, cpus, "data_loader")
     yield "torchvision's GPU decoder", run_module("peers", job, cpus, "torchvision_decoder")
     has_dali = importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.dali")
