@@ -10,7 +10,7 @@ gpu_results=${HEADRACE_GPU_RESULTS:-$PWD/build/gpu-results}
 # It is laid out as a build folder, with the wheel's libraries, the plug-ins and some test data.
 make_gpu_bundle() {
     local wheel_file
-    wheel_file=$(wheel)
+    wheel_file=$(wheel) || return
     "$(python_env wheel)/bin/python" scripts/build_gpu_bundle.py build "$wheel_file" "$gpu_bundle"
 }
 
@@ -45,7 +45,7 @@ run_gpu_sections() {
         echo "There is no section \"$section\". The sections are: $(basename -s .sh scripts/gpu/*.sh | xargs)" >&2
         return 2
     done
-    if ! nvidia-smi --query-gpu=name,driver_version --format=csv,noheader; then
+    if ! command -v nvidia-smi >/dev/null || ! nvidia-smi --query-gpu=name,driver_version --format=csv,noheader; then
         echo "There is no GPU here. ./dev gpu-bundle prepares a run on another machine." >&2
         return 1
     fi

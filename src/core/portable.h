@@ -7,8 +7,8 @@
 #ifdef __CUDACC__
 #define HR_PORTABLE static __device__ __forceinline__
 #define HR_PORTABLE_TABLE static __device__ constexpr
-#define HR_UNROLL_ON_GPU _Pragma("unroll") /* so that arrays stay in registers, and tables become constants  \
-                                            */
+/* So that arrays stay in registers, and tables become constants. */
+#define HR_UNROLL_ON_GPU _Pragma("unroll")
 #else
 #define HR_PORTABLE HR_ALWAYS_INLINE
 #define HR_PORTABLE_TABLE static const

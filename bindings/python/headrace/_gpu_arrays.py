@@ -45,7 +45,8 @@ def _importer_for(arrays: str) -> Callable[[GpuArray], Any]:
     if arrays == "torch":
         import torch
 
-        return torch.from_dlpack
+        to_torch: Callable[[GpuArray], Any] = torch.from_dlpack
+        return to_torch
     if arrays == "jax":
         import jax
 

@@ -32,7 +32,8 @@ static hr_status write_slot(hr_worker *worker, const target *to, size_t index, h
         HR_TRY(hr_blame(evaluator, slot->value,
                         hr_item_check_fits(evaluator->plan, &to->row->item, slot->padding, value, err), err));
     if (!to->is_own) return HR_OK;
-    if (slot->recipe) return hr_device_row_put(to->row->device, slot->recipe, to->sample, value, err);
+    if (HR_UNLIKELY(slot->recipe))
+        return hr_device_row_put(to->row->device, slot->recipe, to->sample, value, err);
     return worker->hooks.note ? note_and_put(worker, to, index, *value, err)
                               : hr_row_put(to->row, index, to->sample, value, err);
 }
@@ -44,8 +45,8 @@ static hr_status write_sample(hr_worker *worker, const target *to, const hr_samp
     if (atomic_load_explicit(worker->stop, memory_order_relaxed))
         return hr_fail(err, HR_ERR_CANCELLED, "cancelled");
     hr_evaluator_begin_sample(evaluator, *sample);
-    if (to->is_own) {
-        hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
+    if (to->is_own) hr_meter_enter(&evaluator->meter, HR_ACTIVITY_BATCHING);
+    if (HR_UNLIKELY(to->row->device) && to->is_own) {
         evaluator->device_row = to->row->device;
         evaluator->device_sample = to->sample;
     }

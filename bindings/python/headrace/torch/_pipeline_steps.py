@@ -32,7 +32,7 @@ def _first_row(batch: Mapping[str, Any]) -> dict[str, Any]:
 
 class PipelineSteps:
     def __init__(
-        self, batches: Pipeline, ranks: Ranks, threads: int | None, device: Literal["cpu", "cuda"]
+        self, batches: Pipeline, ranks: Ranks, threads: int | None, device: Literal["cpu", "cuda"] = "cpu"
     ) -> None:
         self.loader = batches.loader(
             arrays="torch", rank=ranks.rank, world=ranks.world, threads=threads, device=device

@@ -1,4 +1,5 @@
-/* The streams and events of the loader. One stream uploads. Batches then take turns on two lanes, so that the few long segments that end one batch run beside the start of the next. */
+/* The streams and events of the loader. One stream uploads. Batches then take turns on two lanes, so that the
+ * few long segments that end one batch run beside the start of the next. */
 #include "engine/pipeline/cuda/kernels.cuh"
 
 #include <pthread.h>
@@ -37,7 +38,8 @@ struct hr_cuda_batch {
 
 namespace {
 
-/* While it lives, the queue's GPU is the thread's, and a capture of a graph elsewhere in the program does not forbid our calls. A worker keeps the GPU: going back to its default would open that one too. */
+/* While it lives, the queue's GPU is the thread's, and a capture of a graph elsewhere in the program does not
+ * forbid our calls. A worker keeps the GPU: going back to its default would open that one too. */
 class visit {
   public:
     enum guest { WORKER, CONSUMER };
@@ -77,7 +79,8 @@ hr_status create_streams(hr_cuda_queue *queue, hr_error *err) {
     int least, greatest;
     HR_CUDA_TRY(cudaDeviceGetStreamPriorityRange(&least, &greatest), err);
     HR_CUDA_TRY(cudaStreamCreateWithFlags(&queue->copies, cudaStreamNonBlocking), err);
-    for (lane &each : queue->lanes) HR_CUDA_TRY(cudaStreamCreateWithPriority(&each.stream, cudaStreamNonBlocking, greatest), err);
+    for (lane &each : queue->lanes)
+        HR_CUDA_TRY(cudaStreamCreateWithPriority(&each.stream, cudaStreamNonBlocking, greatest), err);
     return HR_OK;
 }
 
@@ -136,11 +139,15 @@ hr_status create_batch(hr_cuda_queue *queue, hr_cuda_batch **out, hr_error *err)
 /* The kernels wait for the upload, and so for the readers too. */
 hr_status upload(hr_cuda_batch *batch, const hr_gpu_job *job, hr_error *err) {
     cudaStream_t copies = batch->queue->copies;
-    for (size_t i = 0; i < batch->reader_count; i++) HR_CUDA_TRY(cudaStreamWaitEvent(copies, batch->readers[i].finished, 0), err);
+    for (size_t i = 0; i < batch->reader_count; i++)
+        HR_CUDA_TRY(cudaStreamWaitEvent(copies, batch->readers[i].finished, 0), err);
     batch->reader_count = 0;
     batch->is_handed_back = false;
     for (const hr_gpu_block *block = job->uploads; block < job->uploads + job->upload_count; block++)
-        if (block->used > 0) HR_CUDA_TRY(cudaMemcpyAsync(block->device, block->host, block->used, cudaMemcpyHostToDevice, copies), err);
+        if (block->used > 0)
+            HR_CUDA_TRY(
+                cudaMemcpyAsync(block->device, block->host, block->used, cudaMemcpyHostToDevice, copies),
+                err);
     HR_CUDA_TRY(cudaEventRecord(batch->uploaded, copies), err);
     return HR_OK;
 }
@@ -170,7 +177,10 @@ hr_status queue_job(hr_cuda_batch *batch, lane *chosen, const hr_gpu_job *job, h
     }
     for (size_t i = 0; i < job->mixing_count; i++) HR_TRY(hr_launch_mixing(job->mixings[i], stream, err));
     const hr_gpu_block *verdicts = &job->verdicts;
-    if (verdicts->used > 0) HR_CUDA_TRY(cudaMemcpyAsync(verdicts->host, verdicts->device, verdicts->used, cudaMemcpyDeviceToHost, stream), err);
+    if (verdicts->used > 0)
+        HR_CUDA_TRY(
+            cudaMemcpyAsync(verdicts->host, verdicts->device, verdicts->used, cudaMemcpyDeviceToHost, stream),
+            err);
     HR_CUDA_TRY(cudaEventRecord(batch->done, stream), err);
     return HR_OK;
 }
@@ -203,14 +213,16 @@ hr_status add_reader(hr_cuda_batch *batch, cudaStream_t stream, hr_error *err) {
         reader *more = (reader *)realloc(batch->readers, (batch->reader_room + 1) * sizeof *more);
         if (!more) return hr_fail_memory(err);
         batch->readers = more;
-        HR_CUDA_TRY(cudaEventCreateWithFlags(&more[batch->reader_room].finished, cudaEventDisableTiming), err);
+        HR_CUDA_TRY(cudaEventCreateWithFlags(&more[batch->reader_room].finished, cudaEventDisableTiming),
+                    err);
         batch->reader_room++;
     }
     batch->readers[batch->reader_count++].stream = stream;
     return HR_OK;
 }
 
-/* Another thread may hand the batch back. It cannot name this one's own stream, but the legacy stream waits for that. */
+/* Another thread may hand the batch back. It cannot name this one's own stream, but the legacy stream waits
+ * for that. */
 hr_status use_on_stream(hr_cuda_batch *batch, void *given, hr_error *err) {
     visit here(batch->queue, visit::CONSUMER);
     cudaStream_t stream = (cudaStream_t)given;
@@ -230,14 +242,16 @@ void hand_back(hr_cuda_batch *batch) {
     if (batch->is_handed_back || batch->reader_count == 0) return;
     visit here(batch->queue, visit::CONSUMER);
     for (size_t i = 0; i < batch->reader_count; i++)
-        if (cudaEventRecord(batch->readers[i].finished, batch->readers[i].stream) != cudaSuccess) cudaDeviceSynchronize();
+        if (cudaEventRecord(batch->readers[i].finished, batch->readers[i].stream) != cudaSuccess)
+            cudaDeviceSynchronize();
     batch->is_handed_back = true;
 }
 
 } // namespace
 
 const hr_cuda_loader *hr_cuda_loader_table(void) {
-    static const hr_cuda_loader table = {HR_VERSION_TEXT, open_queue, close_queue, allocate, create_batch, submit, await,
-                                         use_on_stream, download, hand_back, destroy_batch, release};
+    static const hr_cuda_loader table = {HR_VERSION_TEXT, open_queue, close_queue,   allocate,
+                                         create_batch,    submit,     await,         use_on_stream,
+                                         download,        hand_back,  destroy_batch, release};
     return &table;
 }

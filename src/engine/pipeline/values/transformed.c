@@ -7,7 +7,7 @@ static hr_status apply_chain(hr_evaluator *evaluator, const hr_value *value, hr_
                                 &evaluator->work,           located,
                                 value->moves ? &log : NULL, NULL};
     hr_status status =
-        value->recipe && evaluator->device_row
+        HR_UNLIKELY(value->recipe) && evaluator->device_row
             ? hr_device_row_transform(evaluator, value, &context, err)
             : hr_chain_apply(&value->chain, &context, &evaluator->values[value->id], into, err);
     if (status != HR_OK) return hr_blame(evaluator, value, status, err);

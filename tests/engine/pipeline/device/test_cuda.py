@@ -1,94 +1,32 @@
 """`--device cuda` prints what `--device cpu` does, bit for bit."""
 
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from annotated import write_rows
 from command import BUILD, DATA, lines, needs, pipeline, run, transforms
-from loader_gpu import ENVIRONMENT, IS_REAL, needs_gpu, needs_simulator
-from PIL import Image
-from samples import EVALUATION_RECIPE, MEAN, STD, TRAINING_RECIPE, encode, scene, write_files
+from gpu_pipelines import (
+    CROP,
+    CUDA,
+    JITTER,
+    NORMALIZE,
+    ROWS,
+    SMALL_RECIPE,
+    assert_decoded_like_cpu,
+    assert_same_as_cpu,
+    batch,
+    cast,
+    convert,
+    erase,
+    mix,
+    picture_files,
+    routes,
+)
+from loader_gpu import ENVIRONMENT, IS_REAL, needs_gpu
+from samples import EVALUATION_RECIPE, TRAINING_RECIPE, encode, scene, write_files
 
 pytestmark = needs_gpu
-
-CUDA = ["--device", "cuda"]
-CROP = [{"op": "random_resized_crop", "size": [20, 27]}, "random_horizontal_flip"]
-NORMALIZE = {"op": "normalize", "mean": MEAN, "std": STD}
-JITTER = {"op": "random_color_adjust", "brightness": 0.4, "contrast": 0.4, "saturation": 0.4, "hue": 0.1}
-SMALL_RECIPE = transforms("decode", *CROP, NORMALIZE, "hwc_to_chw")
-ROWS, NOT_FOR_GPU = 14, 2
-
-
-def cast(dtype):
-    return {"op": "type_cast", "dtype": dtype}
-
-
-def erase(**parameters):
-    return {"op": "random_erasing", "prob": 0.8, **parameters}
-
-
-def batch(size, **parameters):
-    return {"op": "batch", "size": size, **parameters}
-
-
-def mix(op, **parameters):
-    step = {"op": op, "num_classes": 3, **parameters}
-    return {"op": "map", "columns": ["image", "label"], "transforms": [step]}
-
-
-def picture_files():
-    """Every subsampling and orientation; then a progressive JPEG and a PNG, which are for the CPU."""
-    for i in range(ROWS - NOT_FOR_GPU):
-        exif = Image.Exif()
-        exif[0x0112] = 1 + i % 8
-        picture = Image.fromarray(scene(50 + 3 * i, 90 - 2 * i, i)).convert("L" if i == 5 else "RGB")
-        options = {"subsampling": i % 3, "optimize": i % 2 == 0, "restart_marker_blocks": 3 * (i % 4 == 1)}
-        # Bytes after the end let a small picture afford an entry with several points a row.
-        yield encode(picture, "JPEG", quality=90, exif=exif, **options).ljust(9000, b"\0")
-    yield encode(scene(40, 50), "JPEG", progressive=True)
-    yield encode(scene(45, 35))
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    files = {f"{i % 3}/{i:02}.jpg": file for i, file in enumerate(picture_files())}
-    return write_files(tmp_path_factory.mktemp("pictures"), files)
-
-
-def convert(source, out):
-    run("convert", source, out / "set.mindrecord")
-    return out / "set.mindrecord"
-
-
-@pytest.fixture(scope="module")
-def records(folder, tmp_path_factory):
-    return convert(folder, tmp_path_factory.mktemp("records"))
-
-
-def assert_same_as_cpu(path, *flags, status=0):
-    on_cpu = run("cat", path, *flags, status=status)
-    on_gpu = run("cat", path, *flags, *CUDA, status=status, env=ENVIRONMENT)
-    assert on_gpu.stdout == on_cpu.stdout
-    assert sorted(on_gpu.stderr.splitlines()) == sorted(on_cpu.stderr.splitlines())
-    return on_gpu
-
-
-def routes(path):
-    """Explains for longer and longer, until a batch has come out."""
-    for seconds in 0.01, 0.2, 4, 60:
-        (report,) = lines("explain", path, "--json", "--seconds", seconds, *CUDA, env=ENVIRONMENT)
-        if report["outputs"] > 0:
-            break
-    return {column["name"]: column["cuda"] for column in report["plan"]["columns"]}
-
-
-def assert_decoded_like_cpu(path, *flags):
-    printed = assert_same_as_cpu(path, *flags)
-    route = routes(path)["image"]
-    assert route["route"] == "decoded" and route["by_gpu"] > 0
-    return printed
-
 
 CHAINS = {
     "bytes": CROP,
@@ -187,6 +125,21 @@ def test_other_shapes_of_pipeline(records, tmp_path, stages):
     assert assert_same_as_cpu(pipeline(tmp_path / "p.json", records, *stages)).stdout
 
 
+def test_boxes_follow_one_of_two_columns_that_are_decoded_on_the_gpu(tmp_path):
+    files = list(picture_files())
+    boxes = np.float32([[5, 6, 20, 25], [0, 0, 30, 10]])
+    rows = [{"boxes": boxes, "image": file, "other": files[-i]} for i, file in enumerate(files)]
+    write_rows(tmp_path / "set.mindrecord", rows)
+    followed = {**transforms("decode", *CROP, JITTER), "boxes": "boxes"}
+    other = transforms("decode", *CROP, "to_tensor", column="other")
+    path = pipeline(
+        tmp_path / "p.json", tmp_path / "set.mindrecord", followed, other, {"op": "padded_batch", "size": 4}
+    )
+    assert_decoded_like_cpu(path)
+    assert_same_as_cpu(path, "--shard", "1/2")
+    assert routes(path)["other"]["route"] == "decoded"
+
+
 def test_a_jpeg_without_an_entry_is_walked_and_then_decoded_on_the_gpu(folder, tmp_path):
     assert_decoded_like_cpu(pipeline(tmp_path / "p.json", folder, SMALL_RECIPE, batch(5)))
 
@@ -203,42 +156,6 @@ def test_a_state_from_the_gpu_resumes_on_either_device(records, tmp_path):
     first = run("cat", path, "--limit", 2, "--save-state", state, *CUDA, env=ENVIRONMENT).stdout
     rest = assert_same_as_cpu(path, "--resume", state, "--epochs", 2).stdout
     assert first + rest == run("cat", path, "--epochs", 2).stdout
-
-
-@pytest.fixture(scope="module")
-def damaged(folder, records, tmp_path_factory):
-    """Since the records were indexed, two pictures have got end markers all through their scans."""
-    out = shutil.copytree(records.parent, tmp_path_factory.mktemp("damaged") / "set") / records.name
-    contents = bytearray(out.read_bytes())
-    for name in "0/03.jpg", "1/10.jpg":
-        jpeg = (folder / name).read_bytes().rstrip(b"\0")
-        start = contents.index(jpeg)
-        for offset in range(jpeg.index(b"\xff\xda") + 20, len(jpeg) - 4, 50):
-            contents[start + offset : start + offset + 2] = b"\xff\xd9"
-    out.write_bytes(contents)
-    return out
-
-
-def test_a_damaged_row_fails_as_on_the_cpu(damaged, tmp_path):
-    path = pipeline(tmp_path / "p.json", damaged, SMALL_RECIPE, batch(1), {"op": "take", "count": 5})
-    printed = assert_same_as_cpu(path, "--threads", 1, status=1)
-    assert len(printed.stdout.splitlines()) == 1
-    assert 'set.mindrecord: row 1: column "image": decode: ' in printed.stderr
-
-
-@pytest.mark.parametrize(
-    ("on_error", "stages"),
-    [
-        ("skip", []),
-        ("skip", [batch(1)]),
-        ("skip", [batch(4), mix("mix_up_batch")]),
-        ("skip", [batch(4, pad=True), mix("mix_up_batch", group=4)]),
-        ("replace", [batch(4)]),
-    ],
-)
-def test_a_damaged_row_is_skipped_or_replaced_as_on_the_cpu(damaged, tmp_path, on_error, stages):
-    path = pipeline(tmp_path / "p.json", damaged, SMALL_RECIPE, *stages, on_error=on_error, max_bad_share=1)
-    assert assert_same_as_cpu(path, "--threads", 1).stderr.count("decode: ") == 2
 
 
 def test_bench_counts_every_sample(records, tmp_path):
@@ -282,29 +199,3 @@ def test_compute_sanitizer_is_clean(records, tmp_path, tool, name):
     command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", BUILD / "headrace", "cat", path]
     result = subprocess.run([*command, "--epochs", "3", *CUDA], capture_output=True, text=True)
     assert result.returncode == 0 and "SUMMARY: 0 " in result.stdout, result.stdout + result.stderr
-
-
-@needs_simulator
-@pytest.mark.parametrize(
-    ("gpu", "words"),
-    [
-        ("no_driver", 'the device "cuda" is not available: no NVIDIA driver is installed'),
-        ("none", 'the device "cuda" is not available: the NVIDIA driver finds no GPU'),
-        ("1", "too little GPU memory for the batch queue: it needs 2.3 MiB"),
-    ],
-)
-def test_a_missing_part_is_named(records, tmp_path, gpu, words):
-    path = pipeline(tmp_path / "p.json", records, TRAINING_RECIPE, batch(4))
-    result = run("cat", path, *CUDA, status=1, env={**ENVIRONMENT, "HEADRACE_SIMULATED_GPU": gpu})
-    assert words in result.stderr and not result.stdout
-
-
-@needs_simulator
-def test_a_missing_plugin_is_named(records, tmp_path):
-    lone = shutil.copy(BUILD / "headrace", tmp_path)
-    result = subprocess.run([lone, "cat", records, *CUDA], capture_output=True, text=True)
-    assert result.returncode == 1 and "this build has no CUDA plug-in" in result.stderr
-
-
-def test_a_command_that_gives_no_batches_refuses_the_gpu(records):
-    assert 'cannot use the device "cuda"' in run("verify", records, *CUDA, status=1, env=ENVIRONMENT).stderr
