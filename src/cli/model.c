@@ -16,7 +16,11 @@ hr_status open_model(const arguments *args, const char *path, hr_net **out, hr_e
 }
 
 hr_status save_model(const arguments *args, const hr_net *net, const char *path, hr_error *err) {
-    hr_status status = hr_net_save(net, path, HR_ARGS(hr_bool("force", flag_value(args, "force"))), err);
+    const hr_arg *given = flag_value(args, "fixed-shape");
+    hr_arg shape = given ? *given : hr_text(NULL, NULL);
+    shape.name = "fixed_shape";
+    hr_status status =
+        hr_net_save(net, path, HR_ARGS(hr_bool("force", flag_value(args, "force")), shape), err);
     if (status == HR_ERR_EXISTS) suggest_force(err);
     return status;
 }
@@ -95,7 +99,12 @@ static hr_status inspect(const arguments *args, hr_error *err) {
     return status;
 }
 
-static const flag convert_flags[] = {WEIGHTS_FLAGS, MODEL_FLAGS, FORCE_MODEL_FLAG};
+static const flag convert_flags[] = {
+    {"fixed-shape", FLAG_COUNTS, "8,3,224,224", NULL,
+     "For MindIR, the shape of the first input; by default each free axis is 1."},
+    WEIGHTS_FLAGS,
+    MODEL_FLAGS,
+    FORCE_MODEL_FLAG};
 static const flag inspect_flags[] = {JSON_FLAG, MODEL_FLAGS};
 
 const command model_convert_command = {

@@ -19,7 +19,8 @@ bool has_weights_flags(const arguments *args) {
 }
 
 hr_status convert_weights(const arguments *args, hr_error *err) {
-    if (flag_value(args, "recipe") || flag_value(args, "data") || flag_value(args, "shape"))
+    if (flag_value(args, "recipe") || flag_value(args, "data") || flag_value(args, "shape") ||
+        flag_value(args, "fixed-shape"))
         return fail(err, HR_ERR_INVALID, "%s holds only weights, so it needs no recipe, data or shape",
                     args->operands[1]);
     hr_arg options[COUNTOF(args->options) + 1] = {hr_bool("force", flag_value(args, "force"))};

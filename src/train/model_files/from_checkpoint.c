@@ -1,12 +1,12 @@
 /* The net of a recipe's layers, with a checkpoint's weights. */
 #include "core/json.h"
 #include "engine/graph/net/export/export.h"
-#include "train/weights/fitting.h"
 #include "train/checkpoint.h"
 #include "train/model_files/inputs.h"
 #include "train/model_files/model_files.h"
 #include "train/recipe_data.h"
 #include "train/registries.h"
+#include "train/weights/fitting.h"
 
 #include <stdlib.h>
 
@@ -100,8 +100,8 @@ static hr_status load_weights(tracing *e, hr_error *err) {
     hr_graph_free(graph);
     if (status != HR_OK) hr_error_prefix(err, "%s", e->recipe.path);
     HR_TRY(status);
-    return hr_checkpoint_fill_weights(&e->checkpoint, hr_variables_weights(&e->variables), e->recipe.path,
-                                      err);
+    return hr_fit_weights(&e->checkpoint, &(hr_fitting){0}, hr_variables_weights(&e->variables),
+                          e->recipe.path, NULL, err);
 }
 
 static void keep_metadata(const tracing *e, hr_net *net) {

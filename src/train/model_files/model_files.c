@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "core/path.h"
+#include "engine/graph/formats/mindir/mindir.h"
 #include "engine/graph/formats/onnx.h"
 #include "engine/graph/net/export/export.h"
 #include "train/registries.h"
@@ -21,10 +22,14 @@ const hr_descriptor hr_model_file_descriptor = {"model_file", "The options of hr
 
 typedef struct {
     bool force;
+    hr_int_list fixed_shape;
 } output_options;
 
 static const hr_param output_params[] = {
     {HR_PARAM(output_options, force, BOOL), .fallback = "false", .doc = "Replaces a file of the same name."},
+    {HR_PARAM(output_options, fixed_shape, INTS), .fallback = "null", .min = 1, .max = INT32_MAX,
+     .max_count = HR_MAX_RANK,
+     .doc = "For MindIR, the shape of the first input. By default each free axis is 1."},
 };
 
 const hr_descriptor hr_model_output_descriptor = {"model_output", "The options of hr_net_save().",
@@ -44,10 +49,12 @@ static hr_status take_preprocessing(hr_net *net, const char *path, hr_error *err
 
 static hr_status open_with(const char *path, const hr_model_file_options *options, hr_net **out,
                            hr_error *err) {
-    if (!hr_path_has_suffix(path, ".onnx")) return hr_net_of_checkpoint(path, options, out, err);
+    bool is_mindir = hr_path_has_suffix(path, ".mindir");
+    if (!is_mindir && !hr_path_has_suffix(path, ".onnx"))
+        return hr_net_of_checkpoint(path, options, out, err);
     if (options->shape.values)
         return hr_fail(err, HR_ERR_INVALID, "%s holds a whole model, so it takes no shape", path);
-    HR_TRY(hr_onnx_read(path, out, err));
+    HR_TRY((is_mindir ? hr_mindir_read : hr_onnx_read)(path, out, err));
     hr_status status = options->recipe ? take_preprocessing(*out, options->recipe, err) : HR_OK;
     if (status == HR_OK) return HR_OK;
     hr_net_free(*out);
@@ -67,8 +74,12 @@ hr_status hr_net_open(const char *path, const hr_arg *options, hr_net **out, hr_
 
 static hr_status save_with(const hr_net *net, const char *path, const output_options *options,
                            hr_error *err) {
+    if (hr_path_has_suffix(path, ".mindir"))
+        return hr_mindir_write_for(net, options->fixed_shape, path, options->force, err);
+    if (options->fixed_shape.count)
+        return hr_fail(err, HR_ERR_INVALID, "%s: only MindIR takes a fixed shape", path);
     if (hr_path_has_suffix(path, ".onnx")) return hr_onnx_write(net, path, options->force, err);
-    return hr_fail(err, HR_ERR_INVALID, "%s: a model's file ends in .onnx", path);
+    return hr_fail(err, HR_ERR_INVALID, "%s: a model's file ends in .onnx or .mindir", path);
 }
 
 hr_status hr_net_save(const hr_net *net, const char *path, const hr_arg *options, hr_error *err) {
