@@ -188,3 +188,19 @@ def test_a_hook_does_not_keep_an_eager_graph_alive():
         assert changes[0]() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("trips", [0, 1, 2, 3])
+def test_a_state_that_only_earlier_trips_reach_gets_no_zero_gradient(trips):
+    """The root's slope is infinite on the last two trips, whose roots never reach the total."""
+
+    def total(x):
+        def body(trip, state):
+            so_far, waiting, root = state
+            left = hr.ops.relu(trips - 2 - trip.astype("float32"))
+            return so_far + waiting, root, hr.ops.sqrt(x * left)
+
+        return hr.for_loop(trips, body, (x, x, x))[0]
+
+    want = [1, 2, 3, 3 + 1 / 4][trips]
+    assert hr.jit(hr.grad(total))(hr.Tensor(4.0)).item() == want

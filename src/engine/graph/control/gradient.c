@@ -1,6 +1,7 @@
 /* The gradient of a branch is a branch, and that of a loop is a loop that runs backwards. Their bodies make
  * the forward results again, so nothing within a region has to outlive it. */
 #include "engine/graph/control/control.h"
+#include "engine/graph/control/reach.h"
 #include "ops/shape.h"
 
 typedef struct {
@@ -9,7 +10,10 @@ typedef struct {
     size_t count;   /* of a branch's results, or of a loop's state */
     size_t *varied; /* the inputs that get a gradient: the state that one reaches, and the wanted captures */
     size_t varied_count;
-    const hr_ref *forward; /* a loop's results, with the histories */
+    const hr_ref *forward;   /* a loop's results, with the histories */
+    const bool *is_reached;  /* by state, at the end of the trip that is being reversed */
+    int64_t peeled;          /* the last trips, which were reversed before the backward loop */
+    const hr_ref *arguments; /* of such a trip */
 } reversal;
 
 /* `inputs` stand for the node's own, with a free place before them for a trip's number. `seeds` are by
@@ -50,7 +54,8 @@ static void reverse_if_false(void *context, hr_graph *graph, const hr_ref *none,
 
 static void has_trips_left(void *context, hr_graph *graph, const hr_ref *arguments, hr_ref *answer) {
     const reversal *r = context;
-    *answer = HR_OP(&graph->builder, less, arguments[0], r->forward[r->count]);
+    hr_ref reversed = hr_shift(&graph->builder, arguments[0], (double)r->peeled);
+    *answer = HR_OP(&graph->builder, less, reversed, r->forward[r->count]);
 }
 
 static hr_ref row_of(hr_graph *graph, hr_ref history, hr_ref trip) {
@@ -64,12 +69,14 @@ static void reverse_trip(void *context, hr_graph *graph, const hr_ref *arguments
     const hr_ref *so_far = arguments + 1;
     hr_ref *inputs = copy_of_inputs(r, graph), *seeds = hr_graph_array(graph, r->count, sizeof *seeds);
     if (!seeds) return;
-    hr_ref trip = inputs[-1] = hr_shift(builder, HR_OP(builder, sub, r->forward[r->count], arguments[0]), -1);
+    hr_ref trip = inputs[-1] =
+        hr_shift(builder, HR_OP(builder, sub, r->forward[r->count], arguments[0]), (double)(-1 - r->peeled));
     for (size_t i = 0; i < r->count; i++) {
         inputs[i] = row_of(graph, r->forward[r->count + 1 + i], trip);
         seeds[i] = HR_NO_REF;
     }
-    for (size_t k = 0; k < r->varied_count && r->varied[k] < r->count; k++) seeds[r->varied[k]] = so_far[k];
+    for (size_t k = 0; k < r->varied_count && r->varied[k] < r->count; k++)
+        if (r->is_reached[r->varied[k]]) seeds[r->varied[k]] = so_far[k];
     differentiate_region(r, graph, r->params->regions[1], inputs, seeds, gradients);
     for (size_t k = 0; k < r->varied_count; k++) {
         size_t i = r->varied[k];
@@ -79,6 +86,37 @@ static void reverse_trip(void *context, hr_graph *graph, const hr_ref *arguments
         if (of_history != HR_NO_REF)
             gradients[k] = HR_OP(builder, add, gradients[k], row_of(graph, of_history, trip));
     }
+}
+
+static void reverse_peeled_trip(void *context, hr_graph *graph, const hr_ref *none, hr_ref *gradients) {
+    (void)none;
+    const reversal *r = context;
+    reverse_trip(context, graph, r->arguments, gradients);
+}
+
+static void keep_gradients(void *context, hr_graph *graph, const hr_ref *none, hr_ref *gradients) {
+    (void)graph, (void)none;
+    const reversal *r = context;
+    memcpy(gradients, r->arguments + 1, r->varied_count * sizeof *gradients);
+}
+
+/* To send zeros back through a state that no gradient has reached yet would give NaN wherever a slope is
+ * infinite. So the last trips are reversed one by one, until each trip reaches the same states. */
+static void peel_last_trips(reversal *r, hr_graph *graph, hr_ref *gradients) {
+    hr_builder *builder = &graph->builder;
+    for (; r->peeled < (int64_t)r->count && r->peeled < r->params->most_trips; r->peeled++) {
+        const bool *earlier = hr_states_reached_before(r->use, r->is_reached);
+        hr_ref *arguments = hr_graph_array(graph, 1 + r->varied_count, sizeof *arguments);
+        if (!arguments || memcmp(earlier, r->is_reached, r->count * sizeof *earlier) == 0) break;
+        arguments[0] = hr_scalar(builder, HR_I64, 0);
+        memcpy(arguments + 1, gradients, r->varied_count * sizeof *gradients);
+        r->arguments = arguments;
+        hr_ref has_run;
+        has_trips_left(r, graph, arguments, &has_run);
+        hr_graph_cond(graph, has_run, reverse_peeled_trip, keep_gradients, r, gradients, r->varied_count);
+        r->is_reached = earlier;
+    }
+    r->is_reached = hr_states_ever_reached(r->use, r->is_reached);
 }
 
 static void reverse_loop(reversal *r, hr_graph *graph, hr_ref *gradients) {
@@ -96,39 +134,9 @@ static void reverse_loop(reversal *r, hr_graph *graph, hr_ref *gradients) {
         size_t i = r->varied[k];
         gradients[k] = hr_or_zeros(use->builder, i < r->count ? use->out_gradient[i] : HR_NO_REF, use->in[i]);
     }
+    peel_last_trips(r, graph, gradients);
+    if (graph->status != HR_OK) return;
     hr_graph_loop(graph, r->params->most_trips, has_trips_left, reverse_trip, r, gradients, r->varied_count);
-}
-
-static void mark_sources(const hr_graph *body, bool *is_source) {
-    for (size_t n = body->node_count; n-- > 0;) {
-        const hr_node *node = &body->nodes[n];
-        bool passes = false;
-        for (size_t i = 0; i < node->output_count; i++) passes |= is_source[node->out[i]];
-        for (size_t i = 0; passes && node->op != &hr_op_stop_gradient && i < node->input_count; i++)
-            is_source[node->in[i]] |= hr_dtype_is_real(body->refs[node->in[i]].type.dtype);
-    }
-}
-
-/* By state: whether a gradient reaches it after any number of trips. To send zeros back through the rest
- * would give NaN wherever a slope is infinite, as that of a distance is once a search has converged. */
-static const bool *find_reached(const reversal *r, hr_graph *graph) {
-    const hr_graph *body = r->params->regions[1];
-    bool *is_source = hr_graph_array(graph, body->ref_count, sizeof *is_source);
-    if (!is_source) return NULL;
-    bool *is_reached = is_source + 1; /* the body's first tensors are the trip's number and the state */
-    const hr_ref *seeds = r->use->out_gradient;
-    for (size_t i = 0; i < r->count; i++)
-        is_reached[i] =
-            seeds[i] != HR_NO_REF || (r->params->keeps_history && seeds[r->count + 1 + i] != HR_NO_REF);
-    for (bool has_grown = true; has_grown;) {
-        has_grown = false;
-        for (size_t i = 0; i < r->count; i++) {
-            has_grown |= is_reached[i] && !is_source[body->outputs[i]];
-            is_source[body->outputs[i]] |= is_reached[i];
-        }
-        mark_sources(body, is_source);
-    }
-    return is_reached;
 }
 
 static const hr_ref *build_gradients(const hr_backward *use) {
@@ -137,7 +145,8 @@ static const hr_ref *build_gradients(const hr_backward *use) {
     r.varied = hr_graph_array(graph, use->input_count, sizeof *r.varied);
     hr_ref *gradients = hr_graph_array(graph, use->input_count, sizeof *gradients);
     hr_ref *by_input = hr_graph_array(graph, use->input_count, sizeof *by_input);
-    const bool *is_reached = r.params->is_loop ? find_reached(&r, graph) : NULL;
+    r.is_reached = r.params->is_loop ? hr_states_seeded(use) : NULL;
+    const bool *is_reached = r.is_reached ? hr_states_ever_reached(use, r.is_reached) : NULL;
     if (graph->status != HR_OK) return NULL;
     for (size_t i = 0; i < use->input_count; i++) {
         by_input[i] = HR_NO_REF;
