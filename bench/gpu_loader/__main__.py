@@ -1,4 +1,4 @@
-"""The photo recipe from records in memory to tensors on the GPU, its peers, and a PyTorch loop that it feeds."""
+"""The photo recipe from records to tensors on the GPU, its peers, and a PyTorch loop that it feeds."""
 
 import argparse
 import dataclasses

@@ -58,7 +58,8 @@ def test_a_batch_outlives_its_loader_and_then_everything_is_freed(batches):
 
 
 def test_every_type_of_number_keeps_its_name():
-    names = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
+    integers = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+    names = ["bool", *integers, "float16", "float32", "float64"]
     stream = Stream()
     for name in names:
         (batch,) = hr.range(3).map("index", hr.type_cast(name)).batch(3).loader(device="cuda")

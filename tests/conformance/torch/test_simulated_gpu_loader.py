@@ -1,4 +1,4 @@
-"""headrace.torch on the simulated GPU. PyTorch reads our DLPack structs, but is told that they are the CPU's."""
+"""headrace.torch on the simulated GPU. PyTorch reads our DLPack structs, relabelled as the CPU's."""
 
 import pytest
 from binding import hr, script
@@ -30,7 +30,8 @@ def test_the_data_loader_gives_the_cpus_batches_and_fillers(tmp_path):
             lent = from_dlpack(capsule)
             copy = torch.empty_like(lent)
             addresses = map(ctypes.c_void_p, (copy.data_ptr(), lent.data_ptr()))
-            assert not copy.nbytes or cuda.cudaMemcpy(*addresses, ctypes.c_size_t(copy.nbytes), DEVICE_TO_HOST) == 0
+            size = ctypes.c_size_t(copy.nbytes)
+            assert not copy.nbytes or cuda.cudaMemcpy(*addresses, size, DEVICE_TO_HOST) == 0
             downloads.append(copy.dtype)
             return copy
 
