@@ -105,6 +105,9 @@ if(HEADRACE_EXAMPLES OR HEADRACE_TESTS)
   add_executable(scale bench/scale.c)
   target_link_libraries(scale PRIVATE headrace_static)
 
+  add_executable(inference bench/inference.c)
+  target_link_libraries(inference PRIVATE headrace_static)
+
   add_executable(bottlenecks bench/bottlenecks.c)
   target_link_libraries(bottlenecks PRIVATE headrace_static PkgConfig::jansson m)
 endif()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench import inputs, recording, training
+from bench import inference, inputs, recording, training
 from bench.contenders import output_of
 from bench.machine import ROOT, python_with_package
 from bench.report import table, verdict
@@ -74,6 +74,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "scale": scale_section,
     "import": import_section,
     **training.SECTIONS,
+    **inference.SECTIONS,
     "recording": recording.section,
     **{check: partial(bottlenecks_section, check) for check in ("verdicts", "autotune", "statistics")},
 }

@@ -2,18 +2,20 @@
 
 set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c -mmovbe -mlzcnt)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+set(vnni_flags ${avx512_flags} -mavx512vnni)
 
-# A file named *_avx2.c, *_avx512.c or *_neon.c is built for that instruction set, where the target has it.
+# A file named *_avx2.c, *_avx512.c, *_vnni.c or *_neon.c is built for that instruction set, where the target
+# has it.
 function(headrace_select_sources list_name)
   set(sources ${${list_name}})
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.c$")
+    list(FILTER sources EXCLUDE REGEX "_(avx2|avx512|vnni)\\.c$")
   endif()
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     list(FILTER sources EXCLUDE REGEX "_neon\\.c$")
   endif()
   foreach(source ${sources})
-    if(source MATCHES "_(avx2|avx512)\\.c$")
+    if(source MATCHES "_(avx2|avx512|vnni)\\.c$")
       set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}_flags}")
     endif()
   endforeach()

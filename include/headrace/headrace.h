@@ -3,6 +3,7 @@
 #define HEADRACE_HEADRACE_H
 
 #include "headrace/catalog.h"
+#include "headrace/compression.h"
 #include "headrace/explain.h"
 #include "headrace/function.h"
 #include "headrace/graph.h"

@@ -49,10 +49,16 @@ HR_API void hr_net_apply(const hr_net *net, hr_graph *graph, const hr_ref *input
 /* What `headrace model inspect --json` prints. Free *out with hr_free(). */
 HR_API HR_MUST_USE hr_status hr_net_describe(const hr_net *net, char **out, hr_error *err);
 
-/* The net's own preprocessing, over the data set at `path`, or else over the picture or the folder of
- * pictures there. Its batches have a column named as each input. Ownership: free *out with
- * hr_pipeline_free(), also on failure. */
-HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path, bool is_pictures,
+/* A data set without splits gives all of its rows for either. */
+typedef enum {
+    HR_TEST_SPLIT = 0,
+    HR_PICTURE_FILES = 1, /* one, or a folder of them */
+    HR_TRAIN_SPLIT = 2,
+} hr_net_rows;
+
+/* The net's own preprocessing, over those `rows` at `path`. Its batches have a column named as each input.
+ * Ownership: free *out with hr_pipeline_free(), also on failure. */
+HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path, hr_net_rows rows,
                                              hr_pipeline **out, hr_error *err);
 
 /* Runs a net, which must outlive it, and keeps a plan for each shape of input. One caller at a time. */

@@ -6,6 +6,7 @@
 #include "dataset/description.h"
 #include "engine/graph/compile.h"
 #include "engine/pipeline/options.h"
+#include "train/compression/calibration.h"
 #include "train/model_files/model_files.h"
 #include "train/registries.h"
 #include "train/weights/start.h"
@@ -15,10 +16,14 @@
 
 static const hr_descriptor *const files[] = {&hr_pipeline_descriptor, &hr_recipe_descriptor};
 static const hr_descriptor *const options[] = {
-    &hr_iter_options_descriptor,    &hr_convert_options_descriptor,   &hr_train_options_descriptor,
-    &hr_stage_transform.descriptor, &hr_stage_predicate.descriptor,   &hr_device_options_descriptor,
-    &hr_compile_options_descriptor, &hr_optimizer_options_descriptor, &hr_network_recipe_descriptor,
-    &hr_early_stopping_descriptor, &hr_start_descriptor, &hr_weights_fill_descriptor, &hr_weights_save_descriptor,  &hr_model_file_descriptor,        &hr_model_output_descriptor};
+    &hr_iter_options_descriptor,    &hr_convert_options_descriptor,
+    &hr_train_options_descriptor,   &hr_stage_transform.descriptor,
+    &hr_stage_predicate.descriptor, &hr_device_options_descriptor,
+    &hr_compile_options_descriptor, &hr_optimizer_options_descriptor,
+    &hr_network_recipe_descriptor,  &hr_early_stopping_descriptor,
+    &hr_start_descriptor,           &hr_weights_fill_descriptor,
+    &hr_weights_save_descriptor,    &hr_model_file_descriptor,
+    &hr_model_output_descriptor,    &hr_quantize_descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};

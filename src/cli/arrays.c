@@ -53,3 +53,18 @@ hr_status read_arrays(const arguments *args, const hr_net *net, arrays *out, hr_
 void free_arrays(arrays *all) {
     for (size_t i = 0; i < all->count; i++) hr_row_free(all->rows[i]);
 }
+
+hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, hr_error *err) {
+    *out = (arrays){.count = count_inputs(net)};
+    if (out->count > MOST_ARRAYS)
+        return fail(err, HR_ERR_UNSUPPORTED, "the model has more than %d inputs", MOST_ARRAYS);
+    for (size_t i = 0; i < out->count; i++) {
+        const char *name = hr_net_input(net, i)->name;
+        const hr_tensor *column = hr_row_get(batch, name);
+        if (!column && out->count == 1) column = hr_row_get(batch, "image");
+        if (!column)
+            return fail(err, HR_ERR_INVALID, "the pipeline has no column \"%s\" for the model to take", name);
+        out->tensors[i] = *column;
+    }
+    return HR_OK;
+}

@@ -35,4 +35,7 @@ size_t count_inputs(const hr_net *net);
 hr_status read_arrays(const arguments *args, const hr_net *net, arrays *out, hr_error *err);
 void free_arrays(arrays *all);
 
+/* Borrows the columns named as the inputs. A model's only input may also go by the name "image". */
+hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, hr_error *err);
+
 #endif

@@ -10,16 +10,32 @@
 extern const command convert_command, index_command, inspect_command, verify_command, cat_command,
     bench_command, explain_command, train_command, eval_command, help_command;
 extern const command model_convert_command, model_inspect_command, model_dump_command, model_compare_command,
-    predict_command;
+    model_quantize_command, model_prune_command, predict_command;
 extern const command replay_command, preview_command, ops_command;
 extern const command insight_command;
 
 const command *const commands[] = {
-    &convert_command,       &index_command,         &inspect_command,    &verify_command,
-    &cat_command,           &bench_command,         &explain_command,    &replay_command,
-    &preview_command,       &train_command,         &eval_command,       &predict_command,
-    &model_convert_command, &model_inspect_command, &model_dump_command, &model_compare_command,
-    &insight_command,       &ops_command,           &help_command,
+    &convert_command,
+    &index_command,
+    &inspect_command,
+    &verify_command,
+    &cat_command,
+    &bench_command,
+    &explain_command,
+    &replay_command,
+    &preview_command,
+    &train_command,
+    &eval_command,
+    &predict_command,
+    &model_convert_command,
+    &model_inspect_command,
+    &model_dump_command,
+    &model_compare_command,
+    &model_quantize_command,
+    &model_prune_command,
+    &insight_command,
+    &ops_command,
+    &help_command,
 };
 const size_t command_count = COUNTOF(commands);
 

@@ -13,32 +13,22 @@ static hr_status predict_arrays(const arguments *args, hr_predictor *predictor, 
     return status;
 }
 
-/* A model's only input may also go by the name "image". */
 static hr_status predict_batch(hr_predictor *predictor, const hr_row *batch, predictions *all,
                                hr_error *err) {
-    hr_tensor inputs[MOST_ARRAYS];
-    size_t count = count_inputs(all->net);
-    if (count > MOST_ARRAYS)
-        return fail(err, HR_ERR_UNSUPPORTED, "the model has more than %d inputs", MOST_ARRAYS);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = hr_net_input(all->net, i)->name;
-        const hr_tensor *column = hr_row_get(batch, name);
-        if (!column && count == 1) column = hr_row_get(batch, "image");
-        if (!column)
-            return fail(err, HR_ERR_INVALID, "the pipeline has no column \"%s\" for the model to take", name);
-        inputs[i] = *column;
-    }
+    arrays inputs;
     const hr_tensor *outputs;
-    hr_status status = hr_predictor_run(predictor, inputs, count, &outputs, err);
+    hr_status status = arrays_of_batch(all->net, batch, &inputs, err);
+    if (status == HR_OK) status = hr_predictor_run(predictor, inputs.tensors, inputs.count, &outputs, err);
     return status == HR_OK ? add_predictions(all, outputs, batch, err) : status;
 }
 
 static hr_status open_batches(const arguments *args, const hr_net *net, hr_iter **out, hr_error *err) {
     const char *pictures = flag_text(args, "pictures"), *data = flag_text(args, "data");
     hr_pipeline *pipeline;
-    hr_status status =
-        pictures || data ? hr_net_pipeline(net, pictures ? pictures : data, pictures != NULL, &pipeline, err)
-                         : hr_pipeline_load(flag_text(args, "pipeline"), NULL, &pipeline, err);
+    hr_status status = pictures || data
+                           ? hr_net_pipeline(net, pictures ? pictures : data,
+                                             pictures ? HR_PICTURE_FILES : HR_TEST_SPLIT, &pipeline, err)
+                           : hr_pipeline_load(flag_text(args, "pipeline"), NULL, &pipeline, err);
     hr_pipeline_observe(pipeline, &terminal_observer);
     const hr_arg *threads = flag_value(args, "threads");
     if (status == HR_OK) status = hr_iter_open(pipeline, threads ? HR_ARGS(*threads) : NULL, out, err);

@@ -111,22 +111,14 @@ static const char *const clamps[] = {"none", "relu", "relu6", NULL};
 #define INPUT_NORM_PARAMS(owner) \
     {HR_PARAM(owner, input_norm.is_on, BOOL), .fallback = "false"}, \
     {HR_PARAM(owner, input_norm.activation, CHOICE), .choices = clamps, .fallback = "\"none\""}
-
-#define POOL_PARAMS \
-    {HR_WINDOW_PARAM(hr_pool2d_params, size, 1)}, \
-    {HR_WINDOW_PARAM(hr_pool2d_params, stride, 1), .fallback = "null"}, \
-    {HR_WINDOW_PARAM(hr_pool2d_params, padding, 0), .fallback = "0"}, \
-    {HR_PARAM(hr_pool2d_params, ceil_mode, BOOL), .fallback = "false"}
 /* clang-format on */
 
 static const hr_param convolution_params[] = {
-    {HR_WINDOW_PARAM(hr_conv2d_params, stride, 1), .fallback = "1"},
-    {HR_WINDOW_PARAM(hr_conv2d_params, padding, 0), .fallback = "0"},
-    {HR_WINDOW_PARAM(hr_conv2d_params, dilation, 1), .fallback = "1"},
-    {HR_PARAM(hr_conv2d_params, groups, INT), .fallback = "1"},
+    HR_CONVOLUTION_LAST_PARAMS,
     {HR_SIDES_PARAM(hr_conv2d_params, size), .fallback = "null"},
     {ACTIVATION_PARAM(hr_conv2d_last_params)},
     INPUT_NORM_PARAMS(hr_conv2d_last_params),
+    {HR_PARAM(hr_conv2d_last_params, has_constant_weight, BOOL), .fallback = "false"},
 };
 
 static const hr_param norm_params[] = {
@@ -134,10 +126,10 @@ static const hr_param norm_params[] = {
     {ACTIVATION_PARAM(hr_norm_last_params)},
 };
 
-static const hr_param max_pool_params[] = {POOL_PARAMS, INPUT_NORM_PARAMS(hr_max_pool2d_last_params)};
+static const hr_param max_pool_params[] = {HR_POOL_LAST_PARAMS, INPUT_NORM_PARAMS(hr_max_pool2d_last_params)};
 
 static const hr_param pool_params[] = {
-    POOL_PARAMS,
+    HR_POOL_LAST_PARAMS,
     {HR_PARAM(hr_pool2d_params, count_include_pad, BOOL), .fallback = "false"},
     {HR_SIDES_PARAM(hr_pool2d_params, input_size), .fallback = "null"},
 };

@@ -23,6 +23,7 @@ typedef struct {
     hr_conv2d_params base;
     int activation; /* an hr_clamp */
     hr_input_norm input_norm;
+    bool has_constant_weight; /* of float32, which a kernel may read as it prepares */
 } hr_conv2d_last_params;
 
 typedef struct {
@@ -34,6 +35,21 @@ typedef struct {
     hr_batch_norm_params base;
     int activation; /* an hr_clamp */
 } hr_norm_last_params;
+
+/* For the descriptors of operators whose parameters start with those of a convolution, or of pooling. */
+/* clang-format off */
+#define HR_CONVOLUTION_LAST_PARAMS \
+    {HR_WINDOW_PARAM(hr_conv2d_params, stride, 1), .fallback = "1"}, \
+    {HR_WINDOW_PARAM(hr_conv2d_params, padding, 0), .fallback = "0"}, \
+    {HR_WINDOW_PARAM(hr_conv2d_params, dilation, 1), .fallback = "1"}, \
+    {HR_PARAM(hr_conv2d_params, groups, INT), .fallback = "1"}
+
+#define HR_POOL_LAST_PARAMS \
+    {HR_WINDOW_PARAM(hr_pool2d_params, size, 1)}, \
+    {HR_WINDOW_PARAM(hr_pool2d_params, stride, 1), .fallback = "null"}, \
+    {HR_WINDOW_PARAM(hr_pool2d_params, padding, 0), .fallback = "0"}, \
+    {HR_PARAM(hr_pool2d_params, ceil_mode, BOOL), .fallback = "false"}
+/* clang-format on */
 
 /* (x, weight, optional shift, scale and addend): activation(convolution * scale + shift + addend) */
 extern const hr_op hr_op_conv2d_last;

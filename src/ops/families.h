@@ -42,6 +42,8 @@
     DO(pooling) \
     DO(batch_norm) \
     DO(channels_last) \
+    DO(quantization) \
+    DO(integer) \
     /* the end of pictures */ \
     DO(update) \
     /* the end of training */

@@ -19,6 +19,8 @@
     DO(channels_last) \
     DO(picture_fusion) \
     DO(deferred_norm) \
+    DO(integer_fusion) \
+    DO(constant_weights) \
     /* the end of those for pictures */ \
     DO(recomputation) \
     DO(elementwise_fusion)
@@ -26,6 +28,9 @@
 
 #define HR_DECLARE_PASS(name) void hr_pass_##name(hr_graph *graph, hr_device *device);
 HR_EACH_PASS(HR_DECLARE_PASS)
+
+/* As constant_folding, which leaves weights of 8 bits as they are unless this `dequantizes_weights`. */
+void hr_fold_constants(hr_graph *graph, hr_device *device, bool dequantizes_weights);
 
 /* Writing a graph anew, node by node. Whatever is left without readers goes as dead code, so to fuse a node
  * into its producer, add one node for both in the place of the later. */

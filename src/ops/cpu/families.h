@@ -32,6 +32,8 @@
     DO(convolution) \
     DO(pooling) \
     DO(batch_norm) \
+    DO(quantization) \
+    DO(integer) \
     /* the end of pictures */ \
     DO(update) \
     /* the end of training */
@@ -50,6 +52,9 @@
     DO(direct_convolution) \
     DO(vector_channel) \
     DO(vector_pooling) \
+    DO(integer_winograd) \
+    DO(integer_product) \
+    DO(integer_elementwise) \
     /* the end of pictures */ \
     /* the end of training */
 

@@ -133,14 +133,16 @@ static hr_status pipeline_of_pictures(const hr_net *net, const json_t *saved, co
     return status;
 }
 
-static hr_status make_pipeline(const hr_net *net, const json_t *saved, const char *path, bool is_pictures,
+static hr_status make_pipeline(const hr_net *net, const json_t *saved, const char *path, hr_net_rows rows,
                                hr_arena *arena, hr_pipeline **out, hr_error *err) {
     const char *home = net->recipe_path ? net->recipe_path : net->origin,
                *folder = hr_path_folder(arena, home);
     if (!folder) return hr_fail_memory(err);
-    if (is_pictures) return pipeline_of_pictures(net, saved, path, folder, out, err);
+    if (rows == HR_PICTURE_FILES) return pipeline_of_pictures(net, saved, path, folder, out, err);
     hr_recipe recipe = {.path = home, .keys.eval_pipeline = json_object_get(saved, "pipeline")};
-    return hr_recipe_pipeline(&recipe, HR_EVALUATING, path, net->origin, arena, out, err);
+    recipe.keys.pipeline = recipe.keys.eval_pipeline;
+    return hr_recipe_pipeline(&recipe, rows == HR_TRAIN_SPLIT ? HR_TRAINING : HR_EVALUATING, path,
+                              net->origin, arena, out, err);
 }
 
 /* So that whoever reads the pipeline finds each input under its own name. */
@@ -154,13 +156,13 @@ static void name_as_inputs(const hr_net *net, const json_t *columns, hr_pipeline
     }
 }
 
-hr_status hr_net_pipeline(const hr_net *net, const char *path, bool is_pictures, hr_pipeline **out,
+hr_status hr_net_pipeline(const hr_net *net, const char *path, hr_net_rows rows, hr_pipeline **out,
                           hr_error *err) {
     *out = NULL;
     json_t *saved;
     hr_arena arena = {0};
     hr_status status = read_saved(net, &saved, err);
-    if (status == HR_OK) status = make_pipeline(net, saved, path, is_pictures, &arena, out, err);
+    if (status == HR_OK) status = make_pipeline(net, saved, path, rows, &arena, out, err);
     if (status == HR_OK) name_as_inputs(net, json_object_get(saved, "columns"), *out);
     json_decref(saved);
     hr_arena_free(&arena);

@@ -31,13 +31,16 @@ static int add_ports(json_t *report, const char *key, const hr_net_port *ports, 
 }
 
 static int add_counts(json_t *report, const hr_net *net) {
-    size_t elements = 0, bytes = 0;
+    size_t elements = 0, bytes = 0, zeros = 0;
     for (size_t i = 0; i < net->weight_count; i++) {
         elements += hr_shape_count(&net->weights[i].tensor.shape);
         bytes += hr_tensor_bytes(&net->weights[i].tensor);
+        for (size_t k = hr_shape_count(&net->weights[i].tensor.shape); k-- > 0;)
+            zeros += hr_tensor_number(&net->weights[i].tensor, k) == 0;
     }
     int failed = json_object_set_new(report, "parameters", json_integer((json_int_t)elements));
     failed |= json_object_set_new(report, "parameter_bytes", json_integer((json_int_t)bytes));
+    failed |= json_object_set_new(report, "zero_parameters", json_integer((json_int_t)zeros));
     json_t *counts = json_object();
     for (size_t i = 0; i < net->node_count; i++) failed |= !hr_json_count(counts, net->nodes[i].op);
     failed |= json_object_set_new(report, "operators", counts);

@@ -2,7 +2,7 @@
  * between two transpositions. The one before it cancels the one that ended its input, so only those at the
  * ends of a chain are left. */
 #include "ops/channels_last.h"
-#include "engine/graph/passes.h"
+#include "engine/graph/passes/quantized.h"
 #include "ops/arrays/concat.h"
 #include "ops/arrays/slice.h"
 #include "ops/arrays/transpose.h"
@@ -73,7 +73,11 @@ static hr_ref to_last(const hr_rewrite *rewrite, hr_ref x) {
 static bool convert_convolution(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
     hr_shape first = shape_of(rewrite, node->in[0]), second = shape_of(rewrite, node->in[1]);
     hr_convolution c = hr_convolution_of(node->op, node->params, &first, &second);
-    if (!hr_convolution_prefers_last(&c)) return false;
+    hr_quantized x;
+    hr_quantized_weight weight;
+    bool is_integer = node->op == &hr_op_conv2d && hr_find_quantized(rewrite, node->in[0], &x) &&
+                      hr_find_quantized_weight(rewrite, node->in[1], 0, &weight);
+    if (!hr_convolution_prefers_last(&c) && !is_integer) return false;
     bool gives_weight = node->op == &hr_op_conv2d_weight_grad;
     /* An input stays in memory anyway, so it is cheaper to move it again than to keep a copy. */
     bool moves_again = gives_weight && rewrite->graph->refs[node->in[0]].origin == HR_FROM_INPUT;
@@ -203,6 +207,13 @@ static bool follow(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) 
         hr_parts_params params = *(const hr_parts_params *)node->params;
         params.axis = moved_axis(params.axis);
         return convert_as(rewrite, node, op, &params, out);
+    }
+    hr_quantized known;
+    if (op == &hr_op_quantize_linear || op == &hr_op_dequantize_linear) {
+        if (!hr_read_quantized(rewrite->graph, node, &known)) return false;
+        hr_ref in[] = {to_last(rewrite, node->in[0]), node->in[1], node->in[2]};
+        *out = to_first(rewrite, hr_result(b->apply(b, op, node->params, in, node->input_count), 0));
+        return true;
     }
     if (op == &hr_op_fold) return convert_fold(rewrite, node, out);
     if (op == &hr_op_extract || op == &hr_op_embed) return convert_grid(rewrite, node, out);

@@ -43,7 +43,8 @@ static work lay_out_product(const hr_kernel_call *call) {
         hr_even_share(w.c.pixels, HR_CLAMP(BLOCK_FLOATS / widest, LEAST_ROWS, MOST_ROWS), HR_PRODUCT_ROWS);
     w.stride = hr_odd_lines(w.depth);
     w.panels = HR_CEIL_DIV(outer, w.c.panel);
-    w.weights = hr_take_floats(&w.c, w.c.groups * w.panels * inner * w.c.panel);
+    w.weights =
+        w.c.packs_once ? *call->state : hr_take_floats(&w.c, w.c.groups * w.panels * inner * w.c.panel);
     w.block = hr_take_thread_floats(&w.c, is_in_place(&w.c) ? 0 : w.rows * w.stride);
     return w;
 }
@@ -127,10 +128,22 @@ static void pack_weights(const work *w, size_t inner, hr_piece_fn pack) {
     hr_convolver_for(&w->c, w->c.groups * w->panels, grain, pack);
 }
 
+static hr_status prepare_forward(const hr_kernel_call *call, size_t *scratch_size) {
+    work w = lay_out_product(call);
+    *scratch_size = w.c.scratch_size;
+    if (!w.c.packs_once) return HR_OK;
+    HR_TRY(hr_keep_floats(call, w.c.groups * w.panels * w.depth * w.c.panel));
+    w.weights = *call->state;
+    pack_filters(&w, (hr_piece){.end = w.c.groups * w.panels});
+    return HR_OK;
+}
+
+/* No cut of the pixels changes a bit, so a few blocks can be shared out evenly among the threads. */
 static hr_status forward(const hr_kernel_call *call) {
     work w = lay_out_product(call);
-    pack_weights(&w, w.depth, pack_filters);
-    hr_convolver_for(&w.c, w.c.pixels, w.rows, forward_block);
+    if (!w.c.packs_once) pack_weights(&w, w.depth, pack_filters);
+    size_t share = hr_share_for_threads(w.c.pixels, w.rows, hr_parallel_threads(hr_cpu_of(call)->pool));
+    hr_convolver_for(&w.c, w.c.pixels, HR_ROUND_UP(share, HR_PRODUCT_ROWS), forward_block);
     return HR_OK;
 }
 
@@ -289,7 +302,7 @@ HR_DEFINE_PREPARE(lay_out_product)
 HR_DEFINE_PREPARE(lay_out_weight_grad)
 
 const hr_kernel hr_product_convolution_kernels[] = {
-    {&hr_op_conv2d_last, .prepare = lay_out_product_size, .run = forward},
+    {&hr_op_conv2d_last, .prepare = prepare_forward, .run = forward},
     {&hr_op_conv2d_input_grad_last, .prepare = lay_out_product_size, .run = input_grad},
     {&hr_op_conv2d_weight_grad_last, .prepare = lay_out_weight_grad_size, .run = weight_grad},
     {0},

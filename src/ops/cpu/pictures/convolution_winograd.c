@@ -6,6 +6,9 @@
 
 enum { BLOCK_TILES = 24, GRADIENT_TILES = 64, GRADIENT_SIDE = 128, CHANNELS_AT_ONCE = 16 };
 
+/* For so few tiles, making a constant filter's points again is faster than fetching four times the memory. */
+enum { FEW_TILES = 48, KEPT_CHANNELS_AT_ONCE = 64 };
+
 typedef struct {
     int64_t height, width;
     size_t channels;
@@ -17,7 +20,7 @@ typedef struct {
     extent source, target; /* x and y, or for the input's gradient dy and dx */
     int64_t above, beside; /* the source's padding */
     size_t down, across, tiles;
-    size_t block_tiles;
+    size_t block_tiles, depth; /* `depth` is the channels whose filters' points are at hand */
     size_t patch_row, patch_step, filter_step, product_step; /* the steps are between points */
     float *shared;
     hr_thread_floats patches, filters, products;
@@ -44,11 +47,17 @@ static bool is_three_by_one(const hr_slide *slide) {
 }
 
 /* The transforms pay only with enough channels, and enough tiles that are not mostly padding. */
+bool hr_winograd_pays(const hr_convolution *c, int64_t height, int64_t width) {
+    if (c->groups > 1 || !is_three_by_one(&c->window.y) || !is_three_by_one(&c->window.x)) return false;
+    int64_t tiles = HR_CEIL_DIV(height, HR_TILE_SIDE) * HR_CEIL_DIV(width, HR_TILE_SIDE);
+    return c->channels >= 8 && c->filters >= 8 && c->batch * tiles >= 4 && height * width > 6 * tiles;
+}
+
 static bool pays(const hr_kernel_call *call) {
     work w = measure(call);
-    if (w.c.groups > 1 || !is_three_by_one(&w.c.window.y) || !is_three_by_one(&w.c.window.x)) return false;
-    size_t area = w.target.height * w.target.width;
-    return w.c.channels >= 8 && w.c.filters >= 8 && w.tiles >= 4 && area > 6 * w.down * w.across;
+    hr_convolution shape =
+        hr_convolution_of_last(call->op, call->params, &call->in[0]->shape, &call->in[1]->shape);
+    return hr_winograd_pays(&shape, w.target.height, w.target.width);
 }
 
 /* With all of its channels. */
@@ -76,7 +85,7 @@ static size_t panels_of(const work *w) {
 /* Whichever of the two transformed factors is smaller is made once and shared. The other is made a piece at a
  * time, and used while it is in cache. */
 static bool shares_filters(const work *w) {
-    return w->tiles > w->target.channels;
+    return w->tiles > (w->c.packs_once ? HR_MIN(w->target.channels, FEW_TILES) : w->target.channels);
 }
 
 static work lay_out_convolution(const hr_kernel_call *call) {
@@ -84,10 +93,13 @@ static work lay_out_convolution(const hr_kernel_call *call) {
     w.block_tiles = shares_filters(&w) ? BLOCK_TILES : w.tiles;
     w.patch_row = hr_odd_lines(HR_ROUND_UP(w.source.channels, w.c.panel));
     w.patch_step = hr_odd_lines(w.block_tiles * w.patch_row);
-    w.filter_step = hr_odd_lines(w.source.channels * w.c.panel);
+    w.depth = w.source.channels;
+    if (w.c.packs_once && !shares_filters(&w)) w.depth = HR_MIN(w.depth, KEPT_CHANNELS_AT_ONCE);
+    w.filter_step = hr_odd_lines(w.depth * w.c.panel);
     w.product_step = hr_odd_lines(w.block_tiles * w.c.panel);
     if (shares_filters(&w)) {
-        w.shared = hr_take_floats(&w.c, panels_of(&w) * HR_POINTS * w.filter_step);
+        w.shared =
+            w.c.packs_once ? *call->state : hr_take_floats(&w.c, panels_of(&w) * HR_POINTS * w.filter_step);
         w.patches = hr_take_thread_floats(&w.c, HR_POINTS * w.patch_step);
     } else {
         w.shared = hr_take_floats(&w.c, HR_POINTS * w.patch_step);
@@ -141,23 +153,28 @@ static void transform_patches(const work *w, hr_piece tiles, size_t first_channe
     }
 }
 
-static void convolve_panel(const work *w, hr_piece tiles, const float *patches, size_t index,
-                           const float *filters, hr_lookahead *ahead) {
-    const hr_convolver *c = &w->c;
-    float *products = hr_floats_of(w->products, tiles);
+/* With the points of the filters' channels from `first` on. */
+static void multiply_points(const work *w, hr_piece tiles, const float *patches, const float *filters,
+                            size_t first, hr_lookahead *ahead) {
     hr_panel_product product = {.a_row = w->patch_row,
                                 .a_step = 1,
-                                .out_row = c->panel,
+                                .out_row = w->c.panel,
                                 .rows = tiles.end - tiles.begin,
-                                .depth = w->source.channels,
-                                .columns = c->panel,
+                                .depth = HR_MIN(w->depth, w->source.channels - first),
+                                .columns = w->c.panel,
+                                .adds = first > 0,
                                 .ahead = ahead};
     for (size_t p = 0; p < HR_POINTS; p++) {
-        product.a = patches + p * w->patch_step;
+        product.a = patches + p * w->patch_step + first;
         product.b = filters + p * w->filter_step;
-        product.out = products + p * w->product_step;
-        c->routines->multiply(&product);
+        product.out = hr_floats_of(w->products, tiles) + p * w->product_step;
+        w->c.routines->multiply(&product);
     }
+}
+
+static void write_tiles(const work *w, hr_piece tiles, size_t index) {
+    const hr_convolver *c = &w->c;
+    float *products = hr_floats_of(w->products, tiles);
     const hr_finish *finish = hr_finish_is_needed(&c->finish) ? &c->finish : NULL;
     for (size_t tile = tiles.begin; tile < tiles.end; tile++, products += c->panel) {
         hr_tile square = square_of(w, tile, false);
@@ -177,8 +194,10 @@ static void convolve_tiles(const void *context, hr_piece piece) {
     float *patches = hr_floats_of(w->patches, piece);
     transform_patches(w, piece, 0, w->source.channels, patches);
     hr_lookahead ahead = look_ahead(w, piece, w->c.call->out[0], panels_of(w), piece.end - piece.begin);
-    for (size_t index = 0; index < panels_of(w); index++)
-        convolve_panel(w, piece, patches, index, w->shared + index * HR_POINTS * w->filter_step, &ahead);
+    for (size_t index = 0; index < panels_of(w); index++) {
+        multiply_points(w, piece, patches, w->shared + index * HR_POINTS * w->filter_step, 0, &ahead);
+        write_tiles(w, piece, index);
+    }
 }
 
 static void share_patches(const void *context, hr_piece piece) {
@@ -186,18 +205,63 @@ static void share_patches(const void *context, hr_piece piece) {
     transform_patches(w, piece, 0, w->source.channels, w->shared + piece.begin * w->patch_row);
 }
 
+static hr_panel_taps kept_taps(const work *w, size_t index, size_t first_channel, size_t channels) {
+    size_t step = 9 * w->c.panel;
+    float *kept = *w->c.call->state;
+    return (hr_panel_taps){kept + (index * w->c.channels + first_channel) * step, (ptrdiff_t)w->c.panel, step,
+                           channels};
+}
+
 static void convolve_filters(const void *context, hr_piece piece) {
     const work *w = context;
     float *filters = hr_floats_of(w->filters, piece);
-    transform_filters(w, piece.begin, filters);
-    convolve_panel(w, (hr_piece){0, w->tiles, piece.thread}, w->shared, piece.begin, filters, NULL);
+    hr_piece tiles = {0, w->tiles, piece.thread};
+    for (size_t first = 0; first < w->source.channels; first += w->depth) {
+        hr_lookahead ahead = {0};
+        if (w->c.packs_once) {
+            size_t count = HR_MIN(w->depth, w->source.channels - first);
+            hr_panel_taps taps = kept_taps(w, piece.begin, first, count);
+            const float *next = taps.data + count * taps.channel_step,
+                        *end = kept_taps(w, panels_of(w), 0, 0).data;
+            hr_stretch coming = {next, next + HR_MIN(w->depth * taps.channel_step, (size_t)(end - next))};
+            ahead = hr_lookahead_of(coming, (hr_stretch){next, next},
+                                    HR_POINTS * HR_CEIL_DIV(w->tiles, HR_PRODUCT_ROWS));
+            w->c.routines->taps_to_points(taps, filters, w->filter_step);
+        } else {
+            transform_filters(w, piece.begin, filters);
+        }
+        multiply_points(w, tiles, w->shared, filters, first, w->c.packs_once ? &ahead : NULL);
+    }
+    write_tiles(w, tiles, piece.begin);
+}
+
+/* A constant weight is kept as its points, or else as panels of taps. */
+static hr_status prepare_forward(const hr_kernel_call *call, size_t *scratch_size) {
+    work w = lay_out_convolution(call);
+    *scratch_size = w.c.scratch_size;
+    if (!w.c.packs_once) return HR_OK;
+    size_t depth = 9 * w.c.channels, panel = w.c.panel;
+    size_t floats = shares_filters(&w) ? HR_POINTS * w.filter_step : depth * panel;
+    HR_TRY(hr_keep_floats(call, panels_of(&w) * floats));
+    for (size_t index = 0; index < panels_of(&w); index++) {
+        float *kept = (float *)*call->state + index * floats;
+        memset(kept, 0, floats * sizeof *kept);
+        if (shares_filters(&w))
+            transform_filters(&w, index, kept);
+        else
+            hr_transpose(kept, panel, w.c.second + index * panel * depth, depth,
+                         HR_MIN(panel, w.c.filters - index * panel), depth);
+    }
+    return HR_OK;
 }
 
 static hr_status convolve(const hr_kernel_call *call) {
     work w = lay_out_convolution(call);
     if (shares_filters(&w)) {
-        hr_convolver_for(&w.c, panels_of(&w), 1, share_filters);
-        hr_convolver_for(&w.c, w.tiles, w.block_tiles, convolve_tiles);
+        if (!w.c.packs_once) hr_convolver_for(&w.c, panels_of(&w), 1, share_filters);
+        size_t threads = (size_t)hr_parallel_threads(hr_cpu_of(call)->pool);
+        size_t share = hr_share_for_threads(w.tiles, w.block_tiles, threads);
+        hr_convolver_for(&w.c, w.tiles, share, convolve_tiles);
     } else {
         hr_convolver_for(&w.c, w.tiles, 4, share_patches);
         hr_convolver_for(&w.c, panels_of(&w), 1, convolve_filters);
@@ -297,7 +361,7 @@ HR_DEFINE_PREPARE(lay_out_convolution)
 HR_DEFINE_PREPARE(lay_out_weight_grad)
 
 const hr_kernel hr_winograd_kernels[] = {
-    {&hr_op_conv2d_last, pays, lay_out_convolution_size, .run = convolve},
+    {&hr_op_conv2d_last, pays, prepare_forward, .run = convolve},
     {&hr_op_conv2d_input_grad_last, pays, lay_out_convolution_size, .run = convolve},
     {&hr_op_conv2d_weight_grad_last, pays, lay_out_weight_grad_size, .run = weight_grad},
     {0},

@@ -24,6 +24,7 @@ hr_convolver hr_convolver_of(const hr_kernel_call *call) {
         .finish = hr_finish_of_activation(params->activation),
         .norm = hr_finish_of_input_norm(call, params->input_norm),
         .has_norm = params->input_norm.is_on,
+        .packs_once = params->has_constant_weight,
     };
     c.panel = c.routines->panel;
     const float **extras[] = {&c.finish.shift, &c.finish.scale, &c.finish.addend};
@@ -36,6 +37,11 @@ float *hr_take_floats(hr_convolver *c, size_t count) {
     size_t offset = c->scratch_size;
     c->scratch_size += HR_ROUND_UP(count * sizeof(float), 64);
     return c->call->scratch ? (float *)((uint8_t *)c->call->scratch + offset) : NULL;
+}
+
+hr_status hr_keep_floats(const hr_kernel_call *call, size_t count) {
+    *call->state = hr_arena_alloc(call->arena, count * sizeof(float));
+    return *call->state ? HR_OK : hr_fail_memory(call->err);
 }
 
 hr_thread_floats hr_take_thread_floats(hr_convolver *c, size_t count) {

@@ -16,6 +16,7 @@ typedef struct {
     float *result;
     hr_finish finish, norm;
     bool has_norm;
+    bool packs_once; /* the weight is a constant, and *call->state is what `prepare` made of it */
     size_t scratch_size;
 } hr_convolver;
 
@@ -23,6 +24,9 @@ hr_convolver hr_convolver_of(const hr_kernel_call *call);
 
 /* Only counts while the call is being prepared. */
 float *hr_take_floats(hr_convolver *c, size_t count);
+
+/* Room for the packed form of a constant weight, as the call's state. */
+HR_MUST_USE hr_status hr_keep_floats(const hr_kernel_call *call, size_t count);
 
 /* As much for each thread. */
 typedef struct {
@@ -50,6 +54,14 @@ static inline size_t hr_odd_lines(size_t count) {
 static inline size_t hr_even_share(size_t count, size_t most, size_t unit) {
     return HR_ROUND_UP(HR_CEIL_DIV(count, HR_CEIL_DIV(count, most)), unit);
 }
+
+/* The size of even shares of `count`, at most `most`, of which each thread can take as many. */
+static inline size_t hr_share_for_threads(size_t count, size_t most, size_t threads) {
+    return HR_CEIL_DIV(count, HR_ROUND_UP(HR_CEIL_DIV(count, most), threads));
+}
+
+/* For a result of these sides: y's, or dx's for the input's gradient. */
+bool hr_winograd_pays(const hr_convolution *c, int64_t height, int64_t width);
 
 /* Roughly the part of `pictures` that the work from `first` up to `end`, of `count`, needs anew. A window
  * reaches `lead` rows further. */

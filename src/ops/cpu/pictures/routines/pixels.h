@@ -4,13 +4,6 @@
 
 #include "ops/cpu/pictures/routines/simd.h"
 
-/* The processor's own prefetching stops at each page, and is confused by several pixels at a time. */
-HR_ALWAYS_INLINE void fetch_later(const float *now) {
-    enum { DISTANCE = 4096 };
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end, where no pointer may */
-    __builtin_prefetch((const void *)((uintptr_t)now + DISTANCE), 0, 2);
-}
-
 /* `pixel` is an offset in floats. */
 HR_ALWAYS_INLINE vec finished(const hr_finish *f, vec values, size_t pixel, size_t channel, size_t left) {
     if (f->scale)

@@ -52,28 +52,6 @@ HR_ALWAYS_INLINE void multiply_rows(const hr_panel_product *restrict p, size_t f
     }
 }
 
-#define DEFINE_ROWS(count)                                                                                   \
-    __attribute__((noinline)) static void multiply_##count(const hr_panel_product *p, size_t first,          \
-                                                           size_t end) {                                     \
-        multiply_rows(p, first, end, count);                                                                 \
-    }
-DEFINE_ROWS(1)
-DEFINE_ROWS(2)
-DEFINE_ROWS(3)
-DEFINE_ROWS(4)
-DEFINE_ROWS(5)
-DEFINE_ROWS(6)
-
-static inline void multiply(const hr_panel_product *p) {
-    static void (*const by_rows[])(const hr_panel_product *, size_t, size_t) = {
-        NULL, multiply_1, multiply_2, multiply_3, multiply_4, multiply_5, multiply_6};
-    if (p->rows == 0) return;
-    /* In even shares, because few rows would wait for their own sums. */
-    size_t shares = HR_CEIL_DIV(p->rows, MOST_ROWS),
-           rows = shares >= MOST_ROWS ? MOST_ROWS : HR_CEIL_DIV(p->rows, shares);
-    size_t middle = p->rows - (shares * rows - p->rows) * (rows - 1);
-    by_rows[rows](p, 0, middle);
-    if (middle < p->rows) by_rows[rows - 1](p, middle, p->rows);
-}
+HR_DEFINE_MULTIPLY(hr_panel_product)
 
 #endif
