@@ -19,10 +19,10 @@ HR_API void hr_weights_free(hr_weights *weights); /* NULL is allowed */
 /* Gives a tensor's name as the file has it, or NULL past the last. Both live as long as `weights`. */
 HR_API const char *hr_weights_get(const hr_weights *weights, size_t index, hr_tensor *out);
 
-/* Overwrites a model's tensors, knowing the names of timm, torchvision and MindSpore. `observer`, which may be
- * NULL, is told what was left out, and every misfit if the message has no room for all.
- * Options: see `headrace help weights_fill`.
- * Errors:  HR_ERR_TYPE for tensors that are missing, extra or misshapen. A failure changes nothing. */
+/* Overwrites a model's tensors, knowing the names of timm, torchvision and MindSpore. `observer`, which may
+ * be NULL, is told what was left out, and every misfit if the message has no room for all. Options: see
+ * `headrace help weights_fill`. Errors:  HR_ERR_TYPE for tensors that are missing, extra or misshapen. A
+ * failure changes nothing. */
 HR_API HR_MUST_USE hr_status hr_weights_fill(const hr_weights *weights, const char *const *names,
                                              const hr_tensor *tensors, size_t count, const hr_arg *options,
                                              const hr_observer *observer, hr_error *err);

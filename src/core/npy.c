@@ -103,8 +103,7 @@ void hr_gather_column_major(const uint8_t *elements, uint64_t rows, uint64_t row
             position = position * length + rest % length;
             rest /= length;
         }
-        memcpy((uint8_t *)out->data + i * element,
-               elements + (position * rows + row) * element, element);
+        memcpy((uint8_t *)out->data + i * element, elements + (position * rows + row) * element, element);
     }
 }
 

@@ -36,7 +36,8 @@ static PyObject *borrow_all(request *r, PyObject *names, PyObject *values) {
     r->tensors = r->names ? room_for_list(names, sizeof *r->tensors, &r->count) : NULL;
     PyObject *keepers = r->tensors ? PyList_New((Py_ssize_t)r->count) : NULL;
     for (Py_ssize_t i = 0; keepers && i < (Py_ssize_t)r->count; i++) {
-        PyObject *value = PyList_GetItem(values, i), *keeper = value ? borrow_value(value, &r->tensors[i]) : NULL;
+        PyObject *value = PyList_GetItem(values, i),
+                 *keeper = value ? borrow_value(value, &r->tensors[i]) : NULL;
         if (!keeper || PyList_SetItem(keepers, i, keeper) != 0) Py_CLEAR(keepers);
     }
     return keepers;
@@ -46,7 +47,8 @@ static PyObject *borrow_all(request *r, PyObject *names, PyObject *values) {
 static PyObject *carry_out(PyObject *args, hr_status (*work)(const request *r, hr_error *err)) {
     request r = {0};
     PyObject *names, *values;
-    if (!PyArg_ParseTuple(args, "O!yOOO&", session_type, &r.session, &r.path, &names, &values, parse_arguments, &r.options))
+    if (!PyArg_ParseTuple(args, "O!yOOO&", session_type, &r.session, &r.path, &names, &values,
+                          parse_arguments, &r.options))
         return NULL;
     PyObject *keepers = borrow_all(&r, names, values);
     bool is_done = false;
@@ -68,7 +70,8 @@ static hr_status fill(const request *r, hr_error *err) {
     hr_weights *weights;
     hr_observer observer = session_observer(r->session);
     hr_status status = hr_weights_open(r->path, &weights, err);
-    if (status == HR_OK) status = hr_weights_fill(weights, r->names, r->tensors, r->count, r->options, &observer, err);
+    if (status == HR_OK)
+        status = hr_weights_fill(weights, r->names, r->tensors, r->count, r->options, &observer, err);
     hr_weights_free(weights);
     return status;
 }

@@ -47,4 +47,6 @@ def save_weights(
         shard_size: The megabytes of each file beside an index.
         force: Replaces a file that is there.
     """
-    pass_arrays(_native.save_weights, path, arrays, rename, keep_names=keep_names, shard_size=shard_size, force=force)
+    pass_arrays(
+        _native.save_weights, path, arrays, rename, keep_names=keep_names, shard_size=shard_size, force=force
+    )

@@ -1,8 +1,8 @@
 #include "dataset/containers/member_columns.h"
 
+#include "core/npy.h"
 #include "dataset/containers/survey.h"
 #include "dataset/containers/tar_samples.h"
-#include "core/npy.h"
 
 /* An array that cannot be read leaves no trace here; its row will say why. */
 static void note_array(hr_tar_member *member, hr_arena *scratch, hr_sighting *sighting) {

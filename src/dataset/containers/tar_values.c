@@ -1,7 +1,7 @@
 /* A value as the bytes of a tar member, and back. */
+#include "core/npy.h"
 #include "dataset/containers/example.h"
 #include "dataset/containers/tar_members.h"
-#include "core/npy.h"
 #include "mindrecord/widening.h"
 
 #include <errno.h>

@@ -61,7 +61,8 @@ static bool fits(const hr_tensor *saved, const hr_tensor *wanted) {
 static void review_wanted(fitter *f, const hr_named_tensor *wanted) {
     const hr_tensor *saved = hr_safetensors_find(&f->saved, wanted->name);
     /* No result depends on that count, and only PyTorch keeps one. */
-    if (hr_name_is_chosen(f->fitting->new, wanted->name) || (!saved && hr_name_matches("*num_batches_tracked", wanted->name))) {
+    if (hr_name_is_chosen(f->fitting->new, wanted->name) ||
+        (!saved && hr_name_matches("*num_batches_tracked", wanted->name))) {
         add(&f->fresh, "%s", wanted->name);
     } else if (!saved) {
         f->missing++;
@@ -78,8 +79,9 @@ static void review_wanted(fitter *f, const hr_named_tensor *wanted) {
 
 /* What MindSpore's optimizers and its callback save beside the weights. */
 static bool is_state_of_a_run(const char *name) {
-    static const char *const states[] = {"moments", "moment1", "moment2", "accum", "stat", "adam_m", "adam_v", "learning_rate",
-                                         "momentum", "global_step", "beta1_power", "beta2_power", "epoch_num", "step_num"};
+    static const char *const states[] = {
+        "moments",       "moment1",  "moment2",     "accum",       "stat",        "adam_m",    "adam_v",
+        "learning_rate", "momentum", "global_step", "beta1_power", "beta2_power", "epoch_num", "step_num"};
     return hr_name_is_chosen((hr_text_list){states, HR_COUNTOF(states)}, name);
 }
 
@@ -93,7 +95,8 @@ static void review_saved(fitter *f, const hr_named_tensor *saved) {
         add(&f->left_out, "%s", name);
     } else if (!is_wanted) {
         f->extra++;
-        add(&f->misfits, "no layer%s%s takes \"%s\"", f->recipe ? " of " : "", f->recipe ? f->recipe : "", name);
+        add(&f->misfits, "no layer%s%s takes \"%s\"", f->recipe ? " of " : "", f->recipe ? f->recipe : "",
+            name);
     }
 }
 
@@ -117,7 +120,8 @@ static hr_status refuse(const fitter *f, hr_error *err) {
     hr_error_set(&text, "%zu missing, %zu misshapen, %zu extra: ", f->missing, f->misshapen, f->extra);
     const char *lines = (const char *)f->misfits.lines.data;
     if (!append_lines(&f->misfits, "; ", ROOM_FOR_MISFITS, &text))
-        for (size_t at = 0; at < f->misfits.lines.size; at += strlen(lines + at) + 1) hr_notice(f->observer, "%s", lines + at);
+        for (size_t at = 0; at < f->misfits.lines.size; at += strlen(lines + at) + 1)
+            hr_notice(f->observer, "%s", lines + at);
     return hr_fail(err, HR_ERR_TYPE, "%s: %s", f->path, text.message);
 }
 

@@ -22,7 +22,8 @@ typedef struct {
 
 /* Overwrites `model`, or with HR_ERR_TYPE nothing. `observer` is told what was renamed or left out, and every
  * misfit, where the message has room for only the first. `recipe` is for messages, and may be NULL. */
-HR_MUST_USE hr_status hr_fit_weights(const hr_checkpoint *file, const hr_fitting *fitting, hr_safetensors model,
-                                     const char *recipe, const hr_observer *observer, hr_error *err);
+HR_MUST_USE hr_status hr_fit_weights(const hr_checkpoint *file, const hr_fitting *fitting,
+                                     hr_safetensors model, const char *recipe, const hr_observer *observer,
+                                     hr_error *err);
 
 #endif

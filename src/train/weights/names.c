@@ -58,7 +58,8 @@ hr_status hr_check_patterns(hr_text_list patterns, hr_safetensors tensors, const
 static const char *substituted(const char *form, const match *found, hr_arena *arena) {
     hr_buffer text = {0};
     for (size_t star = 0; *form; form++) {
-        hr_span part = *form == '*' && star < found->star_count ? found->stars[star++] : (hr_span){(const uint8_t *)form, 1};
+        hr_span part = *form == '*' && star < found->star_count ? found->stars[star++]
+                                                                : (hr_span){(const uint8_t *)form, 1};
         hr_buffer_append(&text, part.data, part.size);
     }
     const char *rest = found->rest + (text.size == 0 && *found->rest == '.');
@@ -71,7 +72,8 @@ static const char *substituted(const char *form, const match *found, hr_arena *a
 static const char *renamed(hr_text_list rules, const char *name, hr_arena *arena) {
     match found;
     for (size_t i = 0; name && i < rules.count; i++)
-        if (find_match(rules.values[i], name, 0, &found)) return substituted(strchr(rules.values[i], '=') + 1, &found, arena);
+        if (find_match(rules.values[i], name, 0, &found))
+            return substituted(strchr(rules.values[i], '=') + 1, &found, arena);
     return name;
 }
 
@@ -82,7 +84,8 @@ typedef struct {
 } naming;
 
 /* Names that `model` has are kept. */
-static hr_status apply(const naming *scheme, hr_safetensors model, hr_safetensors *tensors, hr_arena *arena, hr_error *err) {
+static hr_status apply(const naming *scheme, hr_safetensors model, hr_safetensors *tensors, hr_arena *arena,
+                       hr_error *err) {
     hr_named_tensor *copies = hr_arena_array(arena, tensors->tensor_count, sizeof *copies);
     if (!copies) return hr_fail_memory(err);
     for (size_t i = 0; i < tensors->tensor_count; i++) {
@@ -152,7 +155,8 @@ static const naming namings[] = {
 
 static size_t count_found(hr_safetensors model, const hr_safetensors *tensors) {
     size_t count = 0;
-    for (size_t i = 0; i < model.tensor_count; i++) count += hr_safetensors_find(tensors, model.tensors[i].name) != NULL;
+    for (size_t i = 0; i < model.tensor_count; i++)
+        count += hr_safetensors_find(tensors, model.tensors[i].name) != NULL;
     return count;
 }
 
@@ -179,7 +183,8 @@ static bool has_vector(const hr_safetensors *tensors, const char *name, const ch
     size_t length = dot ? (size_t)(dot + 1 - name) : 0;
     for (size_t i = 0; i < tensors->tensor_count; i++) {
         const hr_named_tensor *other = &tensors->tensors[i];
-        if (strncmp(other->name, name, length) == 0 && strcmp(other->name + length, role) == 0) return other->tensor.shape.rank == 1;
+        if (strncmp(other->name, name, length) == 0 && strcmp(other->name + length, role) == 0)
+            return other->tensor.shape.rank == 1;
     }
     return false;
 }
@@ -194,7 +199,8 @@ static hr_status rename_norms(const char *scale, const char *shift, hr_text_list
         bool is_norm = has_vector(tensors, name, scale) && has_vector(tensors, name, shift);
         const char *new_role = renamed(is_norm ? rules : others, role, arena);
         copies[i].tensor = tensors->tensors[i].tensor;
-        copies[i].name = new_role ? hr_arena_printf(arena, "%.*s%s", (int)(role - name), name, new_role) : NULL;
+        copies[i].name =
+            new_role ? hr_arena_printf(arena, "%.*s%s", (int)(role - name), name, new_role) : NULL;
         if (!copies[i].name) return hr_fail_memory(err);
     }
     tensors->tensors = copies;
@@ -202,11 +208,13 @@ static hr_status rename_norms(const char *scale, const char *shift, hr_text_list
 }
 
 hr_status hr_names_to_mindspore(hr_safetensors *tensors, hr_arena *arena, hr_error *err) {
-    static const char *const rules[] = {"weight=gamma", "bias=beta", "running_mean=moving_mean", "running_var=moving_variance"};
+    static const char *const rules[] = {"weight=gamma", "bias=beta", "running_mean=moving_mean",
+                                        "running_var=moving_variance"};
     return rename_norms("weight", "bias", (hr_text_list)RULES(rules), (hr_text_list){0}, tensors, arena, err);
 }
 
 hr_status hr_names_from_mindspore(hr_safetensors *tensors, hr_arena *arena, hr_error *err) {
     static const char *const others[] = {"embedding_table=weight"};
-    return rename_norms("gamma", "beta", (hr_text_list)RULES(from_mindspore), (hr_text_list)RULES(others), tensors, arena, err);
+    return rename_norms("gamma", "beta", (hr_text_list)RULES(from_mindspore), (hr_text_list)RULES(others),
+                        tensors, arena, err);
 }

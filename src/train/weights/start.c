@@ -12,7 +12,8 @@ static const hr_param start_params[] = {
     HR_FITTING_PARAMS,
 };
 
-const hr_descriptor hr_start_descriptor = {"start", "The keys of a recipe's first weights.", HR_PARAMS(start_keys, start_params)};
+const hr_descriptor hr_start_descriptor = {"start", "The keys of a recipe's first weights.",
+                                           HR_PARAMS(start_keys, start_params)};
 
 /* The last dense layer, also within "sequential". *name is NULL when memory is short. */
 static json_t *find_head(const json_t *layers, const char *path, hr_arena *arena, const char **name) {
@@ -21,9 +22,12 @@ static json_t *find_head(const json_t *layers, const char *path, hr_arena *arena
         const char *op = json_string_value(json_object_get(layer, "op"));
         const char *own = json_string_value(json_object_get(layer, "name"));
         const char *dot = *path && (!own || *own) ? "." : "";
-        *name = own ? hr_arena_printf(arena, "%s%s%s", path, dot, own) : hr_arena_printf(arena, "%s%s%zu", path, dot, i);
+        *name = own ? hr_arena_printf(arena, "%s%s%s", path, dot, own)
+                    : hr_arena_printf(arena, "%s%s%zu", path, dot, i);
         if (!op || strcmp(op, "dense") == 0) return op ? layer : NULL;
-        json_t *head = strcmp(op, "sequential") == 0 ? find_head(json_object_get(layer, "layers"), *name, arena, name) : NULL;
+        json_t *head = strcmp(op, "sequential") == 0
+                           ? find_head(json_object_get(layer, "layers"), *name, arena, name)
+                           : NULL;
         if (head) return head;
     }
     return NULL;
@@ -44,7 +48,8 @@ hr_status hr_start_new_head(hr_train_options *options, json_t *recipe, hr_arena 
     json_t *head = find_head(json_object_get(recipe, "layers"), "", arena, &name);
     if (!head) return hr_fail(err, HR_ERR_INVALID, "\"new_head\" needs a recipe with a dense layer");
     if (json_object_set_new(head, "units", json_integer(options->new_head)) != 0) return hr_fail_memory(err);
-    return options->from || json_object_get(recipe, "start") ? add_new(&options->fitting, name, arena, err) : HR_OK;
+    return options->from || json_object_get(recipe, "start") ? add_new(&options->fitting, name, arena, err)
+                                                             : HR_OK;
 }
 
 hr_status hr_start_from_recipe(hr_train_options *options, hr_recipe *recipe, hr_arena *file_arena,
@@ -57,7 +62,8 @@ hr_status hr_start_from_recipe(hr_train_options *options, hr_recipe *recipe, hr_
     hr_fitting *given = &options->fitting;
     if (!given->rename.count) given->rename = keys.fitting.rename;
     if (!given->ignore.count) given->ignore = keys.fitting.ignore;
-    for (size_t i = 0; i < keys.fitting.new.count; i++) HR_TRY(add_new(given, keys.fitting.new.values[i], &recipe->arena, err));
+    for (size_t i = 0; i < keys.fitting.new.count; i++)
+        HR_TRY(add_new(given, keys.fitting.new.values[i], &recipe->arena, err));
     const char *folder = hr_path_folder(&recipe->arena, recipe->path);
     options->from = folder ? hr_path_join(&recipe->arena, folder, keys.from) : NULL;
     return options->from ? hr_checkpoint_read(options->from, file_arena, file, err) : hr_fail_memory(err);
@@ -76,7 +82,9 @@ static hr_status check_frozen(const hr_recipe *recipe, hr_safetensors model, hr_
     HR_TRY(hr_check_patterns(frozen, model, "freeze", "the model", err));
     for (size_t i = 0; i < model.tensor_count; i++)
         if (!hr_name_is_chosen(frozen, model.tensors[i].name)) return HR_OK;
-    return frozen.count && recipe->keys.epochs != 0 ? hr_fail(err, HR_ERR_INVALID, "freeze: no weight is left to train") : HR_OK;
+    return frozen.count && recipe->keys.epochs != 0
+               ? hr_fail(err, HR_ERR_INVALID, "freeze: no weight is left to train")
+               : HR_OK;
 }
 
 hr_status hr_start_model(const hr_train_options *options, const hr_recipe *recipe, const hr_checkpoint *file,
@@ -85,5 +93,6 @@ hr_status hr_start_model(const hr_train_options *options, const hr_recipe *recip
     HR_TRY(check_frozen(recipe, model, err));
     if (options->from) return hr_fit_weights(file, fitting, model, recipe->path, observer, err);
     if (fitting->rename.count + fitting->new.count + fitting->ignore.count == 0) return HR_OK;
-    return hr_fail(err, HR_ERR_INVALID, "\"rename\", \"new\" and \"ignore\" need \"from\", a file of weights");
+    return hr_fail(err, HR_ERR_INVALID,
+                   "\"rename\", \"new\" and \"ignore\" need \"from\", a file of weights");
 }

@@ -30,12 +30,16 @@ static const hr_param saving_params[] = {
     {HR_PARAM(saving, force, BOOL), .fallback = "false", .doc = "Replaces a file that is there."},
 };
 
-const hr_descriptor hr_weights_fill_descriptor = {"weights_fill", "The options of hr_weights_fill().", HR_PARAMS(hr_fitting, fitting_params)};
-const hr_descriptor hr_weights_save_descriptor = {"weights_save", "The options of hr_weights_save() and hr_weights_convert().", HR_PARAMS(saving, saving_params)};
+const hr_descriptor hr_weights_fill_descriptor = {"weights_fill", "The options of hr_weights_fill().",
+                                                  HR_PARAMS(hr_fitting, fitting_params)};
+const hr_descriptor hr_weights_save_descriptor = {
+    "weights_save", "The options of hr_weights_save() and hr_weights_convert().",
+    HR_PARAMS(saving, saving_params)};
 
 hr_status hr_weights_open(const char *path, hr_weights **out, hr_error *err) {
     hr_weights *weights = calloc(1, sizeof *weights);
-    hr_status status = weights ? hr_checkpoint_read(path, &weights->arena, &weights->file, err) : hr_fail_memory(err);
+    hr_status status =
+        weights ? hr_checkpoint_read(path, &weights->arena, &weights->file, err) : hr_fail_memory(err);
     if (status != HR_OK) hr_weights_free(weights);
     *out = status == HR_OK ? weights : NULL;
     return status;
@@ -90,7 +94,8 @@ static hr_status save(hr_safetensors contents, const char *origin, const char *p
     return hr_weight_file_write(&contents, path, how, err);
 }
 
-hr_status hr_save_named_tensors(hr_safetensors contents, const char *path, const hr_arg *options, hr_error *err) {
+hr_status hr_save_named_tensors(hr_safetensors contents, const char *path, const hr_arg *options,
+                                hr_error *err) {
     hr_arena arena = {0};
     hr_status status = save(contents, NULL, path, options, &arena, err);
     hr_arena_free(&arena);
@@ -108,7 +113,8 @@ hr_status hr_weights_save(const char *const *names, const hr_tensor *tensors, si
 }
 
 /* Without what only resuming needs, and without MindSpore's checksum of the old names. */
-static hr_status keep_metadata(const hr_safetensors *from, hr_safetensors *to, hr_arena *arena, hr_error *err) {
+static hr_status keep_metadata(const hr_safetensors *from, hr_safetensors *to, hr_arena *arena,
+                               hr_error *err) {
     static const char *const stale[] = {"position", "held_out", "crc_num"};
     hr_metadata_entry *entries = hr_arena_array(arena, from->metadata_count, sizeof *entries);
     if (!entries) return hr_fail_memory(err);
@@ -120,9 +126,11 @@ static hr_status keep_metadata(const hr_safetensors *from, hr_safetensors *to, h
     return HR_OK;
 }
 
-hr_status hr_weights_convert(const char *from, const char *to, const hr_arg *options, const hr_observer *observer, hr_error *err) {
+hr_status hr_weights_convert(const char *from, const char *to, const hr_arg *options,
+                             const hr_observer *observer, hr_error *err) {
     if (hr_weight_format_named(to) == HR_NOT_WEIGHTS)
-        return hr_fail(err, HR_ERR_INVALID, "%s: expected .safetensors, " HR_SHARD_INDEX_SUFFIX ", .ckpt or .npz", to);
+        return hr_fail(err, HR_ERR_INVALID,
+                       "%s: expected .safetensors, " HR_SHARD_INDEX_SUFFIX ", .ckpt or .npz", to);
     hr_weights *weights;
     HR_TRY(hr_weights_open(from, &weights, err));
     const hr_checkpoint *file = &weights->file;
@@ -130,7 +138,8 @@ hr_status hr_weights_convert(const char *from, const char *to, const hr_arg *opt
     size_t others = file->contents.tensor_count - contents.tensor_count;
     hr_status status = keep_metadata(&file->contents, &contents, &weights->arena, err);
     if (status == HR_OK) status = save(contents, file->path, to, options, &weights->arena, err);
-    if (status == HR_OK && others) hr_notice(observer, "%s: the %zu tensors for resuming its run are left out", from, others);
+    if (status == HR_OK && others)
+        hr_notice(observer, "%s: the %zu tensors for resuming its run are left out", from, others);
     if (status == HR_OK && contents.metadata_count && hr_weight_format_named(to) == HR_WEIGHTS_NPZ)
         hr_notice(observer, "%s: its metadata is left out, since .npz holds none", from);
     hr_weights_free(weights);

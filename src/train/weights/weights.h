@@ -7,6 +7,7 @@
 
 extern const hr_descriptor hr_weights_fill_descriptor, hr_weights_save_descriptor;
 
-HR_MUST_USE hr_status hr_save_named_tensors(hr_safetensors contents, const char *path, const hr_arg *options, hr_error *err);
+HR_MUST_USE hr_status hr_save_named_tensors(hr_safetensors contents, const char *path, const hr_arg *options,
+                                            hr_error *err);
 
 #endif

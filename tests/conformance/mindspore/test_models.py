@@ -154,6 +154,49 @@ def test_assorted_operators(tmp_path):
     assert all(op in message for op in ("ConvTranspose", "Resize", "ArgMax"))
 
 
+class Writable(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.SequentialCell(
+            nn.MaxPool2d(3, 2, "same"), nn.Pad(((0, 0), (0, 0), (1, 2), (1, 0))), nn.AvgPool2d(2, 2)
+        )
+        self.norm = nn.BatchNorm1d(3)
+        self.embedding = nn.Embedding(6, 3)
+        self.activations = nn.CellList([nn.HSwish(), nn.HSigmoid(), nn.ELU(), nn.LogSoftmax(), nn.Tanh()])
+
+    def construct(self, x, ids):
+        x = self.body(x)
+        y = self.norm(x.sum(axis=(2, 3)) / 30 - ops.ReduceMin()(x, (2, 3))) + self.embedding(ids)
+        first, _, last = ops.split(y, 1, 1)
+        chosen = ops.select(first > last, ops.exp(first), ops.sqrt(ops.abs(last)))
+        return chosen, ops.cat([activation(y) for activation in self.activations], 1)[:, 1::2]
+
+
+def test_several_inputs_and_outputs_come_back(tmp_path):
+    net, inputs = (
+        randomised(Writable()),
+        (ms.Tensor(example((4, 3, 8, 8))), ms.Tensor([5, 0, 2, 2], ms.int32)),
+    )
+    ms.export(net, *inputs, file_name=str(tmp_path / "a"), file_format="MINDIR")
+    run("model", "convert", tmp_path / "a.mindir", tmp_path / "b.mindir")
+    for got, want in zip(
+        nn.GraphCell(ms.load(str(tmp_path / "b.mindir")))(*inputs), net(*inputs), strict=True
+    ):
+        assert_close(got.asnumpy(), want.asnumpy())
+
+
+class Branching(nn.Cell):
+    def construct(self, x):
+        if x.sum() > 0:
+            return x + 1
+        return x * 2
+
+
+def test_a_branch_is_unsupported(tmp_path):
+    ms.export(Branching(), ms.Tensor(example((2, 2))), file_name=str(tmp_path / "a"), file_format="MINDIR")
+    assert "mindspore.Call" in run("model", "inspect", tmp_path / "a.mindir").stdout
+
+
 def test_split_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(ms.train.serialization, "TOTAL_SAVE", 1)
     net, x = randomised(lenet()), example((2, 1, 28, 28))

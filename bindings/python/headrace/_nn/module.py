@@ -99,7 +99,12 @@ class Module:
 
     def parameters(self) -> dict[str, Variable]:
         """The variables to train, by name. One that is shared comes once."""
-        frozen = {id(member) for _, module in self.named_modules() if module._is_frozen for _, member in module._members()}
+        frozen = {
+            id(member)
+            for _, module in self.named_modules()
+            if module._is_frozen
+            for _, member in module._members()
+        }
         first: dict[int, tuple[str, Variable]] = {}
         for name, variable in self._variables():
             if not isinstance(variable, Buffer) and id(variable) not in frozen:
@@ -125,7 +130,14 @@ class Module:
         for name, value in values.items():
             np.copyto(variables[name].numpy(), value.numpy())
 
-    def load_weights(self, path: Path, *, rename: Mapping[str, str] | None = None, new: str | Sequence[str] = (), ignore: str | Sequence[str] = ()) -> None:
+    def load_weights(
+        self,
+        path: Path,
+        *,
+        rename: Mapping[str, str] | None = None,
+        new: str | Sequence[str] = (),
+        ignore: str | Sequence[str] = (),
+    ) -> None:
         """Overwrites the variables from a file. What is left out or converted is told as a warning.
 
         Args:

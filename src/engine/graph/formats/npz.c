@@ -51,13 +51,15 @@ static hr_status unpack(reader *r, const zip_stat_t *member, hr_span *out, hr_er
     zip.zip_fclose(file);
     if (got < 0) return HR_ERR_CORRUPT;
     *out = (hr_span){bytes, size};
-    return size == member->size ? HR_OK : hr_fail(err, HR_ERR_CORRUPT, "it is not of the size that is listed");
+    return size == member->size ? HR_OK
+                                : hr_fail(err, HR_ERR_CORRUPT, "it is not of the size that is listed");
 }
 
 static hr_status read_member(reader *r, const zip_stat_t *member, hr_named_tensor *out, hr_error *err) {
     if (!hr_path_has_suffix(member->name, suffix))
         return hr_fail(err, HR_ERR_UNSUPPORTED, "not a .npy file%s",
-                       hr_path_has_suffix(member->name, ".pkl") ? "; save PyTorch's weights as safetensors" : "");
+                       hr_path_has_suffix(member->name, ".pkl") ? "; save PyTorch's weights as safetensors"
+                                                                : "");
     if (member->comp_method != ZIP_CM_STORE && member->comp_method != ZIP_CM_DEFLATE)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "it is neither stored nor deflated");
     uint64_t growth = member->comp_method == ZIP_CM_STORE ? 1 : MOST_DEFLATION;
@@ -96,7 +98,8 @@ hr_status hr_npz_read(const char *path, hr_arena *arena, hr_safetensors *out, hr
     r.archive = r.unclaimed ? zip.zip_open(path, ZIP_RDONLY, &code) : NULL;
     if (code == ZIP_ER_MEMORY) return hr_fail_memory(err);
     if (!r.archive)
-        return hr_fail(err, HR_ERR_CORRUPT, "%s: its ZIP directory is missing or damaged; the file may be cut off", path);
+        return hr_fail(err, HR_ERR_CORRUPT,
+                       "%s: its ZIP directory is missing or damaged; the file may be cut off", path);
     hr_status status = read_members(&r, out, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", path);
     zip.zip_discard(r.archive);
@@ -110,7 +113,8 @@ static hr_status add_member(zip_t *archive, const hr_named_tensor *array, hr_are
     hr_buffer bytes = {0};
     hr_npy_write(&array->tensor, &bytes);
     const char *name = hr_arena_printf(names, "%s%s", array->name, suffix);
-    zip_source_t *source = name && !bytes.failed ? zip.zip_source_buffer_create(bytes.data, bytes.size, true, NULL) : NULL;
+    zip_source_t *source =
+        name && !bytes.failed ? zip.zip_source_buffer_create(bytes.data, bytes.size, true, NULL) : NULL;
     if (!source) {
         hr_buffer_free(&bytes);
         return hr_fail_memory(err);
@@ -132,7 +136,8 @@ static hr_status pack(const hr_safetensors *contents, zip_source_t *memory, hr_e
     hr_status status = HR_OK;
     for (size_t i = 0; status == HR_OK && i < contents->tensor_count; i++)
         status = add_member(archive, &contents->tensors[i], &names, err);
-    if (status == HR_OK && zip.zip_close(archive) != 0) status = hr_fail(err, HR_ERR_IO, "%s", zip.zip_strerror(archive));
+    if (status == HR_OK && zip.zip_close(archive) != 0)
+        status = hr_fail(err, HR_ERR_IO, "%s", zip.zip_strerror(archive));
     if (status != HR_OK) zip.zip_discard(archive);
     hr_arena_free(&names);
     return status;
@@ -141,7 +146,8 @@ static hr_status pack(const hr_safetensors *contents, zip_source_t *memory, hr_e
 static hr_status copy_out(zip_source_t *memory, hr_staged_file *file, hr_error *err) {
     uint8_t part[COPY_SIZE];
     zip_int64_t got = zip.zip_source_open(memory);
-    for (uint64_t offset = 0; got >= 0 && (got = zip.zip_source_read(memory, part, sizeof part)) > 0; offset += (uint64_t)got)
+    for (uint64_t offset = 0; got >= 0 && (got = zip.zip_source_read(memory, part, sizeof part)) > 0;
+         offset += (uint64_t)got)
         HR_TRY(hr_staged_write(file, offset, part, (size_t)got, err));
     return got < 0 ? hr_fail_memory(err) : HR_OK;
 }

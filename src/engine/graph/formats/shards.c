@@ -19,7 +19,8 @@ typedef struct {
 /* Links are followed, since a hub's cache is made of them. They can lead only to a safetensors file with
  * exactly the tensors that the index lists. */
 static hr_status read_shard(reader *r, const char *name, hr_error *err) {
-    if (strchr(name, '/')) return hr_fail(err, HR_ERR_CORRUPT, "the shard \"%s\" is not beside the index", name);
+    if (strchr(name, '/'))
+        return hr_fail(err, HR_ERR_CORRUPT, "the shard \"%s\" is not beside the index", name);
     const char *folder = hr_path_folder(r->arena, r->index);
     const char *path = folder ? hr_path_join(r->arena, folder, name) : NULL;
     if (!path || json_object_set_new(r->opened, name, json_true()) != 0) return hr_fail_memory(err);
@@ -42,7 +43,8 @@ static hr_status read_shards(reader *r, hr_error *err) {
     json_t *shard;
     json_object_foreach(r->map, name, shard) {
         if (!json_is_string(shard)) return hr_fail(err, HR_ERR_CORRUPT, "it names no file for \"%s\"", name);
-        if (!json_object_get(r->opened, json_string_value(shard))) HR_TRY(read_shard(r, json_string_value(shard), err));
+        if (!json_object_get(r->opened, json_string_value(shard)))
+            HR_TRY(read_shard(r, json_string_value(shard), err));
     }
     r->out->tensor_count = r->tensors.size / sizeof(hr_named_tensor);
     r->out->tensors = r->tensors.size ? hr_arena_copy(r->arena, r->tensors.data, r->tensors.size) : NULL;
@@ -103,7 +105,8 @@ static hr_status stage(writer *w, const hr_safetensors *contents, hr_error *err)
     size_t first = 0, total = 0;
     for (size_t i = 0; i < w->count; i++) {
         hr_safetensors shard = shard_from(contents, first, w->room);
-        const char *path = hr_arena_printf(&w->arena, "%.*s-%05zu-of-%05zu.safetensors", stem, w->index, i + 1, w->count);
+        const char *path =
+            hr_arena_printf(&w->arena, "%.*s-%05zu-of-%05zu.safetensors", stem, w->index, i + 1, w->count);
         if (!path) return hr_fail_memory(err);
         HR_TRY(hr_staged_create(path, &w->files[i], err));
         HR_TRY(hr_safetensors_write(&shard, w->files[i], err));

@@ -16,7 +16,8 @@ hr_weight_format hr_weight_format_named(const char *path) {
 const char *hr_weight_file_within(hr_arena *arena, const char *folder, const char *usual) {
     const char *const names[] = {usual, "model.safetensors", "model" HR_SHARD_INDEX_SUFFIX};
     for (size_t i = 0; i < HR_COUNTOF(names); i++)
-        if (hr_path_kind_within(folder, names[i]) != HR_PATH_MISSING) return hr_path_join(arena, folder, names[i]);
+        if (hr_path_kind_within(folder, names[i]) != HR_PATH_MISSING)
+            return hr_path_join(arena, folder, names[i]);
     return hr_path_join(arena, folder, usual);
 }
 
@@ -68,8 +69,10 @@ hr_status hr_weight_file_write(const hr_safetensors *contents, const char *path,
     HR_TRY(check_names(contents, path, err));
     for (size_t i = 0; i < contents->tensor_count; i++)
         if (hr_dtype_is_span(contents->tensors[i].tensor.dtype))
-            return hr_fail(err, HR_ERR_TYPE, "%s: \"%s\" does not hold numbers", path, contents->tensors[i].name);
-    if (hr_weight_format_named(path) == HR_WEIGHTS_SHARDED) return hr_shards_write(contents, path, options, err);
+            return hr_fail(err, HR_ERR_TYPE, "%s: \"%s\" does not hold numbers", path,
+                           contents->tensors[i].name);
+    if (hr_weight_format_named(path) == HR_WEIGHTS_SHARDED)
+        return hr_shards_write(contents, path, options, err);
     hr_staged_file *file;
     HR_TRY(hr_staged_create(path, &file, err));
     hr_status status = fill(contents, path, file, err);

@@ -25,7 +25,7 @@ HR_MUST_USE hr_status hr_weight_file_read(const char *path, hr_arena *arena, hr_
                                           hr_error *err);
 
 typedef struct {
-    bool replace;       /* otherwise a name that is taken is HR_ERR_EXISTS */
+    bool replace;        /* otherwise a name that is taken is HR_ERR_EXISTS */
     uint64_t shard_size; /* in bytes; 0 is 2 GB */
 } hr_weight_file_options;
 

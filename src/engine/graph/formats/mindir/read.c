@@ -199,8 +199,8 @@ static hr_status read_model(reader *r, hr_span bytes) {
         return hr_fail(err, HR_ERR_UNSUPPORTED, "its numbers are big-endian");
     net->producer =
         hr_arena_printf(&net->arena, "%s %s", model->producer_name, or_empty(model->model_version));
-    r->values =
-        hr_arena_array(scratch, graph->n_input + graph->n_parameter + graph->n_node, sizeof *r->values);
+    r->values = hr_arena_array(
+        scratch, graph->n_input + graph->n_parameter + graph->n_node + model->n_functions, sizeof *r->values);
     r->settings = hr_arena_array(scratch, model->n_primitives, sizeof *r->settings);
     if (!net->producer || !r->values || !r->settings) return hr_fail_memory(err);
     for (size_t i = 0; i < model->n_primitives; i++)
@@ -208,6 +208,8 @@ static hr_status read_model(reader *r, hr_span bytes) {
                                                    json_integer((json_int_t)i)) != 0;
     for (size_t i = 0; i < model->n_user_info; i++)
         hr_net_set_metadata(net, or_empty(model->user_info[i]->key), or_empty(model->user_info[i]->value));
+    for (size_t i = 0; i < model->n_functions; i++) /* only operators that we lack take one */
+        HR_TRY(define(r, model->functions[i]->name, (hr_ms_value){.type.shape.rank = -1}));
     return read_graph(r, graph);
 }
 

@@ -87,12 +87,13 @@ static void pool(hr_ms_writing *n) {
     }
     n->is_declined |= is_padded && !is_max && !hr_ms_node_int(n, "count_include_pad", 0);
     if (n->is_declined) return;
+    size_t first = is_max ? 0 : 2; /* MindSpore 2.10 takes only the height and the width for AvgPool */
     hr_ms_term x = !is_padded ? n->in[0]
                    : is_max   ? padded_with_lowest(n, view.pads)
                               : hr_ms_padded(n, n->in[0], view.pads);
     HR_MS_GIVE(n, n->op,
-               HR_MS_SETTINGS(hr_ms_ints_setting(w, "kernel_size", view.size, 4),
-                              hr_ms_ints_setting(w, "strides", view.stride, 4),
+               HR_MS_SETTINGS(hr_ms_ints_setting(w, "kernel_size", view.size + first, 4 - first),
+                              hr_ms_ints_setting(w, "strides", view.stride + first, 4 - first),
                               hr_ms_text_setting(w, "pad_mode", "VALID"), channels_first(n)),
                x.name);
 }
