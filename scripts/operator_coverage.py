@@ -113,6 +113,16 @@ MECHANISMS = [
         "train/test_train.py::test_it_learns_and_saves_what_it_learnt",
     ),
     (
+        "GlobalBatchNorm DistributedGradReducer",
+        "under `mpirun`, `batch_norm` takes the statistics of all ranks, and the trainer sums their gradients",
+        "train/test_ranks.py::test_fifty_steps_with_batch_norm_dropout_and_a_sharded_layer",
+    ),
+    (
+        "ReduceOp",
+        "the `reduction` of `all_reduce`",
+        "ops/test_collectives.py::test_values_and_gradients_on_three_ranks",
+    ),
+    (
         "WithEvalCell",
         "a recipe's `eval_pipeline` and `metrics`",
         "train/test_recipes.py::test_the_metrics_of_classes",

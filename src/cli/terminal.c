@@ -116,3 +116,10 @@ static bool on_progress(void *context, const char *task, uint64_t done, uint64_t
 }
 
 const hr_observer terminal_observer = {on_notice, on_progress, NULL};
+
+static bool goes_on(void *context, const char *task, uint64_t done, uint64_t total) {
+    (void)context, (void)task, (void)done, (void)total;
+    return !interrupted;
+}
+
+const hr_observer barless_observer = {on_notice, goes_on, NULL};

@@ -6,6 +6,9 @@
 
 extern const hr_observer terminal_observer;
 
+/* The same without progress, for the ranks after the first. */
+extern const hr_observer barless_observer;
+
 /* Returns false once the user has asked to stop. */
 bool show_progress(const char *task, uint64_t done, uint64_t total);
 

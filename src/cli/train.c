@@ -81,8 +81,15 @@ static bool print_step(void *context, const hr_step_report *report) {
 static hr_status run_recipe(const arguments *args, const char *recipe, const hr_arg *options, hr_error *err) {
     catch_interrupts();
     printer style = {flag_value(args, "json") != NULL, flag_count(args, "log-every", 0)};
-    return hr_train_with(recipe, options, &terminal_observer,
-                         &(hr_callbacks){print_step, print_epoch, &style}, err);
+    int rank;
+    hr_status status = hr_group_join(&rank, NULL, err);
+    if (status != HR_OK) return status;
+    if (rank == 0)
+        return hr_train_with(recipe, options, &terminal_observer,
+                             &(hr_callbacks){print_step, print_epoch, &style}, err);
+    status = hr_train_with(recipe, options, &barless_observer, NULL, err);
+    err->message[0] = '\0'; /* rank 0 has the same failure, and prints it */
+    return status;
 }
 
 static hr_status train(const arguments *args, hr_error *err) {
@@ -128,6 +135,8 @@ static const flag train_flags[] = {
     {"steps", FLAG_COUNT, "N", "steps", "Ends the run after this many steps."},
     {"seed", FLAG_COUNT, "N", "seed", "Replaces the recipe's."},
     {"learning-rate", FLAG_NUMBER, "RATE", "learning_rate", "Replaces the recipe's."},
+    {"shard-optimizer", FLAG_ON, NULL, "shard_optimizer",
+     "Divides the optimizer's states and steps among the ranks."},
     {"recompute", FLAG_ON, NULL, "recompute", "Saves memory by running most of the forward pass twice."},
     COMPUTING_FLAGS,
 };

@@ -35,6 +35,9 @@ typedef enum { HR_GROUP_SUM, HR_GROUP_MAX, HR_GROUP_MIN, HR_GROUP_PRODUCT } hr_g
 HR_MUST_USE hr_status hr_group_reduce(void *values, size_t count, hr_dtype dtype, hr_group_reduction how,
                                       hr_error *err);
 
+/* Whether every rank has the same `digest`, its last bit aside. */
+HR_MUST_USE hr_status hr_group_compare(uint64_t digest, bool *is_same, hr_error *err);
+
 /* Sums `all`, which has `count` values for each rank, and gives each rank its own. */
 HR_MUST_USE hr_status hr_group_scatter_sum(const void *all, void *own, size_t count, hr_dtype dtype,
                                            hr_error *err);

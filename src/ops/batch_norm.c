@@ -56,6 +56,8 @@ static void expand_inference(const hr_use *use, hr_ref *out) {
 static void expand_grad(const hr_use *use, hr_ref *out) {
     hr_builder *b = use->builder;
     const hr_type *x = &use->in_type[0];
+    if (((const hr_batch_norm_params *)use->params)->rows != HR_OWN_ROWS)
+        hr_refuse(b, "batch_norm over several ranks has no second derivative");
     hr_ref dy = wide(b, use->in[1]), inverse = hr_inverse_deviation(b, use->params, use->in[4]);
     hr_ref normal = HR_OP(b, mul, centred(b, use->in[0], use->in[3], x), spread(b, inverse, x));
     hr_ref dweight = HR_OP(b, channel_sum, HR_OP(b, mul, dy, normal)), dbias = HR_OP(b, channel_sum, dy);
@@ -92,6 +94,14 @@ static hr_ref training_gradient(const hr_backward *use, size_t input) {
     return gradient == HR_NO_REF ? gradient : hr_cast_to(use->builder, gradient, use->in_type[input].dtype);
 }
 
+static hr_ref global_gradient(const hr_backward *use, size_t input) {
+    if (input > 2) return HR_NO_REF; /* the gradient of x covers its statistics */
+    if (!*use->shared)
+        *use->shared = HR_APPLY_ALL(use->builder, &hr_op_batch_norm_grad, use->params, use->in[0],
+                                    use->out_gradient[0], use->in[1], use->in[3], use->in[4]);
+    return hr_cast_to(use->builder, hr_result(*use->shared, input), use->in_type[input].dtype);
+}
+
 static const hr_param params[] = {
     {HR_PARAM(hr_batch_norm_params, epsilon, NUMBER), .min = 0, .max = 1e9, .fallback = "1e-5",
      .doc = "Added to the variance."},
@@ -116,6 +126,15 @@ const hr_op hr_op_batch_norm_inference = {
     .expand = expand_inference,
 };
 
+const hr_op hr_op_global_batch_norm = {
+    {"global_batch_norm", "batch_norm, by the statistics of all ranks.",
+     HR_PARAMS(hr_batch_norm_params, params)},
+    .inputs = "x weight bias mean variance",
+    .is_internal = true,
+    .infer = infer_inference,
+    .gradient = global_gradient,
+};
+
 const hr_op hr_op_batch_norm_grad = {
     {"batch_norm_grad", "The gradients of batch_norm.", HR_PARAMS(hr_batch_norm_params, params)},
     .inputs = "x dy weight mean variance",
@@ -125,5 +144,5 @@ const hr_op hr_op_batch_norm_grad = {
     .expand = expand_grad,
 };
 
-hr_op_family hr_batch_norm_ops = {&hr_op_batch_norm, &hr_op_batch_norm_inference, &hr_op_batch_norm_grad,
-                                  NULL};
+hr_op_family hr_batch_norm_ops = {&hr_op_batch_norm, &hr_op_batch_norm_inference, &hr_op_global_batch_norm,
+                                  &hr_op_batch_norm_grad, NULL};

@@ -46,6 +46,7 @@
     DO(integer) \
     /* the end of pictures */ \
     DO(update) \
+    DO(collective) \
     /* the end of training */
 /* clang-format on */
 

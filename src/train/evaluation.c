@@ -8,8 +8,8 @@ static hr_status score_all(hr_loop *loop, hr_loss_sum *total, hr_scores *scores,
     hr_iter_set_epochs(feed->iter, 0, 1);
     loop->model.key = 0;
     for (uint64_t index = 0;; index++) {
-        HR_TRY(hr_progress(loop->model.observer, "evaluation", samples, expected, err));
-        HR_TRY(hr_feed_next(feed, err));
+        HR_TRY(hr_feed_next_unless(
+            feed, hr_progress(loop->model.observer, "evaluation", samples, expected, err), err));
         if (!feed->row) break;
         hr_loss_sum sum;
         hr_status status = hr_model_step(&loop->model, &feed->batch, &sum, scores, err);
@@ -20,6 +20,7 @@ static hr_status score_all(hr_loop *loop, hr_loss_sum *total, hr_scores *scores,
         samples += counts_rows ? 1 : feed->batch.samples;
     }
     if (total->terms == 0) return hr_feed_fail_empty(feed, err);
+    HR_TRY(hr_scores_join_ranks(scores, loop->model.predicts, err));
     if (samples < expected && loop->progress.epoch <= 1)
         hr_notice(loop->model.observer,
                   "%s: only %" PRIu64 " of the %" PRIu64 " held-out samples are evaluated", feed->name,
@@ -85,8 +86,13 @@ hr_status hr_loop_keep_if_best(hr_loop *loop, const hr_epoch_report *report, hr_
     progress->best_value = value;
     copy_weights(loop->best.tensors, hr_variables_weights(loop->model.parts.variables).tensors,
                  loop->best.tensor_count);
-    return loop->folder ? hr_run_folder_save(loop->folder, HR_BEST_FILE, loop->best, progress->epoch, err)
-                        : HR_OK;
+    if (!loop->folder) return HR_OK;
+    hr_arena arena = {0};
+    hr_safetensors whole = loop->best;
+    hr_status status = hr_placement_gather(&loop->model.placement, "", &whole, &arena, err);
+    if (status == HR_OK) status = hr_run_folder_save(loop->folder, HR_BEST_FILE, whole, progress->epoch, err);
+    hr_arena_free(&arena);
+    return status;
 }
 
 void hr_loop_return_to_best(hr_loop *loop) {

@@ -1,6 +1,7 @@
 #include "train/feed.h"
 
 #include "core/schema.h"
+#include "train/ranks/batches.h"
 
 #include <string.h>
 
@@ -30,6 +31,7 @@ static hr_status find_columns(hr_feed *feed, const hr_recipe *recipe, hr_error *
 
 static hr_status check_output(hr_feed *feed, const hr_recipe *recipe, hr_error *err) {
     HR_TRY(find_columns(feed, recipe, err));
+    HR_TRY(hr_feed_connect_ranks(feed, recipe, err));
     if (!hr_iter_batched(feed->iter) && !recipe->keys.row_is_batch)
         return hr_fail(err, HR_ERR_INVALID, "it needs a \"batch\" stage");
     if (hr_iter_length(feed->iter) != HR_ENDLESS || (feed->mode == HR_TRAINING && recipe->keys.steps))
@@ -50,6 +52,7 @@ void hr_feed_close(hr_feed *feed) {
     hr_row_free(feed->row);
     if (feed->owns_iter) hr_iter_free(feed->iter);
     hr_arena_free(&feed->arena);
+    hr_arena_free(&feed->lent);
 }
 
 /* Moves the rows that are not padding to the front. The row is the feed's, so it may be written. */
@@ -82,14 +85,22 @@ static void fill_batch(hr_feed *feed) {
     batch->samples = shape->rank ? (uint64_t)shape->dims[0] : 1;
 }
 
-hr_status hr_feed_next(hr_feed *feed, hr_error *err) {
-    do {
-        hr_row_free(feed->row);
-        HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
-        if (!feed->row) return HR_OK;
-        fill_batch(feed);
-    } while (feed->batch.samples == 0); /* every row of a batch may have been skipped */
+static hr_status take_row(hr_feed *feed, hr_error *err) {
+    hr_row_free(feed->row);
+    HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
+    if (feed->row) fill_batch(feed);
     return HR_OK;
+}
+
+hr_status hr_feed_next_unless(hr_feed *feed, hr_status status, hr_error *err) {
+    do {
+        HR_TRY(hr_feed_meet_ranks(feed, status == HR_OK ? take_row(feed, err) : status, err));
+    } while (feed->row && feed->batch.samples == 0); /* every row of a batch may have been skipped */
+    return HR_OK;
+}
+
+hr_status hr_feed_next(hr_feed *feed, hr_error *err) {
+    return hr_feed_next_unless(feed, HR_OK, err);
 }
 
 hr_status hr_feed_fail_empty(const hr_feed *feed, hr_error *err) {

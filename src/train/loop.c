@@ -3,6 +3,7 @@
 #include "core/cpu.h"
 #include "core/random.h"
 #include "engine/pipeline/muting.h"
+#include "train/ranks/run.h"
 
 #include <stdio.h>
 
@@ -123,7 +124,7 @@ static hr_status sweep(hr_loop *loop, const char *task, hr_error *err) {
             hr_progress(loop->model.observer, task, counts_steps ? progress->step : progress->samples,
                         counts_steps ? progress->steps : samples, err);
         if (status == HR_OK) hr_record_asking(loop->recorder);
-        if (status == HR_OK) status = hr_feed_next(feed, err);
+        status = hr_feed_next_unless(feed, status, err);
         if (status == HR_ERR_CANCELLED) HR_TRY(save(loop, err));
         HR_TRY(status);
         if (!feed->row) break;
@@ -131,7 +132,9 @@ static hr_status sweep(hr_loop *loop, const char *task, hr_error *err) {
         if (status != HR_OK)
             hr_error_prefix(err, "%s: %s, batch %" PRIu64, feed->name, task, progress->batch);
         HR_TRY(status);
-        if (is_save_due(loop)) HR_TRY(save(loop, err));
+        bool saves = is_save_due(loop);
+        HR_TRY(hr_loop_agree(loop, &saves, err));
+        if (saves) HR_TRY(save(loop, err));
     }
     return HR_OK;
 }
@@ -148,6 +151,7 @@ static hr_status train_epoch(hr_loop *loop, double *samples_per_second, hr_error
     if (loop->model.parts.optimizer->pending_batches > 0) {
         HR_TRY(hr_model_flush(&loop->model, err));
         finish_step(loop);
+        HR_TRY(hr_loop_agree(loop, NULL, err));
     }
     if (progress->samples > samples_before)
         *samples_per_second =
@@ -180,7 +184,7 @@ static hr_status report_epoch(hr_loop *loop, double samples_per_second, hr_error
     progress->awaits_report = false;
     progress->batch = progress->samples = 0;
     progress->epoch_sum = (hr_loss_sum){0};
-    return HR_OK;
+    return hr_loop_agree(loop, NULL, err);
 }
 
 /* An epoch is saved before it is evaluated, so a run that resumes there evaluates and reports it again. */

@@ -1,5 +1,6 @@
 #include "train/metrics.h"
 
+#include "core/group.h"
 #include "core/nearest.h"
 
 #include <math.h>
@@ -116,6 +117,18 @@ hr_status hr_scores_add(hr_scores *scores, hr_prediction_kind predicts, const hr
         add_logits(scores, values + i * width, width, label);
     }
     return HR_OK;
+}
+
+hr_status hr_scores_join_ranks(hr_scores *scores, hr_prediction_kind predicts, hr_error *err) {
+    scores->predicts = predicts;
+    int64_t classes = (int64_t)(scores->by_class.size / sizeof(class_counts));
+    HR_TRY(hr_group_reduce(&classes, 1, HR_I64, HR_GROUP_MAX, err));
+    HR_TRY(make_room(&scores->by_class, classes, err));
+    HR_TRY(hr_group_reduce(scores->by_class.data, scores->by_class.size / sizeof(uint64_t), HR_U64,
+                           HR_GROUP_SUM, err));
+    HR_TRY(hr_group_reduce(&scores->items, 1, HR_U64, HR_GROUP_SUM, err));
+    HR_TRY(hr_group_reduce(&scores->correct, 1, HR_U64, HR_GROUP_SUM, err));
+    return hr_group_reduce(scores->sums, scores->metric_count, HR_F64, HR_GROUP_SUM, err);
 }
 
 double hr_scores_accuracy(const hr_scores *scores) {

@@ -45,6 +45,9 @@ HR_MUST_USE hr_status hr_scores_add(hr_scores *scores, hr_prediction_kind predic
                                     const hr_tensor *prediction, const hr_tensor *labels,
                                     const hr_tensor *counted, hr_error *err);
 
+/* Adds what the other ranks have added, on all of them. */
+HR_MUST_USE hr_status hr_scores_join_ranks(hr_scores *scores, hr_prediction_kind predicts, hr_error *err);
+
 /* NaN if nothing was added, and for the accuracy of a regression. */
 double hr_scores_accuracy(const hr_scores *scores);
 double hr_scores_metric(const hr_scores *scores, size_t index);

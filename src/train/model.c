@@ -22,8 +22,8 @@ static hr_status compile(hr_model *model, const hr_batch *batch, const hr_compil
 hr_status hr_model_prepare(hr_model *model, const hr_batch *batch, hr_error *err) {
     hr_plan **plans = model->plans[batch->mode];
     size_t slot = 0;
-    while (slot + 1 < HR_KEPT_PLANS && plans[slot] && !hr_plan_accepts(plans[slot], batch->tensors)) slot++;
-    if (!plans[slot] || !hr_plan_accepts(plans[slot], batch->tensors)) {
+    while (slot + 1 < HR_KEPT_PLANS && plans[slot] && !hr_model_plan_fits(plans[slot], batch)) slot++;
+    if (!plans[slot] || !hr_model_plan_fits(plans[slot], batch)) {
         hr_plan_free(plans[slot]);
         plans[slot] = NULL;
         HR_TRY(compile(model, batch, &model->compile, true, &plans[slot], err));
@@ -142,4 +142,5 @@ void hr_model_free(hr_model *model) {
     for (size_t mode = 0; mode < HR_COUNTOF(model->plans); mode++)
         for (size_t slot = 0; slot < HR_KEPT_PLANS; slot++) hr_plan_free(model->plans[mode][slot]);
     hr_buffer_free(&model->trained);
+    hr_placement_free(&model->placement);
 }

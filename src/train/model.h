@@ -6,6 +6,7 @@
 #include "engine/graph/compile.h"
 #include "headrace/train.h"
 #include "train/feed.h"
+#include "train/ranks/placement.h"
 
 enum { HR_KEPT_PLANS = 64 }; /* they share the device's memory, so each costs only its graph */
 
@@ -19,6 +20,7 @@ typedef struct {
 
     int64_t key;       /* of the next step's random draws */
     hr_buffer trained; /* of hr_named_tensor: what the optimizer changes */
+    hr_weight_placement placement;
     hr_prediction_kind predicts;
     hr_plan *plans[2][HR_KEPT_PLANS]; /* by mode; the most recently used first */
 
@@ -55,6 +57,9 @@ enum { HR_LOSS_OUTPUT, HR_TERMS_OUTPUT, HR_PREDICTION_OUTPUT, HR_LABELS_OUTPUT, 
 /* Builds one batch's work in `graph`, which keeps any failure. Unless it `updates`, a graph for training ends
  * with the gradients. */
 void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, bool updates);
+
+/* Whether the plan is of a graph for batches like this one. */
+bool hr_model_plan_fits(const hr_plan *plan, const hr_batch *batch);
 
 static inline hr_safetensors hr_model_trained(const hr_model *model) {
     return (hr_safetensors){.tensors = (const hr_named_tensor *)model->trained.data,

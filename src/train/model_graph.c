@@ -1,5 +1,7 @@
 /* One batch's graph: the network, the loss, the gradients and the update. */
+#include "engine/graph/passes.h"
 #include "train/model.h"
+#include "train/ranks/gradients.h"
 
 static hr_ref in_precision(hr_builder *builder, hr_ref x, hr_dtype precision) {
     return hr_dtype_is_float(hr_type_of(builder, x).dtype) ? hr_cast_to(builder, x, precision) : x;
@@ -55,7 +57,7 @@ static void remember_trained(hr_model *model, hr_graph *graph, const char *name)
     if (model->trained.failed) hr_graph_fail_memory(graph);
 }
 
-static void trace_backward(hr_model *model, const hr_trace *trace, const hr_objective *objective,
+static void trace_backward(hr_model *model, const hr_trace *trace, hr_ref own_loss, hr_batch_loss whole,
                            bool updates) {
     hr_graph *graph = trace->graph;
     hr_optimizer *optimizer = model->parts.optimizer;
@@ -65,20 +67,21 @@ static void trace_backward(hr_model *model, const hr_trace *trace, const hr_obje
     if (!gradients) return;
     size_t count = 0;
     for (size_t i = 0; i < trace->named_count; i++) {
-        if (trace->named[i].role != HR_ROLE_WEIGHT || hr_name_is_chosen(trace->frozen, trace->named[i].name)) continue;
+        if (trace->named[i].role != HR_ROLE_WEIGHT || hr_name_is_chosen(trace->frozen, trace->named[i].name))
+            continue;
         values[count] = trace->named[i].value;
         weights[count++] = (hr_weight){trace->named[i].name, trace->named[i].value, HR_NO_REF};
         remember_trained(model, graph, trace->named[i].name);
     }
-    hr_ref scaled = hr_optimizer_scale_loss(optimizer, graph, objective->loss);
-    hr_ref seed = hr_scalar(&graph->builder, HR_F32, 1);
-    hr_graph_differentiate(graph, &scaled, &seed, 1, values, count, gradients);
+    hr_ref scaled = hr_optimizer_scale_loss(optimizer, graph, own_loss);
+    hr_graph_differentiate(graph, &scaled, &whole.share, 1, values, count, gradients);
     for (size_t i = 0; i < count; i++) {
         weights[i].gradient = gradients[i];
         if (!updates && gradients[i] != HR_NO_REF) hr_graph_output(graph, gradients[i]);
     }
-    if (updates)
-        hr_optimizer_update_checked(optimizer, graph, weights, count, objective->terms, objective->loss);
+    if (!updates) return;
+    hr_sum_gradients(graph, model->parts.device, &model->placement, weights, count);
+    hr_optimizer_update_checked(optimizer, graph, weights, count, whole.terms, whole.loss);
 }
 
 static void check_metric(hr_builder *builder, hr_metric metric, const hr_objective *objective) {
@@ -94,10 +97,36 @@ static void trace_scoring(const hr_recipe *recipe, hr_graph *graph, const hr_obj
     const char *watched = recipe->early_stopping.metric;
     if (watched && strcmp(watched, "accuracy") == 0)
         check_metric(&graph->builder, (hr_metric){watched, HR_METRIC_ACCURACY, 0}, objective);
-    if (objective->labels == HR_NO_REF) return;
+    if (objective->labels == HR_NO_REF || graph->slice.is_stand_in) return;
     hr_graph_output(graph, objective->prediction);
     hr_graph_output(graph, objective->labels);
     if (objective->counted != HR_NO_REF) hr_graph_output(graph, objective->counted);
+}
+
+bool hr_model_plan_fits(const hr_plan *plan, const hr_batch *batch) {
+    hr_batch_slice slice = plan->graph->slice;
+    return slice.most_rows == batch->slice.most_rows && slice.is_stand_in == batch->slice.is_stand_in &&
+           hr_plan_accepts(plan, batch->tensors);
+}
+
+static void take_slice(hr_model *model, hr_trace *trace, const hr_batch *batch) {
+    hr_graph *graph = trace->graph;
+    graph->slice = batch->slice;
+    if (batch->slice.rows == 0) return;
+    graph->first_row =
+        hr_graph_variable(graph, &(hr_tensor){.dtype = HR_I64, .data = (void *)&batch->first_row});
+    if (!model->parts.build) trace->placement = &model->placement;
+}
+
+/* A pass renames tensors, but keeps track of the outputs. An eager graph has gathered the whole weights. */
+static hr_ref shard(const hr_model *model, hr_graph *graph, hr_ref prediction) {
+    if (graph->device || model->parts.build || hr_placement_is_empty(&model->placement) ||
+        graph->status != HR_OK)
+        return prediction;
+    hr_graph_output(graph, prediction);
+    hr_pass_sharding(graph);
+    hr_pass_dead_code(graph, NULL);
+    return graph->status == HR_OK ? graph->outputs[--graph->output_count] : HR_NO_REF;
 }
 
 void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, bool updates) {
@@ -110,6 +139,7 @@ void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, boo
     trace->compute = recipe->precision;
     trace->frozen = recipe->keys.freeze;
     trace->key = hr_graph_variable(graph, &(hr_tensor){.dtype = HR_I64, .data = &model->key});
+    take_slice(model, trace, batch);
     if (graph->status != HR_OK) return;
 
     hr_ref labels = columns[batch->count - 1 - batch->has_mask];
@@ -121,15 +151,17 @@ void hr_model_trace(hr_model *model, hr_graph *graph, const hr_batch *batch, boo
         trace_callers(model, &call, columns);
     else
         call.prediction = hr_trace_columns(trace, &recipe->network, columns, call.input_count);
+    call.prediction = shard(model, graph, call.prediction);
     if (graph->status != HR_OK) return;
 
     hr_objective objective =
         hr_objective_build(&graph->builder, recipe->criterion, call.prediction, labels, mask, call.losses);
     model->predicts = objective.predicts;
-    hr_graph_output(graph, objective.loss);
-    hr_graph_output(graph, objective.terms);
+    hr_batch_loss whole = hr_loss_over_ranks(graph, objective.loss, objective.terms);
+    hr_graph_output(graph, whole.loss);
+    hr_graph_output(graph, whole.terms);
     if (is_training)
-        trace_backward(model, trace, &objective, updates);
+        trace_backward(model, trace, objective.loss, whole, updates);
     else
         trace_scoring(recipe, graph, &objective);
 }

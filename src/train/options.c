@@ -45,6 +45,8 @@ static const hr_param params[] = {
      .doc = "Saves memory by running most of the forward pass twice."},
     {HR_PARAM(hr_train_options, eager, BOOL), .fallback = "false",
      .doc = "Runs each operator as it is added, in place of compiling."},
+    {HR_PARAM(hr_train_options, shard_optimizer, BOOL), .fallback = "false",
+     .doc = "Among several ranks, gives each weight's states and steps to one of them."},
     {HR_PARAM(hr_train_options, threads, INT), .fallback = "null", .min = 1, .max = 1024,
      .doc = "By default, the cores that the process may use. The weights do not depend on it."},
     {HR_PARAM(hr_train_options, device, CHOICE), .fallback = "\"cpu\"", .choices = hr_device_names,

@@ -8,7 +8,7 @@ typedef struct {
     hr_fitting fitting;
     int64_t new_head;
     const char *data, *eval_data, *out, *from, *bad_rows;
-    bool resume, record, eager, seek_index;
+    bool resume, record, eager, shard_optimizer, seek_index;
     int64_t save_every, threads, memory;
     double save_seconds;
     int device;

@@ -1,6 +1,7 @@
 /* Saving the whole of a run, and going on from that. */
 #include "core/cpu.h"
 #include "train/loop.h"
+#include "train/ranks/batches.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,7 +55,11 @@ static hr_status write_run(hr_loop *loop, hr_error *err) {
     hr_safetensors contents;
     char *position = NULL, *held_out = NULL;
     hr_status status = gather_run(loop, &all, &contents, err);
-    if (status == HR_OK) status = hr_iter_state(loop->training.iter, &position, err);
+    const char *roles = hr_optimizer_roles(loop->model.parts.optimizer, &all.names);
+    if (status == HR_OK && !roles) status = hr_fail_memory(err);
+    if (status == HR_OK)
+        status = hr_placement_gather(&loop->model.placement, roles, &contents, &all.names, err);
+    if (status == HR_OK) status = hr_feed_common_state(&loop->training, &position, err);
     /* Only early stopping lets the held-out data bear on the result. */
     if (status == HR_OK && loop->best.tensors) status = hr_iter_state(loop->held_out.iter, &held_out, err);
     const hr_metadata_entry metadata[] = {{"position", position}, {"held_out", held_out}};
@@ -74,6 +79,7 @@ hr_status hr_loop_save(hr_loop *loop, hr_error *err) {
     /* The loss comes before its step's update, so it says nothing of the last one. */
     hr_status status = hr_check_finite(hr_variables_weights(loop->model.parts.variables), err);
     if (status != HR_OK) hr_error_prefix(err, "after step %" PRIu64, loop->progress.step);
+    status = hr_group_agree(status, err);
     if (status == HR_OK && loop->folder) status = write_run(loop, err);
     loop->has_news = false;
     loop->saved_at = hr_seconds();
@@ -169,8 +175,10 @@ hr_status hr_loop_resume(hr_loop *loop, const char *path, hr_error *err) {
     hr_arena arena = {0};
     hr_checkpoint checkpoint;
     hr_status status = hr_checkpoint_read(path, &arena, &checkpoint, err);
+    if (status == HR_OK) status = hr_placement_cut(&loop->model.placement, &checkpoint, &arena, err);
     if (status == HR_OK) status = restore(loop, &checkpoint, err);
     hr_arena_free(&arena);
+    status = hr_group_agree(status, err);
     if (status == HR_OK)
         hr_notice(loop->model.observer, "resuming after step %" PRIu64 " of %" PRIu64, loop->progress.step,
                   loop->progress.steps);

@@ -1,5 +1,6 @@
 #include "train/run_folder.h"
 
+#include "core/group.h"
 #include "core/path.h"
 
 #include <errno.h>
@@ -17,7 +18,8 @@ struct hr_run_folder {
     const hr_observer *observer;
     char *recipe, *classes, *inputs; /* as JSON, from malloc() */
     int lock;
-    bool is_ours; /* the files in it are this run's */
+    bool had_checkpoint; /* as rank 0 found it */
+    bool is_ours;        /* the files in it are this run's */
     hr_arena arena;
 };
 
@@ -83,7 +85,9 @@ static hr_status set_up(hr_run_folder *folder, const char *path, const json_t *r
         if (!folder->files[i]) return hr_fail_memory(err);
     }
     HR_TRY(format_classes(classes, &folder->classes, err));
-    return claim(folder, err);
+    HR_TRY(hr_group_agree(hr_group_rank() == 0 ? claim(folder, err) : HR_OK, err));
+    folder->had_checkpoint = hr_path_kind_of(folder->files[HR_LATEST_FILE]) != HR_PATH_MISSING;
+    return hr_group_broadcast(&folder->had_checkpoint, sizeof folder->had_checkpoint, 0, err);
 }
 
 hr_status hr_run_folder_open(const char *path, const json_t *recipe, const hr_classes *classes,
@@ -115,7 +119,7 @@ void hr_run_folder_take_inputs(hr_run_folder *folder, char *inputs) {
 }
 
 const char *hr_run_folder_take_over(hr_run_folder *folder) {
-    folder->is_ours = hr_path_kind_of(folder->files[HR_LATEST_FILE]) != HR_PATH_MISSING;
+    folder->is_ours = folder->had_checkpoint;
     return folder->is_ours ? folder->files[HR_LATEST_FILE] : NULL;
 }
 
@@ -145,8 +149,8 @@ static hr_status publish(hr_run_folder *folder, const hr_safetensors *contents, 
     return hr_sync_folder_of(folder->files[HR_LATEST_FILE], err);
 }
 
-hr_status hr_run_folder_save(hr_run_folder *folder, hr_run_file which, hr_safetensors contents,
-                             uint64_t epoch, hr_error *err) {
+static hr_status save(hr_run_folder *folder, hr_run_file which, hr_safetensors contents, uint64_t epoch,
+                      hr_error *err) {
     enum { OWN_ENTRIES = 5 };
     char epoch_text[24];
     snprintf(epoch_text, sizeof epoch_text, "%" PRIu64, epoch);
@@ -166,4 +170,9 @@ hr_status hr_run_folder_save(hr_run_folder *folder, hr_run_file which, hr_safete
     hr_status status = publish(folder, &contents, file, err);
     hr_staged_free(file);
     return status;
+}
+
+hr_status hr_run_folder_save(hr_run_folder *folder, hr_run_file which, hr_safetensors contents,
+                             uint64_t epoch, hr_error *err) {
+    return hr_group_agree(hr_group_rank() == 0 ? save(folder, which, contents, epoch, err) : HR_OK, err);
 }

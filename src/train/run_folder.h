@@ -1,4 +1,4 @@
-/* The folder that a run saves in. */
+/* The folder that a run saves in. Every rank makes these calls, and only rank 0 writes. */
 #ifndef HR_TRAIN_RUN_FOLDER_H
 #define HR_TRAIN_RUN_FOLDER_H
 

@@ -24,7 +24,8 @@ struct hr_trace {
     const char *path; /* the name of the layer being built */
     hr_traced_weight *named; /* what was bound or used; the optimizer takes those of HR_ROLE_WEIGHT */
     size_t named_count;
-    hr_text_list frozen; /* patterns of the variables that training leaves as they are */
+    struct hr_weight_placement *placement; /* NULL unless weights may be sharded */
+    hr_text_list frozen;                   /* patterns of the variables that training leaves as they are */
 };
 
 /* The current layer's float32 weight "PATH.role". */

@@ -4,6 +4,8 @@
 #include "train/loop.h"
 #include "train/model_files/inputs.h"
 #include "train/options.h"
+#include "train/ranks/batches.h"
+#include "train/ranks/run.h"
 #include "train/recipe_data.h"
 #include "train/registries.h"
 #include "train/weights/start.h"
@@ -15,6 +17,8 @@ typedef struct {
     hr_checkpoint start;
     hr_arena start_arena;
     hr_loop loop;
+    const hr_observer *observer; /* the caller's, which hears of this rank's own rows */
+    hr_observer without_notices;
 
     /* Each of these unless the caller has lent one. */
     hr_device *device;
@@ -28,6 +32,9 @@ static hr_arg unless_zero(const char *name, int64_t value) {
 
 static hr_status read_options(run *r, const hr_arg *args, hr_error *err) {
     const hr_train_options *options = &r->options;
+    HR_TRY(hr_group_join(NULL, NULL, err));
+    r->observer = r->loop.model.observer;
+    r->loop.model.observer = hr_observer_of_rank(r->observer, &r->without_notices);
     HR_TRY(hr_json_from_args(NULL, args, &r->given, err));
     HR_TRY(hr_params_bind(&hr_train_options_descriptor, r->given, &r->loop.arena, &r->options, err));
     if (options->device != HR_DEVICE_CPU)
@@ -75,9 +82,13 @@ static hr_status build_model(run *r, hr_error *err) {
     if (!model->parts.variables) model->parts.variables = &r->variables;
     model->recipe = &r->recipe;
     model->is_eager = r->options.eager;
+    model->placement.shards_optimizer = r->options.shard_optimizer;
+    if (r->optimizer) r->optimizer->placement = &model->placement;
     HR_TRY(bind_compile_options(r, err));
     HR_TRY(hr_loop_rehearse(&r->loop, err));
-    return hr_start_model(&r->options, &r->recipe, &r->start, hr_variables_weights(model->parts.variables), model->observer, err);
+    if (r->options.from) HR_TRY(hr_placement_cut(&model->placement, &r->start, &r->start_arena, err));
+    return hr_start_model(&r->options, &r->recipe, &r->start, hr_variables_weights(model->parts.variables),
+                          model->observer, err);
 }
 
 static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {
@@ -100,6 +111,7 @@ static hr_status carry_out(run *r, hr_error *err) {
     const hr_classes *classes;
     HR_TRY(agree_on_classes(r, &classes, err));
     HR_TRY(build_model(r, err));
+    HR_TRY(hr_loop_start_alike(loop, err));
     if (loop->training.iter && r->options.out) HR_TRY(open_folder(r, classes, err));
     hr_arena_free(&r->start_arena); /* it may be three times the size of the weights */
     r->start_arena = (hr_arena){0};
@@ -158,12 +170,14 @@ static hr_status open_feeds(run *r, hr_error *err) {
     if (!trains && !held_out)
         return hr_fail(err, HR_ERR_INVALID,
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
-    const hr_arg *passed_on =
-        HR_ARGS(unless_zero("threads", options->threads), hr_text("device", hr_device_names[options->device]),
-                hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
-                unless_zero("memory", options->memory), hr_bool("statistics", trains && options->record));
+    bool is_whole = hr_ranks_read_whole_rows(&r->recipe);
+    const hr_arg *passed_on = HR_ARGS(
+        hr_int("rank", is_whole ? 0 : hr_group_rank()), hr_int("world", is_whole ? 1 : hr_group_size()),
+        unless_zero("threads", options->threads), hr_text("device", hr_device_names[options->device]),
+        hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
+        unless_zero("memory", options->memory), hr_bool("statistics", trains && options->record));
     hr_loop *loop = &r->loop;
-    const hr_observer *observer = loop->model.observer;
+    const hr_observer *observer = r->observer;
     if (trains)
         HR_TRY(hr_recipe_open_feed(&r->recipe, HR_TRAINING, options->data, passed_on, observer,
                                    &loop->training, err));
@@ -179,6 +193,7 @@ hr_status hr_train_with(const char *recipe, const hr_arg *options, const hr_obse
     if (status == HR_OK) status = read_recipe(&r, recipe, err);
     if (status == HR_OK) status = open_feeds(&r, err);
     if (status == HR_OK) status = carry_out(&r, err);
+    status = hr_group_agree(status, err);
     close_run(&r);
     return status;
 }
@@ -208,8 +223,8 @@ static hr_status check_parts(const hr_training *parts, const json_t *given, hr_e
         return hr_fail(err, HR_ERR_INVALID, "training and evaluation need an iterator each");
     if (parts->training && !parts->optimizer)
         return hr_fail(err, HR_ERR_INVALID, "training needs an optimizer");
-    static const char *const for_files[] = {"new_head", "data",       "eval_data", "learning_rate",
-                                            "seek_index", "memory",    "bad_rows"};
+    static const char *const for_files[] = {"new_head",   "data",   "eval_data", "learning_rate",
+                                            "seek_index", "memory", "bad_rows",  "shard_optimizer"};
     for (size_t i = 0; i < HR_COUNTOF(for_files); i++)
         if (json_object_get(given, for_files[i]))
             return hr_fail(err, HR_ERR_INVALID, "only a recipe file takes the option \"%s\"", for_files[i]);
@@ -244,6 +259,7 @@ hr_status hr_train_network(const hr_training *training, const hr_arg *keys, cons
     hr_status status = read_options(&r, options, err);
     if (status == HR_OK) status = take_parts(&r, training, keys, err);
     if (status == HR_OK) status = carry_out(&r, err);
+    status = hr_group_agree(status, err);
     close_run(&r);
     return status;
 }

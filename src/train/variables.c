@@ -68,11 +68,12 @@ static double draw(hr_rng *rng, hr_fill fill) {
 }
 
 static void fill_tensor(hr_tensor *tensor, hr_fill fill, hr_rng rng) {
+    for (size_t i = 0; i < fill.skipped; i++) draw(&rng, fill);
     for (size_t i = 0, count = hr_shape_count(&tensor->shape); i < count; i++) {
         if (tensor->dtype == HR_I64)
             ((int64_t *)tensor->data)[i] = (int64_t)fill.scale;
         else
-            ((float *)tensor->data)[i] = (float)draw(&rng, fill);
+            ((float *)tensor->data)[i] = i < count - fill.padding ? (float)draw(&rng, fill) : 0;
     }
 }
 

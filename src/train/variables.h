@@ -32,6 +32,7 @@ typedef enum {
 typedef struct {
     hr_fill_kind kind;
     double scale;
+    size_t skipped, padding; /* of a piece: the whole's elements before it, and the zeros at its end */
 } hr_fill;
 
 /* Both find the variable or make it. `type` is float32, or else int64 with a constant fill. */

@@ -23,6 +23,7 @@ TESTED_ELSEWHERE |= {
 }  # in test_optim.py
 TESTED_ELSEWHERE |= {"scatter_update", "scatter_nd_update"}  # in test_arrays.py, as are the random ones
 TESTED_ELSEWHERE |= {"random_uniform", "random_normal", "truncated_normal", "random_choice_with_mask"}
+TESTED_ELSEWHERE |= {"all_reduce", "all_gather", "reduce_scatter", "broadcast"}  # in test_collectives.py
 
 
 def each(cases):

@@ -21,7 +21,16 @@ static PyObject *module_version(PyObject *module, PyObject *unused) {
     return text_of(hr_version());
 }
 
+static PyObject *module_group(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    int rank, size;
+    hr_error err;
+    hr_status status = hr_group_join(&rank, &size, &err);
+    return status == HR_OK ? Py_BuildValue("(ii)", rank, size) : raise_failure(status, &err);
+}
+
 static PyMethodDef functions[] = {
+    METHOD(module, group, METH_NOARGS),
     METHOD(module, describe, METH_NOARGS),
     METHOD(module, version, METH_NOARGS),
     METHOD(module, train, METH_VARARGS),

@@ -21,6 +21,7 @@ from ._errors import FileError as FileError
 from ._errors import InvalidError as InvalidError
 from ._errors import UnsupportedError as UnsupportedError
 from ._functions import Function as Function
+from ._group import group as group
 from ._inputs import from_arrays as from_arrays
 from ._inputs import from_items as from_items
 from ._inputs import from_iterable as from_iterable

@@ -211,6 +211,9 @@ def image_folder(
 ) -> Pipeline:
     """Pictures in class folders. Gives image (bytes), label (int32) and file_name."""
 
+def pictures(path: _Texts, *, extensions: _Texts | None = None) -> Pipeline:
+    """Pictures without labels. Gives image (bytes) and file_name, which is the whole path."""
+
 def fake_image(
     num_images: int = 1000, *, image_size: _Ints = [224, 224, 3], num_classes: int = 10, base_seed: int = 0
 ) -> Pipeline:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from ._arguments import Ints as _Ints
 from ._arguments import Path as _Text
+from ._arguments import Texts as _Texts
 from ._nn.containers import ModuleList as ModuleList
 from ._nn.containers import Residual as Residual
 from ._nn.containers import Sequential as Sequential
@@ -32,6 +33,7 @@ class Dense(Layer):
             "constant",
         ] = "he_uniform",
         init_scale: float = 1,
+        shard: bool = False,
     ) -> None:
         """Multiplies [batch, features] or [batch, time, features] by a learnt matrix."""
 
@@ -62,6 +64,7 @@ class Embedding(Layer):
             "constant",
         ] = "normal",
         init_scale: float = 1,
+        shard: bool = False,
     ) -> None:
         """Replaces each id with a learnt vector, on a new last axis."""
 
@@ -345,6 +348,7 @@ class TransformerBlock(Layer):
         hidden: int | None = None,
         activation: Literal["gelu", "relu"] = "gelu",
         norm_first: bool = True,
+        epsilon: float = 1e-05,
     ) -> None:
         """Self-attention and then two dense layers, each as a normalised residual branch."""
 
@@ -374,3 +378,7 @@ class GraphConv(Layer):
     ) -> None:
         """A dense layer on [nodes, features], summed over each node and its neighbours, with each edge
         weighted by the inverse roots of its two degrees."""
+
+class Imported(Layer):
+    def __init__(self, path: _Text, *, columns: _Texts | None = None, output: _Text | None = None) -> None:
+        """The graph of a model file, whose weights are trained on from those in the file."""

@@ -887,3 +887,15 @@ def ftrl(
     weight_decay: float = 0,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """FTRL-Proximal, whose l1 makes weights exactly zero. One step, in place."""
+
+def all_reduce(x: TensorLike, reduction: Literal["sum", "max", "min", "prod"] = "sum") -> Tensor:
+    """Combines the tensors of all ranks, element by element, and gives each rank the result."""
+
+def all_gather(x: TensorLike) -> Tensor:
+    """Joins the tensors of all ranks along the first axis, in the ranks' order."""
+
+def reduce_scatter(x: TensorLike) -> Tensor:
+    """Sums the tensors of all ranks, and gives each rank its equal part of the first axis."""
+
+def broadcast(x: TensorLike, root: int = 0) -> Tensor:
+    """Gives every rank the tensor of one."""

@@ -128,6 +128,13 @@ hr_status hr_group_reduce(void *values, size_t count, hr_dtype dtype, hr_group_r
     return run_in_place(call, true, err);
 }
 
+hr_status hr_group_compare(uint64_t digest, bool *is_same, hr_error *err) {
+    int64_t own = (int64_t)(digest >> 1), extremes[] = {own, -own};
+    HR_TRY(hr_group_reduce(extremes, HR_COUNTOF(extremes), HR_I64, HR_GROUP_MAX, err));
+    *is_same = extremes[0] == -extremes[1];
+    return HR_OK;
+}
+
 hr_status hr_group_scatter_sum(const void *all, void *own, size_t count, hr_dtype dtype, hr_error *err) {
     hr_mpi_call call = {HR_MPI_SCATTER_SUM, .data = own, .source = all, .count = count, .dtype = dtype};
     return run_from_source(call, err);

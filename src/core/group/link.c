@@ -17,7 +17,14 @@ enum { DATA_CHANNELS = HR_CONTROL_CHANNEL };
 
 typedef struct {
     uint64_t calls[DATA_CHANNELS];
+    uint64_t votes; /* that have ended */
 } call_counts;
+
+/* The alarms before one vote. */
+typedef struct {
+    int count;
+    call_counts reachable; /* the least of theirs */
+} alarms;
 
 typedef enum { GOING_ON, FAILING, LEAVING } intention;
 
@@ -43,8 +50,8 @@ static struct {
     ballot *ballots;                      /* by rank */
 
     hr_mpi_request listening;
-    call_counts alarm, reachable; /* the one that is arriving, and the least of those that have */
-    int alarms;
+    call_counts arriving;
+    alarms heard[2]; /* a rank that is done with a vote may call the next while others still count */
 
     hr_status verdict; /* once it is broken */
     hr_error reason;
@@ -71,21 +78,21 @@ static hr_mpi_call control_call(hr_mpi_kind kind, void *data, size_t size, int p
 }
 
 static hr_status listen_for_alarm(hr_error *err) {
-    hr_mpi_call call = control_call(HR_MPI_RECEIVE, &link_state.alarm, sizeof(call_counts), HR_EVERY_RANK);
+    hr_mpi_call call = control_call(HR_MPI_RECEIVE, &link_state.arriving, sizeof(call_counts), HR_EVERY_RANK);
     return check(mpi.hr_mpi_start(&call, &link_state.listening), err);
 }
 
-static void forget_alarms(void) {
-    link_state.alarms = 0;
-    for (int i = 0; i < DATA_CHANNELS; i++) link_state.reachable.calls[i] = UINT64_MAX;
+static alarms *alarms_before(uint64_t vote) {
+    return &link_state.heard[vote % HR_COUNTOF(link_state.heard)];
 }
 
 static hr_status hear_alarm(hr_error *err) {
     HR_TRY(check(mpi.hr_mpi_test(&link_state.listening), err));
     if (link_state.listening) return HR_OK;
-    link_state.alarms++;
+    alarms *heard = alarms_before(link_state.arriving.votes);
+    if (heard->count++ == 0) heard->reachable = link_state.arriving;
     for (int i = 0; i < DATA_CHANNELS; i++)
-        link_state.reachable.calls[i] = HR_MIN(link_state.reachable.calls[i], link_state.alarm.calls[i]);
+        heard->reachable.calls[i] = HR_MIN(heard->reachable.calls[i], link_state.arriving.calls[i]);
     return listen_for_alarm(err);
 }
 
@@ -111,8 +118,9 @@ static void pause_since(double start) {
 }
 
 static bool cannot_end(hr_channel channel) {
-    return channel != HR_CONTROL_CHANNEL &&
-           link_state.started.calls[channel] > link_state.reachable.calls[channel];
+    const alarms *heard = alarms_before(link_state.started.votes);
+    return channel != HR_CONTROL_CHANNEL && heard->count > 0 &&
+           link_state.started.calls[channel] > heard->reachable.calls[channel];
 }
 
 /* Leaves requests in the list if they cannot end. */
@@ -139,9 +147,9 @@ static hr_status cast_ballot(intention own, hr_status status, hr_error *err) {
     int expected = 0; /* none may be left over to break a later call */
     for (int rank = 0; rank < link_state.place.size; rank++)
         expected += rank != link_state.place.rank && link_state.ballots[rank].intention != GOING_ON;
-    for (double start = hr_seconds(); link_state.alarms < expected; pause_since(start))
-        HR_TRY(hear_alarm(err));
-    forget_alarms();
+    alarms *heard = alarms_before(link_state.started.votes++);
+    for (double start = hr_seconds(); heard->count < expected; pause_since(start)) HR_TRY(hear_alarm(err));
+    heard->count = 0;
     return HR_OK;
 }
 
@@ -154,7 +162,8 @@ static int first_rank_that_is(intention wanted) {
 
 static bool are_in_step(void) {
     for (int rank = 0; rank < link_state.place.size; rank++)
-        if (memcmp(&link_state.ballots[rank].started, &link_state.started, sizeof(call_counts)) != 0)
+        if (memcmp(link_state.ballots[rank].started.calls, link_state.started.calls,
+                   sizeof link_state.started.calls) != 0)
             return false;
     return true;
 }
@@ -232,7 +241,6 @@ hr_status hr_link_open(hr_mpi_place *out, hr_error *err) {
     link_state.process = getpid();
     link_state.ballots = calloc((size_t)out->size, sizeof *link_state.ballots);
     if (!link_state.ballots) return hr_fail_memory(err);
-    forget_alarms();
     HR_TRY(listen_for_alarm(err));
     return atexit(leave) == 0 ? HR_OK : hr_fail_memory(err);
 }

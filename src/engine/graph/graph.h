@@ -33,12 +33,20 @@ typedef struct {
     bool is_backward; /* differentiation made it */
 } hr_node;
 
+/* One rank's part of a batch that several share. All zero in a process that is alone. */
+typedef struct {
+    int64_t rows, most_rows; /* its own, and those of the rank that has most */
+    bool is_stand_in;        /* it has none, and computes on a lent row that counts for nothing */
+} hr_batch_slice;
+
 struct hr_graph {
     hr_builder builder; /* HR_APPLY(&graph->builder, ...) appends a node */
     hr_device *device;  /* if it is eager */
     const char *scope;  /* these two are given to new nodes; `scope` must outlive the graph */
     bool is_backward;
     const char *expanding; /* the name of the outermost operator that is being expanded */
+    hr_batch_slice slice;
+    hr_ref first_row; /* with a slice: an int64 scalar, its place in the batch */
     hr_ref_info *refs;
     hr_node *nodes;
     hr_ref *outputs;

@@ -23,7 +23,8 @@
     DO(constant_weights) \
     /* the end of those for pictures */ \
     DO(recomputation) \
-    DO(elementwise_fusion)
+    DO(elementwise_fusion) \
+    DO(overlap)
 /* clang-format on */
 
 #define HR_DECLARE_PASS(name) void hr_pass_##name(hr_graph *graph, hr_device *device);
@@ -31,6 +32,9 @@ HR_EACH_PASS(HR_DECLARE_PASS)
 
 /* As constant_folding, which leaves weights of 8 bits as they are unless this `dequantizes_weights`. */
 void hr_fold_constants(hr_graph *graph, hr_device *device, bool dequantizes_weights);
+
+/* This one comes before differentiation, which then gives the backward pass its collectives. */
+void hr_pass_sharding(hr_graph *graph);
 
 /* Writing a graph anew, node by node. Whatever is left without readers goes as dead code, so to fuse a node
  * into its producer, add one node for both in the place of the later. */

@@ -36,6 +36,7 @@
     DO(integer) \
     /* the end of pictures */ \
     DO(update) \
+    DO(collective) \
     /* the end of training */
 
 /* These replace them where they can, the best first. */

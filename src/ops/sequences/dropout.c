@@ -3,6 +3,7 @@
 #include "ops/build.h"
 
 hr_status hr_expect_dropout_key(const hr_type *key, hr_error *err) {
+    if (hr_type_equal(key, &(hr_type){HR_I64, {1, {HR_PLACED_KEY_LENGTH}}})) return HR_OK;
     return hr_expect_type("the key", key, &(hr_type){.dtype = HR_I64}, err);
 }
 

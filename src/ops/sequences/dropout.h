@@ -25,6 +25,10 @@ extern const hr_op hr_op_dropout;          /* (x, key) */
 extern const hr_op hr_op_dropout_gen_mask; /* (x, key) */
 extern const hr_op hr_op_dropout_do_mask;  /* (x, mask) */
 
+/* A key may also be these three int64. The tensor is then so many rows of a larger batch, and draws as they
+ * would there. */
+enum { HR_KEY_ITSELF, HR_KEY_FIRST_ROW, HR_KEY_ROWS, HR_PLACED_KEY_LENGTH };
+
 HR_MUST_USE hr_status hr_expect_dropout_key(const hr_type *key, hr_error *err);
 
 /* What the kept elements are multiplied by. */

@@ -1,4 +1,5 @@
 /* Layers for data of any kind. */
+#include "ops/arrays/concat.h"
 #include "ops/arrays/gather.h"
 #include "ops/matrix.h"
 #include "ops/sequences/dropout.h"
@@ -13,7 +14,7 @@ static hr_ref build_dense(const hr_layer_use *use) {
                                            : "floats of [batch, features] or [batch, time, features]";
     if (!hr_layer_takes(use, 2, 3, expected)) return HR_NO_REF;
     hr_shape shape = {2, {p->units, input->dims[input->rank - 1]}};
-    hr_ref weight = hr_layer_weight(use, "weight", shape, hr_init_fill(p->init, &shape));
+    hr_ref weight = hr_layer_matrix(use, shape, hr_init_fill(p->init, &shape), use->type.dtype, p->shard);
     if (!p->bias) return HR_OP(use->builder, dense, use->x, weight);
     hr_ref bias = hr_layer_bias(use, "bias", p->units);
     return HR_OP(use->builder, dense, use->x, weight, bias);
@@ -23,6 +24,7 @@ static const hr_param dense_params[] = {
     {HR_WIDTH_PARAM(hr_dense_layer, units), .doc = "The output's features."},
     {HR_PARAM(hr_dense_layer, bias, BOOL), .fallback = "true", .doc = "Adds a learnt value to each feature."},
     HR_INIT_PARAMS(hr_dense_layer, "he_uniform", "1"),
+    {HR_PARAM(hr_dense_layer, shard, BOOL), .fallback = "false", .doc = "Divides the units among the ranks."},
 };
 
 const hr_layer hr_layer_dense = {
@@ -34,10 +36,18 @@ const hr_layer hr_layer_dense = {
 const hr_layer hr_layer_flatten = {
     {.name = "flatten", .doc = "Joins every axis but the batch's."}, hr_build_plain, &hr_op_flatten};
 
+hr_ref hr_layer_dropout_key(hr_trace *trace) {
+    hr_graph *graph = trace->graph;
+    hr_ref key = hr_trace_key(trace);
+    if (graph->slice.rows == 0) return key;
+    hr_ref rows = hr_scalar(&graph->builder, HR_I64, (double)graph->slice.rows);
+    return HR_APPLY(&graph->builder, &hr_op_pack, &(hr_axis_params){0}, key, graph->first_row, rows);
+}
+
 hr_ref hr_layer_drop(hr_trace *trace, hr_ref x, double rate) {
     if (!trace->is_training || rate == 0) return x;
     hr_dropout_params params = {.rate = rate, .stream = trace->streams++};
-    hr_ref key = hr_trace_key(trace);
+    hr_ref key = hr_layer_dropout_key(trace);
     return HR_APPLY(&trace->graph->builder, &hr_op_dropout, &params, x, key);
 }
 
@@ -56,6 +66,7 @@ const hr_layer hr_layer_dropout = {
 typedef struct {
     int64_t count, features;
     hr_init init;
+    bool shard;
 } embedding_params;
 
 static hr_ref build_embedding(const hr_layer_use *use) {
@@ -63,7 +74,7 @@ static hr_ref build_embedding(const hr_layer_use *use) {
     if (!hr_dtype_is_integer(use->type.dtype))
         return hr_refuse(use->builder, "the input is %s, expected integers", hr_type_format(&use->type).text);
     hr_shape shape = {2, {p->count, p->features}};
-    hr_ref table = hr_trace_weight(use->trace, "weight", shape, hr_init_fill(p->init, &shape));
+    hr_ref table = hr_layer_matrix(use, shape, hr_init_fill(p->init, &shape), HR_F32, p->shard);
     return hr_cast_to(use->builder, hr_take(use->builder, table, use->x, 0), use->trace->compute);
 }
 
@@ -71,6 +82,7 @@ static const hr_param embedding_param_list[] = {
     {HR_WIDTH_PARAM(embedding_params, count), .doc = "The number of ids."},
     {HR_WIDTH_PARAM(embedding_params, features), .doc = "The length of a vector."},
     HR_INIT_PARAMS(embedding_params, "normal", "1"),
+    {HR_PARAM(embedding_params, shard, BOOL), .fallback = "false", .doc = "Divides the ids among the ranks."},
 };
 
 const hr_layer hr_layer_embedding = {

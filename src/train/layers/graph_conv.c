@@ -52,8 +52,8 @@ static hr_ref build_graph_conv(const hr_layer_use *use) {
     edge_list edges;
     if (!hr_layer_takes(use, 2, 3, "floats of [nodes, features]") || !get_edges(use, &edges))
         return HR_NO_REF;
-    hr_ref y =
-        hr_sublayer(use->trace, "lin", &hr_layer_dense, &(hr_dense_layer){p->units, false, p->init}, use->x);
+    hr_ref y = hr_sublayer(use->trace, "lin", &hr_layer_dense,
+                           &(hr_dense_layer){p->units, false, .init = p->init}, use->x);
     hr_shape result = hr_type_of(b, y).shape;
     hr_ref degrees = spread(b, &edges, hr_full(b, &(hr_type){HR_F32, {2, {edges.nodes.segments, 1}}}, 1));
     hr_ref scale = hr_cast_to(b, HR_OP(b, rsqrt, degrees), use->type.dtype);

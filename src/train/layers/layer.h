@@ -43,6 +43,11 @@ bool hr_layer_takes(const hr_layer_use *use, int least, int most, const char *ex
 hr_ref hr_layer_weight(const hr_layer_use *use, const char *role, hr_shape shape, hr_fill fill);
 hr_ref hr_layer_bias(const hr_layer_use *use, const char *role, int64_t length);
 
+/* The layer's "weight", as `dtype`. With `is_sharded`, each rank that shares the batch holds some of its
+ * rows. */
+hr_ref hr_layer_matrix(const hr_layer_use *use, hr_shape shape, hr_fill fill, hr_dtype dtype,
+                       bool is_sharded);
+
 /* Starts an hr_param for a count of channels or features. */
 #define HR_WIDTH_PARAM(owner, field) HR_PARAM(owner, field, INT), .min = 1, .max = 1 << 24
 

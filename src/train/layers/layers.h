@@ -26,6 +26,7 @@ typedef struct {
     int64_t units;
     bool bias;
     hr_init init;
+    bool shard;
 } hr_dense_layer;
 
 typedef struct {
@@ -46,6 +47,9 @@ typedef struct {
 
 /* Gives `x` itself in evaluation. */
 hr_ref hr_layer_drop(hr_trace *trace, hr_ref x, double rate);
+
+/* The trace's key, with the place of this rank's rows if it shares the batch. */
+hr_ref hr_layer_dropout_key(hr_trace *trace);
 
 /* Starts an hr_param for a chance of dropout. */
 #define HR_RATE_PARAM(owner, field) HR_PARAM(owner, field, NUMBER), .max = 1

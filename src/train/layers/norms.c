@@ -1,6 +1,7 @@
 /* Layers that normalise, and those that measure or limit a length. */
 #include "ops/arrays/norms.h"
 #include "ops/batch_norm.h"
+#include "ops/ranks/collectives.h"
 #include "ops/sequences/layer_norm.h"
 #include "ops/shape.h"
 #include "train/layers/layers.h"
@@ -14,6 +15,22 @@ static void follow(const hr_layer_use *use, hr_ref running, hr_ref current, doub
     double momentum = ((const hr_batch_norm_layer *)use->params)->momentum;
     hr_ref part = hr_scale(b, HR_OP(b, stop_gradient, current), momentum * correction);
     hr_trace_update(use->trace, running, HR_OP(b, add, hr_scale(b, running, 1 - momentum), part));
+}
+
+/* Gives y, and the mean and the unbiased variance over the ranks. The passes drop the first normalisation. */
+static void normalise_over_ranks(const hr_layer_use *use, hr_batch_norm_params params, hr_ref weight,
+                                 hr_ref bias, int64_t count, hr_ref results[3]) {
+    hr_builder *b = use->builder;
+    bool is_stand_in = use->trace->graph->slice.is_stand_in;
+    const hr_ref *own = HR_APPLY_ALL(b, &hr_op_batch_norm, &params, use->x, weight, bias);
+    const hr_ref *pooled =
+        HR_APPLY_ALL(b, &hr_op_pool_moments, &(hr_pool_moments_params){is_stand_in ? 0 : count},
+                     hr_result(own, 1), hr_result(own, 2));
+    params.rows = is_stand_in ? HR_OTHER_RANKS : HR_ALL_RANKS;
+    results[0] = HR_APPLY(b, &hr_op_global_batch_norm, &params, use->x, weight, bias, hr_result(pooled, 0),
+                          hr_result(pooled, 1));
+    results[1] = hr_result(pooled, 0);
+    results[2] = hr_result(pooled, 2);
 }
 
 static hr_ref build_batch_norm(const hr_layer_use *use) {
@@ -33,12 +50,16 @@ static hr_ref build_batch_norm(const hr_layer_use *use) {
                         variance);
 
     double count = (double)input->dims[0] * (double)hr_shape_span(input, 2, input->rank);
-    if (count < 2)
+    bool is_global = trace->graph->slice.rows > 0;
+    if (count < 2 && !is_global)
         return hr_refuse(use->builder, "training needs several values a channel, but the input is %s",
                          hr_type_format(&use->type).text);
-    const hr_ref *results = HR_APPLY_ALL(use->builder, &hr_op_batch_norm, &params, use->x, weight, bias);
+    hr_ref global[3];
+    if (is_global) normalise_over_ranks(use, params, weight, bias, (int64_t)count, global);
+    const hr_ref *results =
+        is_global ? global : HR_APPLY_ALL(use->builder, &hr_op_batch_norm, &params, use->x, weight, bias);
     follow(use, mean, hr_result(results, 1), 1);
-    follow(use, variance, hr_result(results, 2), count / (count - 1));
+    follow(use, variance, hr_result(results, 2), is_global ? 1 : count / (count - 1));
     hr_trace_update(trace, batches, hr_shift(use->builder, batches, 1));
     return hr_result(results, 0);
 }

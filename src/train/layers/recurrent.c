@@ -25,7 +25,7 @@ static hr_ref weight_of(const hr_layer_use *use, pass at, const char *role, hr_s
     const lstm_params *p = use->params;
     char name[48];
     snprintf(name, sizeof name, "%s_l%" PRId64 "%s", role, at.depth, at.is_reversed ? "_reverse" : "");
-    return hr_layer_weight(use, name, shape, (hr_fill){HR_FILL_UNIFORM, 1 / sqrt((double)p->units)});
+    return hr_layer_weight(use, name, shape, (hr_fill){HR_FILL_UNIFORM, .scale = 1 / sqrt((double)p->units)});
 }
 
 static const hr_ref *add_pass(const hr_layer_use *use, pass at, hr_ref x) {

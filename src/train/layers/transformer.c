@@ -82,7 +82,7 @@ static hr_ref padding_mask(const hr_layer_use *use, const char *column) {
 }
 
 static hr_ref add_dense(const hr_layer_use *use, const char *name, int64_t units, hr_ref x) {
-    hr_dense_layer dense = {units, true, ((const block_params *)use->params)->init};
+    hr_dense_layer dense = {units, true, .init = ((const block_params *)use->params)->init};
     return hr_sublayer(use->trace, name, &hr_layer_dense, &dense, x);
 }
 
@@ -106,7 +106,7 @@ static hr_ref build_attention(const hr_layer_use *use) {
     if (drops) {
         params.rate = p->dropout;
         params.stream = use->trace->streams++;
-        inputs[count++] = hr_trace_key(use->trace);
+        inputs[count++] = hr_layer_dropout_key(use->trace);
     }
     if (p->lengths) inputs[count++] = padding_mask(use, p->lengths);
     const hr_op *op = drops ? &hr_op_attention_with_dropout : &hr_op_attention;

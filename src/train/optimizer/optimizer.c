@@ -26,6 +26,11 @@ hr_safetensors hr_optimizer_states(const hr_optimizer *optimizer) {
                             .tensor_count = optimizer->states.size / sizeof(hr_named_tensor)};
 }
 
+const char *hr_optimizer_roles(const hr_optimizer *optimizer, hr_arena *arena) {
+    return hr_arena_printf(arena, "%s%s", optimizer->rule->states,
+                           optimizer->options.accumulate > 1 ? " accumulated" : "");
+}
+
 static hr_status list_counters(hr_optimizer *optimizer, hr_error *err) {
 #define COUNTER(name, type)                                                                                  \
     {                                                                                                        \

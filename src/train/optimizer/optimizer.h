@@ -74,8 +74,9 @@ struct hr_optimizer {
     double learning_rate, gradient_norm; /* of the last step */
     hr_finiteness finiteness;
 
-    json_t *description; /* as hr_optimizer_open() was given it */
-    hr_buffer states;    /* of hr_named_tensor */
+    const struct hr_weight_placement *placement; /* NULL unless the ranks may divide the weights */
+    json_t *description;                         /* as hr_optimizer_open() was given it */
+    hr_buffer states;                            /* of hr_named_tensor */
     hr_arena arena;
 };
 
@@ -87,6 +88,9 @@ HR_MUST_USE hr_status hr_optimizer_create(json_t *part, const hr_optimizer_optio
 void hr_optimizer_begin_run(hr_optimizer *optimizer, uint64_t steps, hr_dtype precision);
 
 hr_safetensors hr_optimizer_states(const hr_optimizer *optimizer);
+
+/* The states that each weight has, each after a space, in `arena`. NULL if memory is short. */
+const char *hr_optimizer_roles(const hr_optimizer *optimizer, hr_arena *arena);
 
 /* Finds the state, or makes it of zeros. */
 HR_MUST_USE hr_status hr_optimizer_get_state(hr_optimizer *optimizer, const char *name, const hr_type *type,

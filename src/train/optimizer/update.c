@@ -1,6 +1,8 @@
 /* Adding an optimizer's step to a graph. */
+#include "ops/ranks/collectives.h"
 #include "ops/variable.h"
 #include "train/optimizer/optimizer.h"
+#include "train/ranks/placement.h"
 
 static hr_ref counter(hr_graph *graph, hr_dtype dtype, void *value) {
     return hr_graph_variable(graph, &(hr_tensor){.dtype = dtype, .data = value});
@@ -72,25 +74,53 @@ static void apply_rule(hr_optimizer *optimizer, hr_graph *graph, hr_weight *weig
     weight->value = hr_result(builder->apply(builder, rule->op, &params, inputs, (size_t)(next - inputs)), 0);
 }
 
+/* Of the gradients that the ranks divide among them, or else of those that all have. */
+static hr_ref norm_of(const hr_optimizer *optimizer, hr_graph *graph, const hr_weight *weights,
+                      const hr_ref *gradients, size_t count, bool are_divided) {
+    hr_builder *builder = &graph->builder;
+    hr_ref *chosen = hr_graph_array(graph, count, sizeof *chosen);
+    size_t chosen_count = 0;
+    for (size_t i = 0; chosen && i < count; i++)
+        if (gradients[i] != HR_NO_REF &&
+            (hr_placement_find(optimizer->placement, weights[i].name) != NULL) == are_divided)
+            chosen[chosen_count++] = gradients[i];
+    if (chosen_count == 0) return hr_scalar(builder, HR_F32, 0);
+    return hr_result(builder->apply(builder, &hr_op_global_norm, NULL, chosen, chosen_count), 0);
+}
+
+/* Each owner gives the other ranks the weights that it has changed. */
+static void fetch_weights(const hr_optimizer *optimizer, hr_builder *builder, hr_weight *weights,
+                          size_t count, hr_ref proceed) {
+    bool scales_by_norm = optimizer->rule->op == &hr_op_lamb || optimizer->rule->op == &hr_op_lars;
+    for (size_t i = 0; i < count; i++) {
+        const hr_placed_weight *placed = hr_placement_find(optimizer->placement, weights[i].name);
+        if (placed && placed->owner != HR_EVERY_RANK)
+            weights[i].value =
+                HR_APPLY(builder, &hr_op_fetch_variable, &(hr_collective_params){.root = placed->owner},
+                         weights[i].value, proceed);
+        else if (placed && scales_by_norm)
+            hr_refuse(builder, "%s needs the norm of the whole of \"%s\", which is sharded",
+                      optimizer->rule->descriptor.name, weights[i].name);
+    }
+}
+
 /* `gradients` has one for each weight, or HR_NO_REF. */
 static void add_step(hr_decision_params params, hr_graph *graph, hr_weight *weights, const hr_ref *gradients,
                      size_t count, hr_ref share, hr_ref loss) {
     hr_builder *builder = &graph->builder;
-    hr_ref *present = hr_graph_array(graph, count, sizeof *present);
-    if (!present) return;
-    size_t present_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (gradients[i] != HR_NO_REF) present[present_count++] = gradients[i];
-    hr_ref norm =
-        present_count
-            ? hr_result(builder->apply(builder, &hr_op_global_norm, NULL, present, present_count), 0)
-            : hr_scalar(builder, HR_F32, 0);
+    hr_ref norm = norm_of(params.optimizer, graph, weights, gradients, count, false);
+    if (!hr_placement_is_empty(params.optimizer->placement)) {
+        hr_ref own = norm_of(params.optimizer, graph, weights, gradients, count, true);
+        hr_ref squares = hr_sum_over_ranks(builder, HR_OP(builder, square, own));
+        norm = HR_OP(builder, sqrt, HR_OP(builder, add, squares, HR_OP(builder, square, norm)));
+    }
     const hr_ref inputs[] = {norm, share, loss};
     const hr_ref *decided =
         builder->apply(builder, &hr_op_decide_step, &params, inputs, loss == HR_NO_REF ? 2 : 3);
     for (size_t i = 0; decided && i < count; i++)
         if (gradients[i] != HR_NO_REF)
             apply_rule(params.optimizer, graph, &weights[i], gradients[i], decided);
+    if (decided) fetch_weights(params.optimizer, builder, weights, count, decided[HR_DECIDED_PROCEED]);
 }
 
 static hr_status check_weights(const hr_optimizer *optimizer, const hr_weight *weights, size_t count,

@@ -3,12 +3,14 @@
 #include "core/json.h"
 #include "core/json_building.h"
 #include "engine/pipeline/replay/report.h"
+#include "ops/ranks/collectives.h"
 
 #include <stdlib.h>
 
 const char *const hr_phase_names[HR_PHASES] = {"forward", "backward", "communication", "update"};
 
 hr_phase hr_phase_of(const hr_node *node) {
+    if (hr_op_is_collective(node->op)) return HR_COMMUNICATION;
     if (node->scope && strcmp(node->scope, "optimizer") == 0) return HR_UPDATE;
     return node->is_backward ? HR_BACKWARD : HR_FORWARD;
 }

@@ -11,6 +11,7 @@ from .._arguments import Path, encode
 from .._errors import InvalidError
 from .._graph.device import current_device
 from .._graph.tensor import Tensor
+from .._group import group
 from .._loader import Loader
 from .._nn.module import Module
 from .._pipeline import Pipeline
@@ -29,13 +30,18 @@ def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _open(data: Data, epoch: int, stack: ExitStack, *, is_recorded: bool = False) -> _native.Iterator:
+def _open(
+    data: Data, epoch: int, stack: ExitStack, is_whole: bool, *, is_recorded: bool = False
+) -> _native.Iterator:
     loader = data.loader() if isinstance(data, Pipeline) else data
     if not isinstance(loader, Loader):
         raise TypeError(f"expected a Pipeline or its loader, not a {type(data).__name__}")
     if loader._options.get("world", 1) != 1:
-        raise InvalidError("a Model trains in one process, so it cannot take one rank's share of the data")
-    options = {**loader._options, "statistics": True} if is_recorded else loader._options
+        raise InvalidError("a Model divides the data itself, so it cannot take one rank's share of the data")
+    ranks = group()
+    options = {**loader._options, **({} if is_whole else ranks._asdict())}
+    if is_recorded:
+        options["statistics"] = True
     run = stack.enter_context(Run(loader._description, options))
     stack.enter_context(run.failures.raising_originals())
     run.go(Place(epoch))
@@ -80,6 +86,7 @@ class Model:
         self._own_loss = loss if callable(loss) else None
         self._keywords = _listed(keyword_columns)
         self._eager = eager
+        self._row_is_batch = row_is_batch
         self._next_epoch = 0
         self._keys = {
             "loss": None if callable(loss) else {"op": loss} if isinstance(loss, str) else loss,
@@ -141,8 +148,8 @@ class Model:
         keys = {"epochs": epochs, "steps": steps, "early_stopping": early_stopping}
         saving = {"out": out, "resume": resume, "save_every": save_every, "save_seconds": save_seconds}
         with ExitStack() as stack:
-            training = _open(data, first, stack, is_recorded=record and out is not None)
-            feeds = training, None if eval_data is None else _open(eval_data, 0, stack)
+            training = _open(data, first, stack, self._row_is_batch, is_recorded=record and out is not None)
+            feeds = training, None if eval_data is None else _open(eval_data, 0, stack, self._row_is_batch)
             self._run(driver, feeds, keys, {**saving, "record": record, "from": start_from})
         self._next_epoch = first + driver.epochs_begun
         if isinstance(data, Loader):
@@ -160,7 +167,12 @@ class Model:
         """
         driver = Driver(self.network, self._own_loss, self._keywords, ())
         with ExitStack() as stack:
-            self._run(driver, (None, _open(data, 0, stack)), {}, {"from": start_from, "out": out})
+            self._run(
+                driver,
+                (None, _open(data, 0, stack, self._row_is_batch)),
+                {},
+                {"from": start_from, "out": out},
+            )
         (report,) = driver.reports
         figures = {"loss": report.eval_loss, "accuracy": report.accuracy, **report.metrics}
         return {name: value for name, value in figures.items() if value is not None}

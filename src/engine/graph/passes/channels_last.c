@@ -238,7 +238,8 @@ static bool convert(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out)
     }
     hr_shape first = node->input_count > 0 ? shape_of(rewrite, node->in[0]) : (hr_shape){0};
     bool is_wide = first.rank == 4 && first.dims[1] >= MANY_CHANNELS;
-    if (op == &hr_op_batch_norm || op == &hr_op_batch_norm_inference || op == &hr_op_batch_norm_grad)
+    if (op == &hr_op_batch_norm || op == &hr_op_batch_norm_inference || op == &hr_op_global_batch_norm ||
+        op == &hr_op_batch_norm_grad)
         return (follows || is_wide) && convert_norm(rewrite, node, out);
     if (op == &hr_op_max_pool2d || op == &hr_op_max_pool2d_grad)
         return (is_moved(rewrite, node->in[0]) || first.dims[1] >= MANY_TO_POOL) &&

@@ -1,5 +1,6 @@
 /* Batch normalisation, one channel at a time. */
 #include "ops/batch_norm.h"
+#include "ops/cpu/pictures/norm_sums.h"
 #include "ops/cpu/pictures/planes.h"
 
 #include <math.h>
@@ -72,18 +73,32 @@ static void infer_channels(const void *context, hr_piece piece) {
         normalise(call, channel, value_of(call->in[3], channel), value_of(call->in[4], channel));
 }
 
+static hr_status prepare_grad(const hr_kernel_call *call, size_t *scratch_size) {
+    *scratch_size = hr_planes_of(call).channels * sizeof(sums) + sizeof(double);
+    return HR_OK;
+}
+
+static void sum_gradients(const void *context, hr_piece piece) {
+    const hr_kernel_call *call = context;
+    hr_planes planes = hr_planes_of(call);
+    for (size_t channel = piece.begin; channel < piece.end; channel++) {
+        float inverse = inverse_deviation(call, value_of(call->in[4], channel));
+        sums total = sum_channel(call, channel, call->in[1], 0, value_of(call->in[3], channel));
+        set_value(call->out[1], channel, planes.batch * planes.length > 0 ? total.products * inverse : 0);
+        set_value(call->out[2], channel, total.plain);
+        ((sums *)call->scratch)[channel] = (sums){total.plain, total.products * inverse * inverse};
+    }
+}
+
 static void differentiate_channels(const void *context, hr_piece piece) {
     const hr_kernel_call *call = context;
     hr_planes planes = hr_planes_of(call);
-    double count = (double)(planes.batch * planes.length);
     for (size_t channel = piece.begin; channel < piece.end; channel++) {
         float mean = value_of(call->in[3], channel);
-        float inverse = inverse_deviation(call, value_of(call->in[4], channel));
-        sums total = sum_channel(call, channel, call->in[1], 0, mean);
-        set_value(call->out[1], channel, count > 0 ? total.products * inverse : 0);
-        set_value(call->out[2], channel, total.plain);
-        float scale = value_of(call->in[2], channel) * inverse, mean_dy = (float)(total.plain / count);
-        float slope = (float)(total.products * inverse * inverse / count);
+        float scale =
+            value_of(call->in[2], channel) * inverse_deviation(call, value_of(call->in[4], channel));
+        sums means = ((const sums *)call->scratch)[channel];
+        float mean_dy = (float)means.plain, slope = (float)means.products;
         for (size_t n = 0; n < planes.batch; n++) {
             const float *x = plane_of(call->in[0], planes, n, channel);
             const float *dy = plane_of(call->in[1], planes, n, channel);
@@ -108,12 +123,17 @@ static hr_status batch_norm_inference(const hr_kernel_call *call) {
 }
 
 static hr_status batch_norm_grad(const hr_kernel_call *call) {
+    hr_planes planes = hr_planes_of(call);
+    HR_TRY(for_each_channel(call, sum_gradients));
+    HR_TRY(hr_norm_sums_to_means(call->params, call->scratch, planes.channels, planes.batch * planes.length,
+                                 call->err));
     return for_each_channel(call, differentiate_channels);
 }
 
 const hr_kernel hr_batch_norm_kernels[] = {
     {&hr_op_batch_norm, .run = batch_norm},
     {&hr_op_batch_norm_inference, .run = batch_norm_inference},
-    {&hr_op_batch_norm_grad, .run = batch_norm_grad},
+    {&hr_op_global_batch_norm, .run = batch_norm_inference},
+    {&hr_op_batch_norm_grad, .prepare = prepare_grad, .run = batch_norm_grad},
     {0},
 };

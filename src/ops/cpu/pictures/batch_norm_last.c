@@ -1,5 +1,6 @@
 /* Batch normalisation, and sums by channel, with channels last. Each piece of the pixels sums in float32, and
  * the pieces are added in float64. */
+#include "ops/cpu/pictures/norm_sums.h"
 #include "ops/cpu/pictures/routines.h"
 
 #include <math.h>
@@ -31,6 +32,17 @@ static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
     work w = measure(call);
     size_t rows = FIXED_ROWS + (call->op == &hr_op_normalize_last ? 0 : 2 * w.pieces);
     *scratch_size = rows * w.channels * sizeof(float);
+    return HR_OK;
+}
+
+/* After the rows of floats, as hr_norm_sums_to_means() takes them. */
+static size_t offset_of_means(const work *w) {
+    return HR_ROUND_UP((FIXED_ROWS + 2 * w->pieces) * w->channels * sizeof(float), sizeof(double));
+}
+
+static hr_status prepare_grad(const hr_kernel_call *call, size_t *scratch_size) {
+    work w = measure(call);
+    *scratch_size = offset_of_means(&w) + (2 * w.channels + 1) * sizeof(double);
     return HR_OK;
 }
 
@@ -157,13 +169,18 @@ static hr_status batch_norm_grad(const hr_kernel_call *call) {
     sum_pixels(&w);
     const float *sums = row_of(&w, FIXED_ROWS), *products = row_of(&w, FIXED_ROWS + 1);
     float *dweight = call->out[1]->data, *dbias = call->out[2]->data;
+    double *means = (double *)((uint8_t *)call->scratch + offset_of_means(&w));
     for (size_t c = 0; c < w.channels; c++) {
-        double inverse = inverse_deviation(call, call->in[4], c),
-               share = -forward.scale[c] / (double)w.pixels;
+        double inverse = inverse_deviation(call, call->in[4], c);
         dweight[c] = (float)(products[c] * inverse);
         dbias[c] = sums[c];
-        slope[c] = (float)(share * products[c] * inverse * inverse);
-        offset[c] = (float)(share * sums[c]);
+        means[2 * c] = sums[c];
+        means[2 * c + 1] = products[c] * inverse * inverse;
+    }
+    HR_TRY(hr_norm_sums_to_means(call->params, means, w.channels, w.pixels, call->err));
+    for (size_t c = 0; c < w.channels; c++) {
+        offset[c] = (float)(-forward.scale[c] * means[2 * c]);
+        slope[c] = (float)(-forward.scale[c] * means[2 * c + 1]);
     }
     for_each_piece(&w, input_grad_piece);
     return HR_OK;
@@ -174,6 +191,6 @@ const hr_kernel hr_batch_norm_last_kernels[] = {
     {&hr_op_moments_last, .prepare = prepare, .run = moments},
     {&hr_op_norm_coefficients, .run = norm_coefficients},
     {&hr_op_normalize_last, .prepare = prepare, .run = normalize, .works_in_place = true},
-    {&hr_op_batch_norm_grad_last, .prepare = prepare, .run = batch_norm_grad, .works_in_place = true},
+    {&hr_op_batch_norm_grad_last, .prepare = prepare_grad, .run = batch_norm_grad, .works_in_place = true},
     {0},
 };

@@ -18,6 +18,7 @@ typedef struct {
     size_t score_stride;
     float scale;
     hr_dropout_draws draws;
+    size_t first_draw;
 } job;
 
 static job job_of(const hr_kernel_call *call) {
@@ -148,7 +149,7 @@ static void find_weights(const job *j, strip s, hr_panels key_columns, float *we
 
 static void drop(const job *j, strip s, float *rows) {
     for (size_t i = 0; j->params->rate > 0 && i < s.count; i++, rows += j->score_stride)
-        hr_drop(j->wide, j->draws, rows, rows, (s.head * j->queries + s.first + i) * j->keys,
+        hr_drop(j->wide, j->draws, rows, rows, j->first_draw + (s.head * j->queries + s.first + i) * j->keys,
                 seen_before(j, s.first + s.count));
 }
 
@@ -232,7 +233,9 @@ static void differentiate_head(const void *context, hr_piece piece) {
 static hr_status run(const hr_kernel_call *call) {
     job j = job_of(call);
     j.draws = hr_dropout_draws_for((hr_dropout_params){j.params->rate, j.params->stream}, j.key);
-    hr_parallel_for(hr_cpu_of(call)->pool, (size_t)(j.q->shape.dims[0] * j.params->heads), 1,
+    size_t heads = (size_t)(j.q->shape.dims[0] * j.params->heads);
+    j.first_draw = hr_dropout_origin(j.key, heads * j.queries * j.keys);
+    hr_parallel_for(hr_cpu_of(call)->pool, heads, 1,
                     call->op == &hr_op_attend ? attend_head : differentiate_head, &j);
     return HR_OK;
 }

@@ -12,6 +12,11 @@ hr_dropout_draws hr_dropout_draws_for(hr_dropout_params params, const hr_tensor 
                               (float)hr_dropout_scale(params.rate)};
 }
 
+size_t hr_dropout_origin(const hr_tensor *key, size_t count) {
+    int64_t rows = key->shape.rank ? hr_tensor_integer(key, HR_KEY_ROWS) : 0;
+    return rows > 0 ? (size_t)hr_tensor_integer(key, HR_KEY_FIRST_ROW) * count / (size_t)rows : 0;
+}
+
 /* The hash takes 32 bits of the position. The others move its second key. */
 void hr_drop(const hr_wide_kernels *wide, hr_dropout_draws draws, float *out, const float *x, size_t first,
              size_t count) {
@@ -25,9 +30,10 @@ void hr_drop(const hr_wide_kernels *wide, hr_dropout_draws draws, float *out, co
 
 static void drop_piece(const void *context, hr_piece piece) {
     const hr_kernel_call *call = context;
+    size_t origin = hr_dropout_origin(call->in[1], hr_shape_count(&call->in[0]->shape));
     hr_drop(hr_wide_of(call), hr_dropout_draws_for(*(const hr_dropout_params *)call->params, call->in[1]),
             (float *)call->out[0]->data + piece.begin, (const float *)call->in[0]->data + piece.begin,
-            piece.begin, piece.end - piece.begin);
+            origin + piece.begin, piece.end - piece.begin);
 }
 
 static hr_status dropout(const hr_kernel_call *call) {

@@ -1,0 +1,15 @@
+"""The processes that mpirun or srun has started together."""
+
+from typing import NamedTuple
+
+from . import _native
+
+
+class Group(NamedTuple):
+    rank: int
+    world: int
+
+
+def group() -> Group:
+    """This process's rank, and the number of ranks: 0 and 1 without a launcher. The first call waits for all."""
+    return Group(*_native.group())
