@@ -40,7 +40,7 @@ static hr_status read_shard(reader *r, const char *name, hr_error *err) {
 static hr_status read_shards(reader *r, hr_error *err) {
     if (json_object_size(r->map) == 0) return hr_fail(err, HR_ERR_CORRUPT, "it has no \"weight_map\"");
     const char *name;
-    json_t *shard;
+    json_t *shard = NULL;
     json_object_foreach(r->map, name, shard) {
         if (!json_is_string(shard)) return hr_fail(err, HR_ERR_CORRUPT, "it names no file for \"%s\"", name);
         if (!json_object_get(r->opened, json_string_value(shard)))

@@ -101,7 +101,7 @@ static void join(hr_ms_call *c) {
 static void split(hr_ms_call *c) {
     const char **parts = hr_arena_array(&c->importer->scratch, c->result.count, sizeof *parts);
     hr_ms_require(c, parts && c->result.count > 0);
-    if (c->is_declined) return;
+    if (!parts || c->is_declined) return;
     hr_ms_emit_all(c, "Split", HR_ATTRIBUTES(HR_INT_ATTRIBUTE("axis", hr_ms_int(c, "axis", 0))),
                    (hr_text_list)HR_NAMES(hr_ms_tensor(c, "x")), parts, c->result.count);
     for (size_t i = 0; i < c->result.count; i++) hr_ms_give(c, i, parts[i]);
