@@ -18,6 +18,8 @@ foreach(name workspace codec/encoded vision/canvas vision/filter vision/geometry
              vision/pixel_format vision/render vision/upsample)
   list(APPEND sources ${root}/src/transforms/${name}.c)
 endforeach()
+include(convolutions.cmake)
+list(APPEND sources ${operators})
 
 if(CMAKE_CROSSCOMPILING)
   # The other libraries are installed for x86 only, but their headers serve for any 64-bit Linux.
@@ -30,18 +32,20 @@ if(CMAKE_CROSSCOMPILING)
   target_compile_options(only_compiled PRIVATE -O0)
 else()
   set(avx512_flags -isystem ${PROJECT_SOURCE_DIR}/stand_ins/avx512 -Wno-psabi)
-  set_source_files_properties(${root}/src/core/cpu.c PROPERTIES COMPILE_OPTIONS
+  set(vnni_flags ${avx512_flags})
+  set_source_files_properties(${root}/src/core/cpu.c ${cpu}/integers/routines/portable.c PROPERTIES COMPILE_OPTIONS
                               "-D__builtin_cpu_supports(feature)=1")
 endif()
 headrace_select_sources(sources)
 add_library(decoder STATIC ${sources})
 target_link_libraries(decoder PUBLIC m)
 
-file(GLOB kernel_tests CONFIGURE_DEPENDS ${root}/tests/transforms/kernels/*.c)
+file(GLOB kernel_tests CONFIGURE_DEPENDS ${root}/tests/transforms/kernels/*.c ${root}/tests/ops/kernels/*.c)
 add_executable(run_kernel_tests run_kernel_tests.c ${root}/tests/support/helpers.c ${kernel_tests})
 target_include_directories(run_kernel_tests PRIVATE stand_ins/check ${root}/tests)
 target_compile_definitions(run_kernel_tests PRIVATE PROJECT_ROOT="${root}")
 target_compile_options(run_kernel_tests PRIVATE -O1)
+target_link_options(run_kernel_tests PRIVATE ${operator_link_options})
 target_link_libraries(run_kernel_tests PRIVATE decoder)
 
 add_executable(render_checksums render_checksums.c)

@@ -60,26 +60,52 @@ static inline void stream_512(void *to, __m512i vector) {
     stream(to, &vector, sizeof vector);
 }
 
+static inline __m512 load_chosen_floats(simde__mmask16 mask, const float *from) {
+    __m512 vector = {0};
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1) vector[i] = from[i];
+    return vector;
+}
+
+static inline void store_chosen_floats(float *to, simde__mmask16 mask, __m512 vector) {
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1) to[i] = vector[i];
+}
+
+/* SIMDe's adds signed numbers, which may not wrap as the processor's do. */
+static inline __m512i add_products_of_pairs(__m512i sums, __m512i a, __m512i b) {
+    typedef uint32_t words __attribute__((vector_size(64)));
+    return (__m512i)((words)sums + (words)simde_mm512_madd_epi16(a, b));
+}
+
 /* SIMDe 0.7.4 gives this name the wrong parameters. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
 /* A later SIMDe has some of these. */
+#undef __mmask16
 #undef _mm256_stream_si256
 #undef _mm512_cvtepi32_epi16
 #undef _mm512_cvtepi32_ps
 #undef _mm512_cvtepu8_epi16
 #undef _mm512_cvtepu8_epi32
 #undef _mm512_cvtps_ph
+#undef _mm512_dpwssd_epi32
+#undef _mm512_mask_storeu_ps
+#undef _mm512_maskz_loadu_ps
 #undef _mm512_srai_epi32
 #undef _mm512_stream_si512
 
+#define __mmask16 simde__mmask16
 #define _mm256_stream_si256 stream_256
 #define _mm512_cvtepi32_epi16 truncate_32_to_16
 #define _mm512_cvtepi32_ps integers_to_floats
 #define _mm512_cvtepu8_epi16 widen_bytes_to_16
 #define _mm512_cvtepu8_epi32 widen_bytes_to_32
 #define _mm512_cvtps_ph floats_to_halves
+#define _mm512_dpwssd_epi32 add_products_of_pairs
+#define _mm512_mask_storeu_ps store_chosen_floats
+#define _mm512_maskz_loadu_ps load_chosen_floats
 #define _mm512_srai_epi32 shift_in_sign_bits
 #define _mm512_stream_si512 stream_512
 
