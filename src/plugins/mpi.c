@@ -111,9 +111,9 @@ static int start(const hr_mpi_call *call, MPI_Request *out) {
 
 const char *hr_mpi_start(const hr_mpi_call *call, hr_mpi_request *out) {
     MPI_Request request = MPI_REQUEST_NULL;
-    TRY(start(call, &request));
-    *out = request;
-    return NULL;
+    int code = start(call, &request);
+    *out = request; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): hr_mpi_test() ends it */
+    return words_for(code);
 }
 
 const char *hr_mpi_test(hr_mpi_request *request) {

@@ -80,7 +80,7 @@ static void trace_backward(hr_model *model, const hr_trace *trace, hr_ref own_lo
         if (!updates && gradients[i] != HR_NO_REF) hr_graph_output(graph, gradients[i]);
     }
     if (!updates) return;
-    hr_sum_gradients(graph, model->parts.device, &model->placement, weights, count);
+    hr_sum_gradients(graph, &model->placement, weights, count);
     hr_optimizer_update_checked(optimizer, graph, weights, count, whole.terms, whole.loss);
 }
 

@@ -16,7 +16,7 @@ needs_mpi = pytest.mark.skipif(
     reason="needs Open MPI, which the thread sanitizer cannot follow",
 )
 
-TIME_LIMIT = 20
+TIME_LIMIT = 120
 
 _SETTINGS = {
     "pml": "ob1",

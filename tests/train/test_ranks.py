@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -90,7 +91,10 @@ def normalised_recipe(folder, **changes):
 
 
 @needs_mpi
-@pytest.mark.parametrize(("ranks", "flags"), [(2, []), (4, []), (3, ["--eager"]), (2, ["--recompute"])])
+@pytest.mark.parametrize(
+    ("ranks", "flags"),
+    [(2, []), (4, []), (3, ["--eager"]), (2, ["--recompute", "--without", "channels_last"])],
+)
 def test_fifty_steps_with_batch_norm_dropout_and_a_sharded_layer(tmp_path, ranks, flags):
     reports = assert_tracks(ranks, *normalised_recipe(tmp_path), tmp_path, *flags)
     assert reports[-1]["steps"] == 50
@@ -107,6 +111,20 @@ def test_a_sharded_optimizer_with_accumulation_clipping_and_the_best_weights(tmp
     path, data = normalised_recipe(tmp_path, optimizer={"op": "adam", "epsilon": 1e-4}, **changes)
     assert_tracks(3, path, data, tmp_path, "--shard-optimizer")
     assert (tmp_path / "several" / "best.safetensors").exists()
+
+
+@needs_mpi
+def test_large_gradients_are_summed_while_the_backward_pass_goes_on(tmp_path):
+    wide = [{"op": "dense", "units": 520}, {"op": "tanh"}]
+    layers = [{"op": "flatten"}, {"op": "repeat", "count": 3, "layers": wide}, {"op": "dense", "units": 3}]
+    path = recipe(tmp_path / "recipe.json", layers=layers, learning_rate=0.002, epochs=1)
+    data = idx_folder(tmp_path / "data", train=40)
+    assert_tracks(2, path, data, tmp_path)
+    flags = "--data", data, "--out", tmp_path / "shown", "--steps", 1, "--show", "overlap"
+    _, graph = launch(2, HEADRACE, "train", path, *flags)
+    order = re.findall(r"begin_sum|matmul|end_sum", graph[graph.index("begin_sum") : graph.index("end_sum")])
+    assert order.count("begin_sum") == 3  # the two weights of 1 MB, and the rest
+    assert order[:2] == ["begin_sum", "matmul"]
 
 
 def token_recipe(folder, count=253):

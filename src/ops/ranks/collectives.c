@@ -40,7 +40,7 @@ static hr_status infer_scattered(const void *params, const hr_type *const *in, h
 }
 
 hr_ref hr_sum_over_ranks(hr_builder *builder, hr_ref x) {
-    return HR_APPLY(builder, &hr_op_all_reduce, &(hr_collective_params){HR_GROUP_SUM}, x);
+    return HR_APPLY(builder, &hr_op_all_reduce, &(hr_collective_params){.reduction = HR_GROUP_SUM}, x);
 }
 
 /* Not the product divided by x, which may be zero. */

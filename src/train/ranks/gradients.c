@@ -1,6 +1,5 @@
 #include "train/ranks/gradients.h"
 
-#include "engine/graph/device.h"
 #include "ops/arrays/concat.h"
 #include "ops/arrays/slice.h"
 #include "ops/ranks/collectives.h"
@@ -63,18 +62,6 @@ static size_t fill_buckets(hr_graph *graph, hr_weight_placement *placement, cons
     return buckets;
 }
 
-/* A backend that cannot sum in the background sums at once. */
-static hr_ref begin_sum(hr_builder *b, bool overlaps, hr_ref *values, size_t count, int root) {
-    if (overlaps)
-        return hr_result(b->apply(b, &hr_op_begin_sum, &(hr_collective_params){.root = root}, values, count),
-                         0);
-    for (size_t i = 0; count > 1 && i < count; i++) {
-        hr_shape shape = hr_type_of(b, values[i]).shape;
-        values[i] = hr_reshape(b, values[i], &(hr_shape){1, {(int64_t)hr_shape_count(&shape)}});
-    }
-    return hr_sum_over_ranks(b, count > 1 ? hr_concat(b, values, count, 0) : values[0]);
-}
-
 static hr_ref take_out(hr_builder *b, hr_ref bucket, size_t end_byte, const hr_shape *shape) {
     hr_shape whole = hr_type_of(b, bucket).shape;
     int64_t count = (int64_t)hr_shape_count(shape), end = (int64_t)(end_byte / sizeof(float));
@@ -83,8 +70,8 @@ static hr_ref take_out(hr_builder *b, hr_ref bucket, size_t end_byte, const hr_s
 }
 
 /* A bucket is whole once the backward pass has reached its first weight. They begin in that order. */
-static void begin_sums(hr_builder *b, bool overlaps, const hr_weight *weights, const bucketed *places,
-                       size_t count, hr_ref *values, hr_ref *sums) {
+static void begin_sums(hr_builder *b, const hr_weight *weights, const bucketed *places, size_t count,
+                       hr_ref *values, hr_ref *sums) {
     for (size_t i = count; i-- > 0;) {
         bool is_whole = places[i].bucket != NO_BUCKET;
         for (size_t k = 0; k < i; k++) is_whole &= places[k].bucket != places[i].bucket;
@@ -92,12 +79,12 @@ static void begin_sums(hr_builder *b, bool overlaps, const hr_weight *weights, c
         size_t members = 0;
         for (size_t k = count; k-- > i;)
             if (places[k].bucket == places[i].bucket) values[members++] = weights[k].gradient;
-        sums[places[i].bucket] = begin_sum(b, overlaps, values, members, places[i].root);
+        hr_collective_params params = {.root = places[i].root};
+        sums[places[i].bucket] = hr_result(b->apply(b, &hr_op_begin_sum, &params, values, members), 0);
     }
 }
 
-void hr_sum_gradients(hr_graph *graph, const hr_device *device, hr_weight_placement *placement,
-                      hr_weight *weights, size_t count) {
+void hr_sum_gradients(hr_graph *graph, hr_weight_placement *placement, hr_weight *weights, size_t count) {
     if (graph->slice.rows == 0) return;
     hr_builder *b = &graph->builder;
     bucketed *places = hr_graph_array(graph, count, sizeof *places);
@@ -106,10 +93,8 @@ void hr_sum_gradients(hr_graph *graph, const hr_device *device, hr_weight_placem
     if (!sums) return;
     graph->scope = "ranks";
     size_t buckets = fill_buckets(graph, placement, weights, count, places);
-    bool overlaps = hr_backend_supports(device->backend, &hr_op_begin_sum);
-    begin_sums(b, overlaps, weights, places, count, values, sums);
-    for (size_t bucket = 1; overlaps && bucket <= buckets; bucket++)
-        sums[bucket] = HR_OP(b, end_sum, sums[bucket]);
+    begin_sums(b, weights, places, count, values, sums);
+    for (size_t bucket = 1; bucket <= buckets; bucket++) sums[bucket] = HR_OP(b, end_sum, sums[bucket]);
     for (size_t i = 0; i < count; i++) {
         if (places[i].bucket == NO_BUCKET) continue;
         hr_shape shape = hr_type_of(b, weights[i].value).shape;

@@ -14,7 +14,6 @@ typedef struct {
 hr_batch_loss hr_loss_over_ranks(hr_graph *graph, hr_ref own_loss, hr_ref own_terms);
 
 /* Sums the gradients in buckets. One that another rank takes the step for becomes HR_NO_REF. */
-void hr_sum_gradients(hr_graph *graph, const hr_device *device, hr_weight_placement *placement,
-                      hr_weight *weights, size_t count);
+void hr_sum_gradients(hr_graph *graph, hr_weight_placement *placement, hr_weight *weights, size_t count);
 
 #endif

@@ -144,11 +144,13 @@ hr_status hr_placement_gather(const hr_weight_placement *placement, const char *
 
 static hr_status cut_piece(const hr_shape *shape, hr_named_tensor *saved, hr_arena *arena, hr_error *err) {
     hr_tensor whole = saved->tensor, *piece = &saved->tensor;
-    if (whole.dtype != HR_F32 || !hr_shape_equal(&whole.shape, shape))
-        return hr_fail(err, HR_ERR_TYPE, "\"%s\" is %s %s in the checkpoint, but this input needs float32 %s",
-                       saved->name, hr_dtype_name(whole.dtype), hr_shape_format(&whole.shape).text,
-                       hr_shape_format(shape).text);
     hr_shape piece_shape = hr_piece_shape(shape);
+    bool fits = whole.dtype == HR_F32 && hr_shape_equal(&whole.shape, shape);
+    /* What does not fit is refused later, unless the run renews it; but it must not pass for a piece. */
+    if (!fits && !hr_shape_equal(&whole.shape, &piece_shape)) return HR_OK;
+    if (!fits)
+        return hr_fail(err, HR_ERR_TYPE, "\"%s\" is %s in the checkpoint, but this input needs %s",
+                       saved->name, hr_shape_format(&whole.shape).text, hr_shape_format(shape).text);
     hr_piece_span span = hr_piece_span_of(shape, hr_group_rank());
     HR_TRY(hr_tensor_alloc(piece, HR_F32, &piece_shape, arena, err));
     memset(piece->data, 0, hr_tensor_bytes(piece));
