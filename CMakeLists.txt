@@ -29,6 +29,7 @@ pkg_check_modules(icu REQUIRED icu-i18n)      # likewise
 pkg_check_modules(webp REQUIRED libwebpdemux) # likewise, as is giflib, which pkg-config may not know
 pkg_check_modules(expat REQUIRED expat)       # likewise
 pkg_check_modules(zip REQUIRED libzip)        # likewise
+pkg_check_modules(curl REQUIRED libcurl>=7.87) # likewise
 pkg_check_modules(xxhash REQUIRED libxxhash)  # for its header, which holds all of it
 
 set(linked_packages deflate jansson jpeg lmdb msgpack png protobuf sqlite zlib zstd)

@@ -9,6 +9,7 @@ from typing import Any
 from bench import inference, inputs, ranks, recording, training
 from bench.contenders import output_of
 from bench.machine import ROOT, python_with_package
+from bench.remote import remote_section
 from bench.report import table, verdict
 
 SCALE_RUNS = 9
@@ -73,6 +74,7 @@ def import_section() -> str:
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": scale_section,
     "import": import_section,
+    "remote": remote_section,
     **training.SECTIONS,
     **inference.SECTIONS,
     "recording": recording.section,

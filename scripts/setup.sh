@@ -6,8 +6,8 @@ build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config libicu-dev libjan
     liblmdb-dev libmsgpack-dev libopenblas-dev libpng-dev libsentencepiece-dev libsndfile1-dev
     libdeflate-dev libexpat1-dev libgif-dev libsqlite3-dev libwebp-dev libxxhash-dev libzstd-dev zlib1g-dev
     libzip-dev
-    libopenmpi-dev openmpi-bin libprotobuf-c-dev protobuf-c-compiler libcivetweb-dev libjs-chart.js)
-test_packages=(check binutils dataset-fashion-mnist fish groff-base python3 python3-dev python3-venv zsh)
+    libopenmpi-dev openmpi-bin libprotobuf-c-dev protobuf-c-compiler libcurl4-openssl-dev libcivetweb-dev libjs-chart.js)
+test_packages=(check binutils dataset-fashion-mnist fish groff-base openssl python3 python3-dev python3-venv zsh)
 emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
 lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
 
@@ -42,4 +42,14 @@ python_env() {
         cp "$requirements" "$folder/installed.txt"
     fi
     echo "$folder"
+}
+
+# Prints the path of SeaweedFS, an S3 server to test against. Without micromamba to install it, prints nothing.
+s3_server() {
+    local folder=$cache/seaweedfs
+    if [[ ! -x $folder/bin/weed ]] && command -v micromamba >/dev/null; then
+        echo "Installing SeaweedFS into $folder" >&2
+        micromamba create -q -y -p "$folder" -c conda-forge --override-channels seaweedfs >&2 || return
+    fi
+    [[ ! -x $folder/bin/weed ]] || echo "$folder/bin/weed"
 }

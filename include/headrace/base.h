@@ -24,6 +24,7 @@ typedef enum {
     HR_ERR_MEMORY = 6,
     HR_ERR_CANCELLED = 7,
     HR_ERR_EXISTS = 8, /* the output is already there */
+    HR_ERR_STORE = 9,  /* an object store or its cache failed; never taken for a bad row */
 } hr_status;
 
 /* Owned by the caller. Wherever a function takes one, NULL is allowed. */

@@ -1,5 +1,7 @@
 #include "core/error.h"
 
+#include "core/url.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +13,7 @@ void hr_error_set(hr_error *err, const char *format, ...) {
     va_start(args, format);
     vsnprintf(err->message, sizeof err->message, format, args);
     va_end(args);
+    hr_scrub_urls(err->message);
 }
 
 void hr_error_append(hr_error *err, const char *format, ...) {
@@ -20,6 +23,7 @@ void hr_error_append(hr_error *err, const char *format, ...) {
     va_start(args, format);
     vsnprintf(err->message + used, sizeof err->message - used, format, args);
     va_end(args);
+    hr_scrub_urls(err->message);
 }
 
 void hr_error_prefix(hr_error *err, const char *format, ...) {
@@ -53,6 +57,7 @@ void hr_notice(const hr_observer *observer, const char *format, ...) {
     va_start(args, format);
     vsnprintf(text.message, sizeof text.message, format, args);
     va_end(args);
+    hr_scrub_urls(text.message);
     observer->notice(observer->context, text.message);
 }
 

@@ -1,5 +1,9 @@
 #include "core/file.h"
 
+#include "core/remote/object.h"
+#include "core/remote/process.h"
+#include "core/url.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -13,8 +17,11 @@
 /* Hints that work make reads look warm, so a file stays cold for this many reads after one that waited. */
 enum { READS_TO_WARM_UP = 2048 };
 
+enum { OPENED_AT_A_TIME = 32, LONGEST_RUN_UP = 32 << 20 };
+
 struct hr_file {
-    int descriptor; /* -1 if the process has none to spare: each read then opens the file again */
+    hr_object *object; /* NULL for a local file */
+    int descriptor;    /* -1 if the process has none to spare: each read then opens the file again */
     struct stat identity;
     atomic_int cold_reads_left;
     atomic_bool cannot_probe; /* the file system does not say whether a read would wait */
@@ -57,17 +64,25 @@ static hr_status read_fully(int descriptor, const char *path, hr_range range, hr
     return HR_OK;
 }
 
+static hr_status open_remote(hr_file *file, hr_error *err) {
+    file->descriptor = -1;
+    HR_TRY(hr_object_open(file->path, &file->object, err));
+    file->identity.st_size = (off_t)file->object->info.size;
+    return HR_OK;
+}
+
 hr_status hr_file_open(const char *path, hr_file **out, hr_error *err) {
     *out = NULL;
     hr_file *file = calloc(1, sizeof *file + strlen(path) + 1);
     if (!file) return hr_fail_memory(err);
     memcpy(file->path, path, strlen(path) + 1);
-    hr_status status = open_regular(path, &file->descriptor, &file->identity, err);
+    hr_status status = hr_is_url(path) ? open_remote(file, err)
+                                       : open_regular(path, &file->descriptor, &file->identity, err);
     if (status != HR_OK) {
         free(file);
         return status;
     }
-    if (!reserve_descriptor()) {
+    if (!file->object && !reserve_descriptor()) {
         close(file->descriptor);
         file->descriptor = -1;
     }
@@ -76,6 +91,7 @@ hr_status hr_file_open(const char *path, hr_file **out, hr_error *err) {
 }
 
 void hr_file_close(hr_file *file) {
+    if (file) hr_object_close(file->object);
     if (file && file->descriptor >= 0) {
         close(file->descriptor);
         atomic_fetch_sub(&kept_descriptors, 1);
@@ -93,6 +109,10 @@ uint64_t hr_file_size(const hr_file *file) {
 
 const struct stat *hr_file_info(const hr_file *file) {
     return &file->identity;
+}
+
+const hr_digest *hr_file_remote_identity(const hr_file *file) {
+    return file->object ? &file->object->identity : NULL;
 }
 
 static hr_status borrow_descriptor(const hr_file *file, int *descriptor, hr_error *err) {
@@ -123,6 +143,14 @@ static hr_range read_cached(hr_file *file, int descriptor, hr_range range) {
     return (hr_range){range.offset + done, range.size - done, (uint8_t *)range.into + done};
 }
 
+static hr_status read_remote(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
+    hr_status status = HR_OK;
+    for (size_t i = 0; i < count && status == HR_OK; i++)
+        status = hr_object_read(file->object, ranges[i], err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", file->path);
+    return status;
+}
+
 static hr_status read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
     uint64_t size = hr_file_size(file);
     for (size_t i = 0; i < count; i++)
@@ -131,6 +159,7 @@ static hr_status read_ranges(hr_file *file, const hr_range *ranges, size_t count
                            "%s: the file is cut off: it has %" PRIu64
                            " bytes, but %zu are needed at %" PRIu64,
                            file->path, size, ranges[i].size, ranges[i].offset);
+    if (file->object) return read_remote(file, ranges, count, err);
     int descriptor;
     HR_TRY(borrow_descriptor(file, &descriptor, err));
     hr_status status = HR_OK;
@@ -160,39 +189,70 @@ hr_status hr_file_read(hr_file *file, uint64_t offset, size_t size, void *into, 
 }
 
 void hr_file_prefetch(hr_file *file, uint64_t offset, uint64_t size) {
+    if (file->object) {
+        offset = HR_MIN(offset, hr_file_size(file));
+        hr_object_prefetch(file->object, offset, HR_MIN(size, hr_file_size(file) - offset));
+        return;
+    }
     int descriptor;
     if (size == 0 || borrow_descriptor(file, &descriptor, NULL) != HR_OK) return;
     posix_fadvise(descriptor, (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
     return_descriptor(file, descriptor);
 }
 
+void hr_file_expect_rest(hr_file *file, uint64_t offset) {
+    /* As far ahead as the reader has come, so that a look at the start fetches no more than that. */
+    if (file->object) hr_file_prefetch(file, offset, HR_MIN(2 * offset, LONGEST_RUN_UP));
+}
+
+static hr_status open_and_touch(void *paths, size_t index, hr_error *err) {
+    hr_file *file;
+    hr_status status = hr_file_open(((const char **)paths)[index], &file, err);
+    uint8_t first;
+    if (status == HR_OK) status = hr_file_read(file, 0, HR_MIN(1, hr_file_size(file)), &first, err);
+    hr_file_close(file);
+    return status == HR_ERR_CANCELLED ? status : HR_OK; /* the real opening tells of any other */
+}
+
+hr_status hr_files_expect(const char *const *paths, size_t count, hr_error *err) {
+    if (count < 2 || !hr_is_url(paths[0])) return HR_OK;
+    return hr_remote_run_all(count, OPENED_AT_A_TIME, open_and_touch, (void *)paths, err);
+}
+
 bool hr_file_is_cold(const hr_file *file) {
     return atomic_load_explicit(&file->cold_reads_left, memory_order_relaxed) > 0;
 }
 
-hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out, hr_error *err) {
-    int descriptor;
+/* Reads all of a file into `arena`; or without one, its start into the range's own room. */
+static hr_status read_start(const char *path, size_t limit, hr_arena *arena, hr_range *range, hr_error *err) {
+    hr_file *remote = NULL;
+    int descriptor = -1;
     struct stat info;
-    HR_TRY(open_regular(path, &descriptor, &info, err));
-    size_t size = (size_t)info.st_size;
-    uint8_t *data = size <= limit ? hr_arena_alloc(arena, size) : NULL;
+    HR_TRY(hr_is_url(path) ? hr_file_open(path, &remote, err) : open_regular(path, &descriptor, &info, err));
+    size_t size = remote ? hr_file_size(remote) : (size_t)info.st_size;
+    range->size = HR_MIN(size, limit);
+    if (arena && size <= limit) range->into = hr_arena_alloc(arena, size);
     hr_status status;
-    if (size > limit)
+    if (arena && size > limit)
         status = hr_fail(err, HR_ERR_UNSUPPORTED, "%s: the file has %zu bytes; the limit is %zu", path, size,
                          limit);
+    else if (!range->into)
+        status = hr_fail_memory(err);
     else
-        status = data ? read_fully(descriptor, path, (hr_range){0, size, data}, err) : hr_fail_memory(err);
-    close(descriptor);
-    *out = (hr_span){data, size};
+        status = remote ? read_remote(remote, range, 1, err) : read_fully(descriptor, path, *range, err);
+    if (descriptor >= 0) close(descriptor);
+    hr_file_close(remote);
+    return status;
+}
+
+hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out, hr_error *err) {
+    hr_range whole = {0};
+    hr_status status = read_start(path, limit, arena, &whole, err);
+    *out = (hr_span){whole.into, whole.size};
     return status;
 }
 
 size_t hr_peek_file(const char *path, void *into, size_t size) {
-    int descriptor;
-    struct stat info;
-    if (open_regular(path, &descriptor, &info, NULL) != HR_OK) return 0;
-    size = HR_MIN(size, (size_t)info.st_size);
-    hr_status status = read_fully(descriptor, path, (hr_range){0, size, into}, NULL);
-    close(descriptor);
-    return status == HR_OK ? size : 0;
+    hr_range start = {.into = into};
+    return read_start(path, size, NULL, &start, NULL) == HR_OK ? start.size : 0;
 }

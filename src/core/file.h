@@ -1,9 +1,10 @@
 /* The one way that readers get bytes: ranges of a file. Nothing is mapped, so a file that shrinks gives an
- * error rather than a signal. Every message starts with the path. */
+ * error rather than a signal. A path may be a URL (core/url.h). Every message starts with the path. */
 #ifndef HR_CORE_FILE_H
 #define HR_CORE_FILE_H
 
 #include "core/arena.h"
+#include "core/digest.h"
 #include "core/error.h"
 #include "headrace/tensor.h"
 
@@ -33,12 +34,27 @@ const char *hr_file_path(const hr_file *file);
 uint64_t hr_file_size(const hr_file *file);
 const struct stat *hr_file_info(const hr_file *file);
 
+/* What tells this version of a remote object from any other; NULL for a local file. Of a remote one's
+ * hr_file_info(), only the size is set. */
+const hr_digest *hr_file_remote_identity(const hr_file *file);
+
+static inline bool hr_file_is_remote(const hr_file *file) {
+    return hr_file_remote_identity(file) != NULL;
+}
+
 /* Fills every range whole. A range past the end is HR_ERR_CORRUPT. */
 HR_MUST_USE hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err);
 HR_MUST_USE hr_status hr_file_read(hr_file *file, uint64_t offset, size_t size, void *into, hr_error *err);
 
 /* Says that a range will be read soon. Only a hint: it neither waits nor fails. */
 void hr_file_prefetch(hr_file *file, uint64_t offset, uint64_t size);
+
+/* Says that the file is being read from its start to its end, and has got this far. */
+void hr_file_expect_rest(hr_file *file, uint64_t offset);
+
+/* Says that these will be opened in turn. For URLs it fetches the start of each, many at a time, and waits.
+ */
+HR_MUST_USE hr_status hr_files_expect(const char *const *paths, size_t count, hr_error *err);
 
 /* Whether a recent read had to wait for the device, so that hints are worth what they cost. */
 bool hr_file_is_cold(const hr_file *file);

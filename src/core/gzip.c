@@ -96,6 +96,7 @@ uint64_t hr_stream_bound(const hr_stream *stream) {
 static hr_status read_plain(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err) {
     size = HR_MIN(size, hr_file_size(stream->file) - stream->offset);
     *got = 0;
+    hr_file_expect_rest(stream->file, stream->offset);
     HR_TRY(hr_file_read(stream->file, stream->offset, size, into, err));
     stream->offset += size;
     *got = size;

@@ -1,6 +1,9 @@
 #include "core/path.h"
 
 #include "core/buffer.h"
+#include "core/remote/lookup.h"
+#include "core/remote/upload.h"
+#include "core/url.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,6 +14,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static hr_path_kind kind_within(int folder, const char *path) {
     struct stat info;
@@ -20,13 +24,23 @@ static hr_path_kind kind_within(int folder, const char *path) {
 }
 
 hr_path_kind hr_path_kind_of(const char *path) {
-    return kind_within(AT_FDCWD, path);
+    if (!hr_is_url(path)) return kind_within(AT_FDCWD, path);
+    hr_remote_info info;
+    bool is_known = hr_remote_look_up(path, &info, NULL) == HR_OK;
+    errno = is_known ? ENOENT : EREMOTEIO;
+    return is_known ? info.kind : HR_PATH_MISSING;
+}
+
+hr_status hr_path_check_store(const char *path, hr_error *err) {
+    hr_remote_info info;
+    return hr_is_url(path) ? hr_remote_look_up(path, &info, err) : HR_OK;
 }
 
 hr_path_kind hr_path_kind_within(const char *folder, const char *name) {
-    if (name[0] == '/') return hr_path_kind_of(name);
+    if (name[0] == '/' || hr_is_url(name)) return hr_path_kind_of(name);
     char path[PATH_MAX];
-    bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
+    bool fits = snprintf(path, sizeof path, "%s%s%s", folder, hr_path_has_suffix(folder, "/") ? "" : "/",
+                         name) < (int)sizeof path;
     return fits ? hr_path_kind_of(path) : HR_PATH_MISSING;
 }
 
@@ -42,7 +56,8 @@ const char *hr_path_folder(hr_arena *arena, const char *path) {
 }
 
 const char *hr_path_join(hr_arena *arena, const char *folder, const char *name) {
-    if (name[0] == '/' || strcmp(folder, ".") == 0) return hr_arena_text(arena, name);
+    bool stands_alone = name[0] == '/' || hr_is_url(name) || strcmp(folder, ".") == 0;
+    if (stands_alone) return (name = hr_url_conceal(arena, name)) ? hr_arena_text(arena, name) : NULL;
     return hr_arena_printf(arena, "%s%s%s", folder, hr_path_has_suffix(folder, "/") ? "" : "/", name);
 }
 
@@ -51,7 +66,21 @@ bool hr_path_has_suffix(const char *path, const char *suffix) {
     return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
 }
 
+const char *hr_user_cache_path(hr_arena *arena, const char *name) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!cache || cache[0] != '/') cache = home && home[0] ? hr_path_join(arena, home, ".cache") : NULL;
+    return cache ? hr_arena_printf(arena, "%s/headrace/%s", cache, name) : NULL;
+}
+
+hr_status hr_remove_file(const char *path, hr_error *err) {
+    if (!path) return hr_fail_memory(err);
+    if (hr_is_url(path)) return hr_remote_delete(path, err);
+    return unlink(path) == 0 || errno == ENOENT ? HR_OK : hr_fail_errno(err, "%s: cannot remove", path);
+}
+
 hr_status hr_make_folders(const char *path, hr_error *err) {
+    if (hr_is_url(path))
+        return hr_fail(err, HR_ERR_INVALID, "%s: this must be a local folder, not a URL", path);
     char *partial = strdup(path);
     if (!partial) return hr_fail_memory(err);
     hr_status status = HR_OK;
@@ -90,6 +119,7 @@ static hr_status read_entries(DIR *folder, const char *path, hr_arena *arena, hr
 }
 
 hr_status hr_list_folder(const char *path, hr_arena *arena, hr_folder *out, hr_error *err) {
+    if (hr_is_url(path)) return hr_remote_list(path, arena, out, err);
     DIR *folder = opendir(path);
     if (!folder) return hr_fail_errno(err, "%s", path);
     hr_buffer found = {0};

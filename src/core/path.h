@@ -10,7 +10,10 @@ typedef enum { HR_PATH_MISSING, HR_PATH_FILE, HR_PATH_FOLDER, HR_PATH_OTHER } hr
 /* Follows symbolic links. After HR_PATH_MISSING, errno says why. */
 hr_path_kind hr_path_kind_of(const char *path);
 
-/* The same for `name` in `folder`. */
+/* Fails, with the cause, for a URL whose store cannot say what is there. */
+HR_MUST_USE hr_status hr_path_check_store(const char *path, hr_error *err);
+
+/* The same as hr_path_kind_of(), for `name` in `folder`. */
 hr_path_kind hr_path_kind_within(const char *folder, const char *name);
 
 /* What follows the last slash. */
@@ -19,11 +22,17 @@ const char *hr_path_name(const char *path);
 /* What precedes the last slash; "." if there is none. */
 const char *hr_path_folder(hr_arena *arena, const char *path);
 
-/* `name` alone if it is absolute or `folder` is ".". */
+/* `name` alone if it is absolute, or a URL, which is concealed; or if `folder` is ".". */
 const char *hr_path_join(hr_arena *arena, const char *folder, const char *name);
 
 /* Ignores the case of ASCII letters. */
 bool hr_path_has_suffix(const char *path, const char *suffix);
+
+/* Where the user's cache keeps our `name`; NULL also if the user has no such folder. */
+const char *hr_user_cache_path(hr_arena *arena, const char *name);
+
+/* That it is not there is no failure. A NULL path stands for a lack of memory. */
+HR_MUST_USE hr_status hr_remove_file(const char *path, hr_error *err);
 
 /* Creates `path` and any missing folders above it. */
 HR_MUST_USE hr_status hr_make_folders(const char *path, hr_error *err);

@@ -1,8 +1,10 @@
 #include "core/path_pattern.h"
 
 #include "core/path.h"
+#include "core/url.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,10 +76,41 @@ static int hides_matches(const char *folder, int error) {
     return error != ENOENT && error != ENOTDIR;
 }
 
+/* Lists only the folders in which a level has a wildcard. */
+static hr_status add_remote_matches(const expansion *work, const char *folder, const char *rest,
+                                    hr_error *err) {
+    if (!folder) return hr_fail_memory(err);
+    const char *end = strchrnul(rest, '/');
+    const char *level = hr_arena_printf(work->arena, "%.*s", (int)(end - rest), rest);
+    if (!level) return hr_fail_memory(err);
+    if (*end && !strpbrk(level, "*?["))
+        return add_remote_matches(work, hr_arena_printf(work->arena, "%s%s/", folder, level), end + 1, err);
+    hr_folder listing;
+    HR_TRY(hr_list_folder(folder, work->arena, &listing, err));
+    if (!level[0]) return listing.count ? add_path(work, folder, err) : HR_OK;
+    for (const hr_folder_entry *entry = listing.entries; entry < listing.entries + listing.count; entry++) {
+        if (fnmatch(level, entry->name, FNM_PERIOD) != 0 || (*end && entry->kind != HR_PATH_FOLDER)) continue;
+        const char *path = hr_arena_printf(work->arena, "%s%s%s", folder, entry->name, *end ? "/" : "");
+        if (!path) return hr_fail_memory(err);
+        HR_TRY(*end ? add_remote_matches(work, path, end + 1, err) : add_path(work, path, err));
+    }
+    return HR_OK;
+}
+
+static hr_status match_in_store(const expansion *work, const char *pattern, hr_error *err) {
+    size_t before = work->paths->size;
+    HR_TRY(add_remote_matches(work, "", pattern, err));
+    size_t count = (work->paths->size - before) / sizeof(char *);
+    if (count == 0) return hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
+    qsort(work->paths->data + before, count, sizeof(char *), hr_compare_texts);
+    return HR_OK;
+}
+
 static hr_status add_matches(const expansion *work, const char *pattern, hr_error *err) {
     if (strstr(pattern + work->literal, "**"))
         return hr_fail(err, HR_ERR_INVALID, "%s: ** is not supported; write a * for each level of folders",
                        pattern);
+    if (hr_is_url(pattern)) return match_in_store(work, pattern, err);
     char *escaped = hr_arena_array(work->arena, 2, strlen(pattern) + 1), *end = escaped;
     if (!escaped) return hr_fail_memory(err);
     for (size_t i = 0; pattern[i]; i++) {
@@ -113,7 +146,9 @@ static hr_status expand_member(expansion work, const char *pattern, const brace_
 static hr_status expand(expansion work, const char *pattern, hr_error *err) {
     brace_group group;
     if (!find_group(pattern + work.literal, &group)) {
-        if (hr_path_kind_of(pattern) != HR_PATH_MISSING) return add_path(&work, pattern, err);
+        bool is_plain_url =
+            hr_is_url(pattern) && !strpbrk(pattern, "*?["); /* opening asks for many at a time */
+        if (is_plain_url || hr_path_kind_of(pattern) != HR_PATH_MISSING) return add_path(&work, pattern, err);
         if (strpbrk(pattern + work.literal, "*?[")) return add_matches(&work, pattern, err);
         return hr_fail_errno(err, "%s, which the pattern names", pattern);
     }
@@ -136,7 +171,8 @@ static hr_status expand(expansion work, const char *pattern, hr_error *err) {
 
 hr_status hr_path_expand(const char *pattern, hr_arena *arena, hr_buffer *paths, hr_error *err) {
     expansion work = {.arena = arena, .paths = paths};
-    for (const char *slash = strchr(pattern, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (const char *slash = strchr(pattern, '/'); slash && !hr_is_url(pattern);
+         slash = strchr(slash + 1, '/')) {
         const char *folder = hr_arena_printf(arena, "%.*s/", (int)(slash - pattern), pattern);
         if (!folder) return hr_fail_memory(err);
         if (hr_path_kind_of(folder) != HR_PATH_FOLDER) break;

@@ -1,6 +1,9 @@
 #include "core/staged_file.h"
 
 #include "core/path.h"
+#include "core/remote/chunk_cache.h"
+#include "core/remote/upload.h"
+#include "core/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,11 +23,18 @@ struct hr_staged_file {
     bool exists_hidden;
 };
 
+hr_status hr_staged_check_path(const char *path, hr_error *err) {
+    if (!hr_is_url(path) || hr_is_s3_url(path)) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID, "%s: only files and s3:// URLs can be written", path);
+}
+
 static hr_status create_hidden(hr_staged_file *file, const char *path, hr_error *err) {
     static atomic_uint serial;
     const char *folder = hr_path_folder(&file->arena, path);
     file->path = hr_arena_text(&file->arena, path);
     if (!folder || !file->path) return hr_fail_memory(err);
+    HR_TRY(hr_staged_check_path(path, err));
+    if (hr_is_url(path)) HR_TRY(hr_chunk_cache_folder(&file->arena, &folder, err));
     do {
         file->hidden_path = hr_arena_printf(&file->arena, "%s/.%.100s.%ld-%u.partial", folder,
                                             hr_path_name(path), (long)getpid(), atomic_fetch_add(&serial, 1));
@@ -98,6 +108,11 @@ static int rename_unless_taken(const char *from, const char *to) {
 
 hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err) {
     assert(file->descriptor < 0);
+    if (hr_is_url(file->path)) {
+        HR_TRY(hr_remote_upload(file->hidden_path, file->path, replace, err));
+        file->exists_hidden = unlink(file->hidden_path) != 0;
+        return HR_OK;
+    }
     int result =
         replace ? rename(file->hidden_path, file->path) : rename_unless_taken(file->hidden_path, file->path);
     if (result != 0 && errno == EEXIST) return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", file->path);
@@ -115,6 +130,7 @@ void hr_staged_free(hr_staged_file *file) {
 }
 
 hr_status hr_sync_folder_of(const char *path, hr_error *err) {
+    if (hr_is_url(path)) return HR_OK;
     hr_arena arena = {0};
     const char *folder = hr_path_folder(&arena, path);
     if (!folder) return hr_fail_memory(err);

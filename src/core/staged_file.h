@@ -6,7 +6,11 @@
 
 typedef struct hr_staged_file hr_staged_file;
 
-/* Creates an empty hidden file in the folder of `path`. Messages name `path`. */
+/* Refuses a web URL. */
+HR_MUST_USE hr_status hr_staged_check_path(const char *path, hr_error *err);
+
+/* Creates an empty hidden file in the folder of `path`, or for an s3:// URL in that of the cache, from where
+ * publishing uploads it. Messages name `path`. */
 HR_MUST_USE hr_status hr_staged_create(const char *path, hr_staged_file **out, hr_error *err);
 
 /* Gaps that are never written read as zeros and take no room on most file systems. */

@@ -2,6 +2,7 @@
 #include "core/json.h"
 #include "core/nearest.h"
 #include "core/path.h"
+#include "core/remote/lookup.h"
 #include "dataset/builder.h"
 #include "dataset/source_paths.h"
 
@@ -57,6 +58,7 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     const hr_descriptor *descriptor = NULL;
     void *params = NULL;
     hr_status status = HR_OK;
+    hr_remote_forget(); /* a new pipeline sees the store as it is now */
     if (!json_object_get(object, "op"))
         status = with_recognised_op(object, pipeline->folder, &pipeline->arena, &recognised, err);
     if (status == HR_OK)
@@ -71,7 +73,8 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     if (!path) return HR_OK;
     hr_source_files *files = params;
     files->is_list = json_is_array(path);
-    return hr_resolve_source_paths(files, pipeline->folder, &pipeline->arena, err);
+    HR_TRY(hr_resolve_source_paths(files, pipeline->folder, &pipeline->arena, err));
+    return hr_source_check_urls(pipeline->source, files->path, err);
 }
 
 /* Leaves the inputs to be added. */

@@ -2,6 +2,8 @@
 
 #include "core/json.h"
 #include "core/path.h"
+#include "core/remote/lookup.h"
+#include "core/url.h"
 #include "dataset/builder.h"
 #include "mindrecord/reader.h"
 
@@ -99,7 +101,11 @@ static hr_status load(const char *input, const hr_arg *options, hr_arena *arena,
     hr_source_files given;
     HR_TRY(hr_params_bind_args(&descriptor, options, arena, &given, err));
     if (!input) return hr_fail(err, HR_ERR_INVALID, "no input was given");
-    if (is_pipeline_file(input)) {
+    input = hr_url_conceal(arena, input);
+    if (!input) return hr_fail_memory(err);
+    hr_remote_forget();
+    bool is_remote_data = hr_is_url(input) && !hr_path_has_suffix(input, ".json");
+    if (!is_remote_data && is_pipeline_file(input)) {
         if (!given.usage) return load_file(input, arena, out, err);
         return hr_fail(err, HR_ERR_INVALID, "%s: a pipeline file gives \"usage\" in its source", input);
     }
@@ -120,6 +126,7 @@ hr_status hr_pipeline_load(const char *input, const hr_arg *options, hr_pipeline
 
 bool hr_source_has_split(const char *path, const char *usage) {
     const hr_source_kind *kind;
+    if (hr_is_url(path) && hr_path_kind_of(path) != HR_PATH_FOLDER) return false;
     return hr_source_recognise(path, &kind, NULL) == HR_OK && kind->has_split && kind->has_split(path, usage);
 }
 

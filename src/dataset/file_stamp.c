@@ -26,6 +26,10 @@ hr_status hr_stamp_row_file(hr_digest *stamp, const char *path, hr_error *err) {
 }
 
 hr_status hr_stamp_file(hr_digest *stamp, const hr_file *file, hr_error *err) {
+    if (hr_file_is_remote(file)) {
+        hr_digest_add(stamp, hr_file_remote_identity(file), sizeof(hr_digest));
+        return HR_OK;
+    }
     hr_stamp_version(stamp, hr_file_info(file));
     return hr_stamp_path(stamp, hr_file_path(file), err);
 }

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { SEEK_MEMORY = 1 << 20 };
 
@@ -116,9 +115,7 @@ static hr_status remove_if_outdated(hr_record_sink *sink, const char *folder, co
     bool is_outdated = hr_path_kind_of(shard) == HR_PATH_MISSING;
     for (size_t i = 0; i < sink->shards; i++)
         is_outdated |= strcmp(hr_record_planned_path(sink->writer, i), shard) == 0;
-    if (is_outdated && hr_seek_file_recognise(index) && unlink(index) != 0)
-        return hr_fail_errno(err, "%s: cannot remove", index);
-    return HR_OK;
+    return is_outdated && hr_seek_file_recognise(index) ? hr_remove_file(index, err) : HR_OK;
 }
 
 /* The index follows the records. A crash in between costs speed only, since an old index is never believed.

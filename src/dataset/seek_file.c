@@ -75,6 +75,10 @@ bool hr_seek_reader_locate(const hr_seek_reader *reader, uint64_t entry, hr_exte
     return offset_position(reader->entries + 1) <= start && start <= end && end <= hr_file_size(reader->file);
 }
 
+void hr_seek_reader_prefetch(const hr_seek_reader *reader, uint64_t entry) {
+    hr_file_prefetch(reader->file, offset_position(entry), (uint64_t)2 * OFFSET_BYTES);
+}
+
 /* The offsets and the entries both grow at their ends. */
 typedef struct {
     hr_buffer pending;

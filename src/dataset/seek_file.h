@@ -28,6 +28,9 @@ HR_MUST_USE hr_status hr_seek_reader_open(hr_seek_reader *out, const char *path,
 /* Entries are numbered by row, then by column. False if the file cannot say where this one is. */
 bool hr_seek_reader_locate(const hr_seek_reader *reader, uint64_t entry, hr_extent *out);
 
+/* Says that an entry will be located soon. */
+void hr_seek_reader_prefetch(const hr_seek_reader *reader, uint64_t entry);
+
 /* Streams in bounded memory, under a hidden name until it is published. */
 typedef struct hr_seek_writer hr_seek_writer;
 

@@ -22,11 +22,10 @@ struct hr_seek_index {
     atomic_bool warned_of_file, warned_of_entry;
 };
 
-static hr_status open_file(hr_seek_index *index, const hr_data_file *data, index_file *out, hr_error *err) {
-    const char *path = hr_seek_path(&index->arena, data->path);
-    if (!path) return hr_fail_memory(err);
+static hr_status open_file(hr_seek_index *index, const char *path, uint64_t rows, index_file *out,
+                           hr_error *err) {
     hr_error problem;
-    if (hr_seek_reader_open(&out->reader, path, data->rows, index->seekable_columns, &problem) == HR_OK)
+    if (hr_seek_reader_open(&out->reader, path, rows, index->seekable_columns, &problem) == HR_OK)
         return HR_OK;
     if (hr_path_kind_of(path) == HR_PATH_MISSING)
         hr_error_set(&problem, "%s: the seek index is missing", path);
@@ -45,7 +44,12 @@ hr_status hr_seek_index_open(const hr_data_file *files, size_t count, const hr_s
     index->schema = schema;
     index->observer = observer;
     index->seekable_columns = hr_seekable_columns(schema->columns, schema->column_count);
-    for (size_t i = 0; i < count; i++) HR_TRY(open_file(index, &files[i], &index->files[i], err));
+    const char **paths = hr_arena_array(&index->arena, count, sizeof *paths);
+    for (size_t i = 0; i < count; i++)
+        if (!paths || !(paths[i] = hr_seek_path(&index->arena, files[i].path))) return hr_fail_memory(err);
+    HR_TRY(hr_files_expect(paths, count, err));
+    for (size_t i = 0; i < count; i++)
+        HR_TRY(open_file(index, paths[i], files[i].rows, &index->files[i], err));
     return HR_OK;
 }
 
@@ -56,11 +60,13 @@ void hr_seek_index_close(hr_seek_index *index) {
     free(index);
 }
 
+static uint64_t entry_at(const hr_seek_index *index, hr_seek_place place) {
+    return place.row * index->seekable_columns + hr_seekable_columns(index->schema->columns, place.column);
+}
+
 static bool locate(const hr_seek_index *index, hr_seek_place place, hr_extent *out) {
     const hr_seek_reader *reader = &index->files[place.file].reader;
-    uint64_t entry =
-        place.row * index->seekable_columns + hr_seekable_columns(index->schema->columns, place.column);
-    return reader->file && hr_seek_reader_locate(reader, entry, out);
+    return reader->file && hr_seek_reader_locate(reader, entry_at(index, place), out);
 }
 
 hr_status hr_seek_index_attach(hr_seek_index *index, hr_seek_place place, hr_arena *arena,
@@ -71,7 +77,9 @@ hr_status hr_seek_index_attach(hr_seek_index *index, hr_seek_place place, hr_are
     if (picture->entry_refused) return HR_OK;
     uint8_t *entry = hr_arena_alloc(arena, stored.size);
     if (!entry) return hr_fail_memory(err);
-    picture->entry_refused = hr_file_read(stored.file, stored.offset, stored.size, entry, NULL) != HR_OK;
+    hr_status status = hr_file_read(stored.file, stored.offset, stored.size, entry, err);
+    if (status == HR_ERR_STORE || status == HR_ERR_CANCELLED) return status;
+    picture->entry_refused = status != HR_OK;
     if (!picture->entry_refused) picture->seek_entry = (hr_span){entry, stored.size};
     return HR_OK;
 }
@@ -79,6 +87,11 @@ hr_status hr_seek_index_attach(hr_seek_index *index, hr_seek_place place, hr_are
 void hr_seek_index_prefetch(hr_seek_index *index, hr_seek_place place) {
     hr_extent stored;
     if (locate(index, place, &stored)) hr_file_prefetch(stored.file, stored.offset, stored.size);
+}
+
+void hr_seek_index_prefetch_offsets(hr_seek_index *index, hr_seek_place place) {
+    const hr_seek_reader *reader = &index->files[place.file].reader;
+    if (reader->file) hr_seek_reader_prefetch(reader, entry_at(index, place));
 }
 
 void hr_seek_index_review(hr_seek_index *index, hr_seek_place place, const hr_encoded *picture) {

@@ -15,7 +15,8 @@ typedef struct {
     size_t column;
 } hr_seek_place;
 
-/* The arguments must outlive the index. Fails only for lack of memory; close it even then. */
+/* The arguments must outlive the index. Fails only for lack of memory, or if cancelled; close it even then.
+ */
 HR_MUST_USE hr_status hr_seek_index_open(const hr_data_file *files, size_t count, const hr_schema *schema,
                                          const hr_observer *observer, hr_seek_index **out, hr_error *err);
 void hr_seek_index_close(hr_seek_index *index); /* NULL is allowed */
@@ -26,6 +27,9 @@ HR_MUST_USE hr_status hr_seek_index_attach(hr_seek_index *index, hr_seek_place p
 
 /* Says that the entry will be attached soon. */
 void hr_seek_index_prefetch(hr_seek_index *index, hr_seek_place place);
+
+/* Says so earlier still, for the offsets that locate it. */
+void hr_seek_index_prefetch_offsets(hr_seek_index *index, hr_seek_place place);
 
 /* After decoding: warns if the picture had to do without an entry that it should have had. */
 void hr_seek_index_review(hr_seek_index *index, hr_seek_place place, const hr_encoded *picture);

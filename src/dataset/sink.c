@@ -1,5 +1,9 @@
 #include "dataset/sink.h"
 
+#include "core/path.h"
+#include "core/remote/lookup.h"
+#include "core/staged_file.h"
+#include "core/url.h"
 #include "dataset/containers/container_sink.h"
 #include "dataset/containers/shard_names.h"
 
@@ -52,12 +56,22 @@ static const char *mindrecord_option_in(const hr_sink_options *options) {
     return options->index_fields.values ? "index_fields" : NULL;
 }
 
+static hr_status check_store(hr_sink_format format, const hr_sink_request *request, hr_error *err) {
+    HR_TRY(hr_staged_check_path(request->path, err));
+    if (format == HR_SINK_LMDB || request->options->append)
+        return hr_fail(err, HR_ERR_INVALID, "%s: %s needs a local path", request->path,
+                       format == HR_SINK_LMDB ? "LMDB" : "\"append\"");
+    hr_remote_forget();
+    return hr_path_check_store(request->path, err);
+}
+
 hr_status hr_sink_create(hr_sink_format format, const hr_sink_request *request, hr_sink **out,
                          hr_error *err) {
     static const hr_container_format *const containers[] = {[HR_SINK_TFRECORD] = &hr_tfrecord_format,
                                                             [HR_SINK_TAR] = &hr_tar_format,
                                                             [HR_SINK_LMDB] = &hr_lmdb_format};
     *out = NULL;
+    if (hr_is_url(request->path)) HR_TRY(check_store(format, request, err));
     if (format == HR_SINK_MINDRECORD) return create_records(request, out, err);
     const char *misplaced = mindrecord_option_in(request->options);
     if (misplaced)

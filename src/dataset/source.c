@@ -1,6 +1,8 @@
 #include "dataset/source.h"
 
 #include "core/path.h"
+#include "core/remote/process.h"
+#include "core/url.h"
 #include "dataset/arrow_paths.h"
 
 #include <stdlib.h>
@@ -71,13 +73,31 @@ hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_e
                    path);
 }
 
+hr_status hr_source_check_urls(const hr_source_kind *kind, hr_text_list paths, hr_error *err) {
+    /* The others have a file for each row, or jump about in one, and would wait for a request each time. */
+    static const hr_source_kind *const able[] = {
+        &hr_source_mindrecord, &hr_source_tfrecord,  &hr_source_webdataset, &hr_source_csv,
+        &hr_source_jsonl,      &hr_source_text_file, &hr_source_mnist,      &hr_source_fashion_mnist,
+        &hr_source_cifar10,    &hr_source_cifar100};
+    for (size_t i = 0; i < HR_COUNTOF(able); i++)
+        if (kind == able[i]) return HR_OK;
+    for (size_t i = 0; i < paths.count; i++)
+        if (hr_is_url(paths.values[i]))
+            return hr_fail(err, HR_ERR_UNSUPPORTED,
+                           "%s: %s cannot read from a URL; convert a local copy to records, and store those",
+                           paths.values[i], kind->descriptor.name);
+    return HR_OK;
+}
+
 hr_status hr_source_open(const hr_source_kind *kind, const void *params, const hr_observer *observer,
                          hr_source **out, hr_error *err) {
     *out = NULL;
     hr_source *source = calloc(1, kind->size);
     if (!source) return hr_fail_memory(err);
     if (observer) source->observer = *observer;
+    hr_interruption outer = hr_remote_interrupt_by((hr_interruption){.observer = observer});
     hr_status status = kind->open(source, params, err);
+    hr_remote_interrupt_by(outer);
     if (status == HR_OK)
         *out = source;
     else

@@ -25,6 +25,13 @@ typedef struct {
     hr_arena *arena;
 } hr_picture_request;
 
+/* A value in an object store that will be read. Each is told twice: from afar, and then from near. */
+typedef struct {
+    uint64_t row;
+    size_t column;
+    bool with_entry, is_near;
+} hr_forecast;
+
 /* All but `close` are called from several threads at once. Only `read` and `name_row` are required. */
 typedef struct {
     /* Values may point into the source's own memory. A message names the file and the row. */
@@ -39,6 +46,9 @@ typedef struct {
     hr_status (*locate)(hr_source *source, const hr_picture_request *request, hr_encoded *out, hr_error *err);
     void (*expect)(hr_source *source, const hr_picture_request *request);
     void (*review)(hr_source *source, const hr_picture_request *request, const hr_encoded *picture);
+
+    /* Starts the downloads. It may wait for an index, and fail in that. */
+    hr_status (*fetch_ahead)(hr_source *source, const hr_forecast *forecast, hr_error *err);
 
     /* Checks what reading this row does not, for `verify`. A message names the file and the row. */
     hr_status (*check_row)(hr_source *source, const hr_row_request *request, hr_error *err);
@@ -70,6 +80,7 @@ struct hr_source {
     hr_schema schema;
     uint64_t rows;                     /* HR_UNKNOWN: it is read in order, by one thread at a time */
     bool is_callback;                  /* it makes whole rows, from nothing that we can see */
+    bool is_remote;                    /* it wants `fetch_ahead` called */
     const hr_data_file *indexed_files; /* those that a seek index may lie beside, in row order; or NULL */
     size_t indexed_file_count;
     bool samples_first_row_only; /* in a fingerprint: others are slow to reach, and `digest` covers them */
@@ -103,6 +114,9 @@ extern const hr_registry hr_source_registry;
 
 /* The first kind in the registry that recognises `path`. */
 HR_MUST_USE hr_status hr_source_recognise(const char *path, const hr_source_kind **out, hr_error *err);
+
+/* Refuses URLs for a kind that cannot read them. */
+HR_MUST_USE hr_status hr_source_check_urls(const hr_source_kind *kind, hr_text_list paths, hr_error *err);
 
 /* `params` must outlive the source. */
 HR_MUST_USE hr_status hr_source_open(const hr_source_kind *kind, const void *params,

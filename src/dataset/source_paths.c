@@ -26,6 +26,7 @@ static hr_status collect(hr_source_files *files, const char *folder, hr_arena *a
     for (size_t i = 0; i < files->path.count; i++) {
         const char *path = hr_path_join(arena, folder, files->path.values[i]);
         if (!path) return hr_fail_memory(err);
+        if (i == 0 && !strpbrk(path, "*?[{")) HR_TRY(hr_path_check_store(path, err));
         if (!hr_path_is_pattern(path) || hr_record_set_exists(path)) {
             hr_buffer_append(found, &path, sizeof path);
             continue;
@@ -33,6 +34,7 @@ static hr_status collect(hr_source_files *files, const char *folder, hr_arena *a
         size_t first = found->size / sizeof path;
         HR_TRY(hr_path_expand(path, arena, found, err));
         drop_indexes(found, first);
+        HR_TRY(hr_path_check_store(((const char **)found->data)[first], err));
         files->is_list |= hr_path_kind_of(((const char **)found->data)[first]) == HR_PATH_FILE;
     }
     files->path =

@@ -31,6 +31,12 @@ HR_MUST_USE hr_status hr_index_values(const hr_record_header *header, hr_span ra
 /* Opens a file by its path, which SQLite is kept from taking for a URI. Close `*out` even after a failure. */
 int hr_index_open(const char *path, int flags, sqlite3 **out);
 
+/* The same, to read. It reads from `remote` instead, which must outlive the database, unless that is NULL. */
+int hr_index_open_to_read(const char *path, hr_file *remote, sqlite3 **out);
+
+/* Fills a row table's `starts` for a group's blob records. False unless they fill their run exactly. */
+bool hr_index_blob_starts(hr_file *remote, const hr_record_group *group, uint32_t *starts);
+
 /* Asks the disk for the lengths of all of a group's blob records at once. Following them would otherwise wait
  * for each in turn. Since it is only a hint, an index that is missing or wrong does no harm. */
 void hr_index_hint_blob_lengths(hr_file *file, const hr_record_geometry *geometry,

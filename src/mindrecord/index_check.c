@@ -139,7 +139,7 @@ static char *rows_sql(const hr_record_header *header) {
 }
 
 static hr_status check_database(index_check *check, const hr_observer *observer, hr_error *err) {
-    if (hr_index_open(check->path, SQLITE_OPEN_READONLY, &check->database) != SQLITE_OK)
+    if (hr_index_open_to_read(check->path, check->shard->remote_index, &check->database) != SQLITE_OK)
         return fail_to_read(check, err);
     HR_TRY(check_name(check, observer, err));
 

@@ -1,6 +1,7 @@
 #include "mindrecord/open_set.h"
 
 #include "core/path.h"
+#include "core/url.h"
 #include "mindrecord/checksums.h"
 #include "mindrecord/names.h"
 
@@ -91,8 +92,27 @@ static hr_status keep_shard(hr_record_reader *reader, size_t position, hr_record
     return HR_OK;
 }
 
+static hr_status open_remote_index(opening *state, hr_open_shard *shard, hr_error *err) {
+    const char *path = hr_index_path(&state->scratch, hr_file_path(shard->file));
+    if (!path) return hr_fail_memory(err);
+    return hr_path_kind_of(path) == HR_PATH_FILE ? hr_file_open(path, &shard->remote_index, err) : HR_OK;
+}
+
+static hr_status expect_files(opening *state, const char *const *paths, size_t count, hr_error *err) {
+    if (!hr_is_url(paths[0])) return HR_OK;
+    const char **all = hr_arena_array(&state->scratch, 2 * count, sizeof *all);
+    if (!all) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        all[2 * i] = paths[i];
+        all[2 * i + 1] = hr_index_path(&state->scratch, paths[i]);
+        if (!all[2 * i + 1]) return hr_fail_memory(err);
+    }
+    return hr_files_expect(all, 2 * count, err);
+}
+
 static hr_status open_shard(opening *state, const char *path, size_t position, hr_error *err) {
     hr_record_reader *reader = state->reader;
+    HR_TRY(hr_path_check_store(path, err));
     if (state->is_one_set && hr_path_kind_of(path) == HR_PATH_MISSING)
         return hr_fail_errno(err, "%s: shard %zu of %zu is missing", path, position, reader->shard_count);
     HR_TRY(hr_file_open(path, &reader->shards[position].file, err));
@@ -110,6 +130,7 @@ static hr_status open_shard(opening *state, const char *path, size_t position, h
     if (!is_in_place || strcmp(header.set_id, reader->set_id) != 0) reader->set_id = "";
     HR_TRY(check_belongs(state, position, &header, err));
     HR_TRY(check_pages_are_there(file, &header, err));
+    if (hr_file_is_remote(file)) HR_TRY(open_remote_index(state, &reader->shards[position], err));
     return keep_shard(reader, position, header, err);
 }
 
@@ -119,6 +140,7 @@ static hr_status open_each(opening *state, const char *const *paths, size_t coun
     reader->summaries = hr_arena_array(&reader->arena, count, sizeof *reader->summaries);
     if (!reader->shards || !reader->summaries) return hr_fail_memory(err);
     reader->shard_count = count;
+    HR_TRY(expect_files(state, paths, count, err));
     for (size_t i = 0; i < count; i++) HR_TRY(open_shard(state, paths[i], i, err));
     return HR_OK;
 }
@@ -213,6 +235,7 @@ void hr_record_close(hr_record_reader *reader) {
             for (int kind = 0; kind < HR_RECORD_KINDS; kind++) free(shard->tables[group].tables[kind]);
         }
         hr_file_close(shard->file);
+        hr_file_close(shard->remote_index);
     }
     hr_arena_free(&reader->arena);
     free(reader);

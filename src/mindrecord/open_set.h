@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     hr_file *file;
+    hr_file *remote_index;   /* its .db, if both are in an object store */
     hr_record_header header; /* with the reader's mapping, and without the set's names and identifier */
     hr_group_tables *tables; /* one for each group */
 } hr_open_shard;

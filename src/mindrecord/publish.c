@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 static bool is_planned(const hr_set_plan *plan, const char *path) {
     for (size_t i = 0; i < plan->options.shards; i++)
@@ -57,15 +56,11 @@ hr_status hr_check_way_is_clear(const hr_set_plan *plan, hr_error *err) {
     return status;
 }
 
-static hr_status remove_file(const char *path, hr_error *err) {
-    if (!path) return hr_fail_memory(err);
-    return unlink(path) == 0 || errno == ENOENT ? HR_OK : hr_fail_errno(err, "%s: cannot remove", path);
-}
-
 static hr_status remove_old_indexes(const hr_draft *draft, const hr_path_list *stale, hr_arena *arena,
                                     hr_error *err) {
-    for (size_t i = 0; i < draft->finished; i++) HR_TRY(remove_file(draft->shards[i].index_path, err));
-    for (size_t i = 0; i < stale->count; i++) HR_TRY(remove_file(hr_index_path(arena, stale->paths[i]), err));
+    for (size_t i = 0; i < draft->finished; i++) HR_TRY(hr_remove_file(draft->shards[i].index_path, err));
+    for (size_t i = 0; i < stale->count; i++)
+        HR_TRY(hr_remove_file(hr_index_path(arena, stale->paths[i]), err));
     return hr_sync_folder_of(draft->plan->path, err);
 }
 
@@ -82,7 +77,7 @@ static hr_status publish(hr_draft *draft, hr_arena *arena, hr_error *err) {
         HR_TRY(hr_staged_publish(draft->shards[i].data_file, force, err));
     HR_TRY(hr_sync_folder_of(plan->path, err));
     /* The last goes first, so that what a crash leaves can still be recognised and removed. */
-    for (size_t i = stale.count; i-- > 0;) HR_TRY(remove_file(stale.paths[i], err));
+    for (size_t i = stale.count; i-- > 0;) HR_TRY(hr_remove_file(stale.paths[i], err));
 
     for (size_t i = 0; i < draft->finished; i++)
         HR_TRY(hr_staged_publish(draft->shards[i].index_file, force, err));

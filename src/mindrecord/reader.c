@@ -7,6 +7,7 @@
 #include "mindrecord/raw_record.h"
 
 enum {
+    INDEX_AHEAD = 16 << 20,      /* of a remote .db: some 200,000 rows */
     KEPT_BYTES_LIMIT = 64 << 20, /* raw pages stay in memory up to this much, which saves a read a row */
     SMALL_BLOB = 16 << 10,       /* up to this size, reading unwanted fields is cheaper than avoiding them */
 };
@@ -69,6 +70,12 @@ static bool reserve_kept_bytes(hr_record_reader *reader, size_t size) {
 static hr_status build_table(const row_place *place, hr_record_kind kind, hr_error *err) {
     const hr_record_header *header = &place->shard->header;
     const hr_record_group *group = &header->groups[place->group];
+    if (kind == HR_RECORD_BLOB && place->shard->remote_index) {
+        hr_row_table *indexed =
+            hr_row_table_from_index(place->shard->file, place->shard->remote_index, &header->geometry, group);
+        place->shard->tables[place->group].tables[kind] = indexed;
+        if (indexed) return HR_OK;
+    }
     bool keep = kind == HR_RECORD_RAW && reserve_kept_bytes(place->reader, group->runs[kind].size);
     hr_row_table *table;
     hr_status status =
@@ -112,6 +119,7 @@ typedef struct {
 static hr_status start_walk(const row_place *place, blob_walk *out, hr_error *err) {
     const hr_row_table *table;
     HR_TRY(get_table(place, HR_RECORD_BLOB, &table, err));
+    if (table->is_from_index) HR_TRY(hr_row_table_confirm(table, place->index, err));
     size_t fields = place->reader->mapping->blob_field_count;
     *out = (blob_walk){hr_row_table_locate(table, place->index), .fields_left = fields,
                        .has_lengths = fields > 1};
@@ -264,4 +272,32 @@ hr_status hr_record_locate(hr_record_reader *reader, uint64_t row, size_t column
     row_place place;
     HR_TRY(find_row(reader, row, &place, err));
     return name_row(&place, locate_field(&place, reader->mapping->field_of_column[column], out, err), err);
+}
+
+static void expect_table(const row_place *place, hr_record_kind kind) {
+    const hr_open_shard *shard = place->shard;
+    if (atomic_load(&shard->tables[place->group].tables[kind])) return;
+    hr_extent needed =
+        hr_run_extent(shard->file, &shard->header.geometry, &shard->header.groups[place->group].runs[kind]);
+    if (kind == HR_RECORD_BLOB && shard->remote_index)
+        needed = (hr_extent){shard->remote_index, 0, INDEX_AHEAD};
+    hr_file_prefetch(needed.file, needed.offset, needed.size);
+}
+
+hr_status hr_record_expect(hr_record_reader *reader, uint64_t row, size_t column, bool is_near,
+                           hr_error *err) {
+    row_place place;
+    HR_TRY(find_row(reader, row, &place, err));
+    const hr_record_field *field = &reader->mapping->fields[reader->mapping->field_of_column[column]];
+    hr_record_kind kind = field->in_blob ? HR_RECORD_BLOB : HR_RECORD_RAW;
+    if (field->has_row_shape) expect_table(&place, HR_RECORD_RAW);
+    expect_table(&place, kind);
+    /* Building any other table would wait for its whole page. */
+    const hr_row_table *table = atomic_load(&place.shard->tables[place.group].tables[kind]);
+    if (!is_near || (!table && !(field->in_blob && place.shard->remote_index))) return HR_OK;
+    HR_TRY(get_table(&place, kind, &table, err));
+    hr_extent record = hr_row_table_locate(table, place.index);
+    if (!table->kept)
+        hr_file_prefetch(record.file, record.offset - HR_RECORD_PREFIX, record.size + HR_RECORD_PREFIX);
+    return HR_OK;
 }

@@ -53,6 +53,11 @@ HR_MUST_USE hr_status hr_record_read(hr_record_reader *reader, uint64_t row, con
 HR_MUST_USE hr_status hr_record_locate(hr_record_reader *reader, uint64_t row, size_t column, hr_extent *out,
                                        hr_error *err);
 
+/* Says that a value in an object store will be read: first from afar, for what locates it, and then from
+ * near. */
+HR_MUST_USE hr_status hr_record_expect(hr_record_reader *reader, uint64_t row, size_t column, bool is_near,
+                                       hr_error *err);
+
 /* Reads all of a row and compares its checksum, if the shard has them. */
 HR_MUST_USE hr_status hr_record_check_row(hr_record_reader *reader, uint64_t row, hr_arena *arena,
                                           hr_error *err);

@@ -50,7 +50,8 @@ static hr_status follow_lengths(window *view, const hr_record_group *group, uint
 hr_status hr_row_table_build(hr_file *file, const hr_record_geometry *geometry, const hr_record_group *group,
                              hr_record_kind kind, bool keep, hr_row_table **out, hr_error *err) {
     const hr_record_run *run = &group->runs[kind];
-    window view = {.run = {file, hr_record_page_start(geometry, run->page) + run->offset, run->size}};
+    window view = {.run = hr_run_extent(file, geometry, run)};
+    if (hr_file_is_remote(file)) hr_file_prefetch(file, view.run.offset, view.run.size);
     bool large = run->size >= group->rows * LARGE_RECORD;
     view.capacity = large ? HR_RECORD_PREFIX : WINDOW_SIZE;
     if (keep) view.capacity = run->size;
@@ -63,6 +64,7 @@ hr_status hr_row_table_build(hr_file *file, const hr_record_geometry *geometry, 
     uint8_t *passing = keep ? NULL : malloc(view.capacity);
     view.data = keep ? (uint8_t *)table + table_size : passing;
     table->run = view.run;
+    table->is_from_index = false;
     table->kept = keep ? view.data : NULL;
 
     hr_status status = view.data ? follow_lengths(&view, group, table->starts, err) : hr_fail_memory(err);
@@ -72,6 +74,25 @@ hr_status hr_row_table_build(hr_file *file, const hr_record_geometry *geometry, 
     else
         free(table);
     return status;
+}
+
+hr_row_table *hr_row_table_from_index(hr_file *file, hr_file *index, const hr_record_geometry *geometry,
+                                      const hr_record_group *group) {
+    hr_row_table *table = malloc(sizeof *table + (group->rows + 1) * sizeof(uint32_t));
+    if (!table) return NULL;
+    *table = (hr_row_table){.run = hr_run_extent(file, geometry, &group->runs[HR_RECORD_BLOB]),
+                            .is_from_index = true};
+    if (hr_index_blob_starts(index, group, table->starts)) return table;
+    free(table);
+    return NULL;
+}
+
+hr_status hr_row_table_confirm(const hr_row_table *table, size_t index, hr_error *err) {
+    hr_extent record = hr_row_table_locate(table, index);
+    uint8_t length[HR_RECORD_PREFIX];
+    HR_TRY(hr_file_read(record.file, record.offset - sizeof length, sizeof length, length, err));
+    if (hr_load_u64le(length) == record.size) return HR_OK;
+    return hr_fail(err, HR_ERR_CORRUPT, "the page and the shard's .db disagree on the record's length");
 }
 
 hr_status hr_extent_read(hr_extent extent, hr_arena *arena, hr_span *out, hr_error *err) {

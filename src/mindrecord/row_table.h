@@ -8,6 +8,7 @@
 typedef struct {
     hr_extent run;
     const uint8_t *kept; /* the bytes of the whole run, or NULL */
+    bool is_from_index;  /* so each record's length is still to be compared */
     uint32_t starts[];   /* of each record's length within the run; then the run's size */
 } hr_row_table;
 
@@ -15,6 +16,19 @@ typedef struct {
 HR_MUST_USE hr_status hr_row_table_build(hr_file *file, const hr_record_geometry *geometry,
                                          const hr_record_group *group, hr_record_kind kind, bool keep,
                                          hr_row_table **out, hr_error *err);
+
+/* The same for blob records, from a remote shard's index, because following their lengths would download the
+ * whole page. NULL if the index does not fit the group. */
+hr_row_table *hr_row_table_from_index(hr_file *file, hr_file *index, const hr_record_geometry *geometry,
+                                      const hr_record_group *group);
+
+/* Before a record of such a table is believed. */
+HR_MUST_USE hr_status hr_row_table_confirm(const hr_row_table *table, size_t index, hr_error *err);
+
+static inline hr_extent hr_run_extent(hr_file *file, const hr_record_geometry *geometry,
+                                      const hr_record_run *run) {
+    return (hr_extent){file, hr_record_page_start(geometry, run->page) + run->offset, run->size};
+}
 
 /* `index` counts from the group's first row. */
 static inline hr_extent hr_row_table_locate(const hr_row_table *table, size_t index) {

@@ -89,7 +89,8 @@ static const char *select_from_index(selection *job, const hr_record_shard *shar
     sqlite3 *database;
     sqlite3_stmt *query = NULL;
     const char *problem = NULL;
-    if (hr_index_open(path, SQLITE_OPEN_READONLY, &database) != SQLITE_OK ||
+    hr_file *remote = job->reader->shards[shard - job->reader->summaries].remote_index;
+    if (hr_index_open_to_read(path, remote, &database) != SQLITE_OK ||
         sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK)
         problem = "does not give that field";
     else if (!follow_index(job, shard, query))

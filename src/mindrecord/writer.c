@@ -1,6 +1,7 @@
 #include "mindrecord/writer.h"
 
 #include "core/path.h"
+#include "core/url.h"
 #include "mindrecord/append.h"
 #include "mindrecord/blob_record.h"
 #include "mindrecord/names.h"
@@ -98,7 +99,7 @@ static hr_status prepare(hr_record_writer *writer, const char *path, const hr_sc
         return fail_header_size(writer, options->header_size, writer->bare_header, err);
 
     const char *folder = hr_path_folder(&writer->arena, path);
-    HR_TRY(folder ? hr_make_folders(folder, err) : hr_fail_memory(err));
+    if (!hr_is_url(path)) HR_TRY(folder ? hr_make_folders(folder, err) : hr_fail_memory(err));
     return hr_check_way_is_clear(plan, err);
 }
 

@@ -52,6 +52,7 @@ _CLASS_OF_STATUS: dict[int, type[Exception]] = {
     6: MemoryError,
     7: CancelledError,
     8: ExistsError,
+    9: FileError,
 }
 
 

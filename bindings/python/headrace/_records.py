@@ -172,7 +172,7 @@ class RecordWriter:
         **options: Unpack[ConvertOptions],
     ) -> None:
         encode(options)
-        self._path = os.path.abspath(path)
+        self._path = os.fspath(path) if "://" in os.fspath(path) else os.path.abspath(path)
         self._layout = RowLayout(columns)
         self._classes = list(classes)
         self._options = options

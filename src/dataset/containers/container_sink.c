@@ -146,7 +146,7 @@ static hr_status clear_shard(container_sink *sink, const char *path, bool remove
     if (kind != HR_PATH_FILE) return hr_fail(err, HR_ERR_EXISTS, "%s: exists, and is not a file", file_path);
     if (!sink->request.options->force) return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", file_path);
     if (!removes) return HR_OK;
-    if (unlink(file_path) != 0) return hr_fail_errno(err, "%s: cannot remove", file_path);
+    HR_TRY(hr_remove_file(file_path, err));
     if (!sink->format->file_in_folder) return HR_OK;
     const char *lock_path = hr_arena_printf(&sink->arena, "%s/lock.mdb", path);
     if (lock_path) unlink(lock_path);
@@ -187,7 +187,8 @@ static void free_sink(hr_sink *base) {
     for (size_t i = 0; i < sink->shards_begun; i++) {
         planned_shard *shard = &sink->shards[i];
         hr_staged_free(shard->file);
-        if (!sink->is_committed && shard->is_published) unlink(shard->file_path);
+        if (!sink->is_committed && shard->is_published)
+            shard->is_published = hr_remove_file(shard->file_path, NULL) != HR_OK;
         if (!sink->is_committed && shard->made_folder) rmdir(shard->path);
     }
     hr_spool_free(&sink->spool);

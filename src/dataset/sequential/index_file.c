@@ -43,6 +43,7 @@ hr_status hr_digest_file_ends(hr_digest *digest, hr_file *file, hr_error *err) {
 
 static hr_status identify(hr_file *data, hr_digest key, hr_digest *out, hr_error *err) {
     *out = key;
+    if (hr_file_is_remote(data)) return hr_stamp_file(out, data, err);
     hr_stamp_version(out, hr_file_info(data));
     return hr_digest_file_ends(out, data, err);
 }
@@ -67,10 +68,10 @@ static const char *path_beside(hr_file *data, hr_digest key, hr_arena *arena) {
 }
 
 static const char *path_in_cache(hr_file *data, hr_digest key, hr_arena *arena) {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (!cache || cache[0] != '/') cache = home && home[0] ? hr_path_join(arena, home, ".cache") : NULL;
-    if (!cache || hr_stamp_path(&key, hr_file_path(data), NULL) != HR_OK) return NULL;
-    return hr_arena_printf(arena, "%s/headrace/offsets/%s", cache, hr_digest_format(key).text);
+    const char *folder = hr_user_cache_path(arena, "offsets");
+    hr_status status = hr_file_is_remote(data) ? hr_stamp_file(&key, data, NULL)
+                                               : hr_stamp_path(&key, hr_file_path(data), NULL);
+    return folder && status == HR_OK ? hr_path_join(arena, folder, hr_digest_format(key).text) : NULL;
 }
 
 static bool read_index(hr_file *file, hr_digest identity, hr_file_index *out) {
@@ -101,8 +102,9 @@ bool hr_file_index_load(hr_file *data, hr_digest key, hr_file_index *out) {
     hr_digest identity;
     if (hr_file_size(data) < SMALLEST_DATA || identify(data, key, &identity, NULL) != HR_OK) return false;
     hr_arena arena = {0};
-    bool is_loaded = load_from(path_beside(data, key, &arena), data, identity, out) ||
-                     load_from(path_in_cache(data, key, &arena), data, identity, out);
+    bool is_loaded =
+        (!hr_file_is_remote(data) && load_from(path_beside(data, key, &arena), data, identity, out)) ||
+        load_from(path_in_cache(data, key, &arena), data, identity, out);
     hr_arena_free(&arena);
     return is_loaded;
 }
@@ -130,7 +132,8 @@ static hr_status save_somewhere(hr_file *data, hr_digest key, const hr_file_inde
     index_head head = head_of(index, identity);
     const char *beside = path_beside(data, key, arena);
     if (!beside) return hr_fail_memory(err);
-    hr_status status = save_to(beside, index, &head, err);
+    hr_status status = hr_file_is_remote(data) ? hr_fail(err, HR_ERR_IO, "there is no folder for caches")
+                                               : save_to(beside, index, &head, err);
     const char *cached = status == HR_OK ? NULL : path_in_cache(data, key, arena);
     const char *folder = cached ? hr_path_folder(arena, cached) : NULL;
     if (!folder) return status;

@@ -58,6 +58,7 @@ static hr_status read_more(hr_input *input, hr_error *err) {
         input->fault = hr_stream_read(input->stream, into, size, &got, &input->cause);
     } else {
         got = HR_MIN(size, hr_file_size(input->file) - from);
+        hr_file_expect_rest(input->file, from);
         input->fault = hr_file_read(input->file, from, got, into, &input->cause);
         if (input->fault != HR_OK) got = 0;
     }

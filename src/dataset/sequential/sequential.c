@@ -58,6 +58,17 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
     return status;
 }
 
+static hr_status fetch_ahead(hr_source *base, const hr_forecast *forecast, hr_error *err) {
+    (void)err;
+    const hr_sequential *source = (const hr_sequential *)base;
+    const hr_sequential_file *file = &source->files[hr_sequential_file_of(source, forecast->row)];
+    uint64_t record = forecast->row - file->first_row;
+    if (!forecast->is_near || record >= file->index.offsets.count) return HR_OK;
+    hr_record_range range = hr_offsets_find(&file->index.offsets, record, &(hr_offset_place){0});
+    hr_file_prefetch(file->file, range.offset, range.size);
+    return HR_OK;
+}
+
 /* The rows of a stream cannot be sampled, so its files stand for them. */
 static bool digest_files(hr_source *base, hr_digest *digest) {
     hr_sequential *source = (hr_sequential *)base;
@@ -83,8 +94,11 @@ static void close_source(hr_source *base) {
     }
 }
 
-static const hr_source_methods indexed_methods = {
-    .read = read_row, .name_row = name_row, .stamp = stamp_files, .close = close_source};
+static const hr_source_methods indexed_methods = {.read = read_row,
+                                                  .name_row = name_row,
+                                                  .fetch_ahead = fetch_ahead,
+                                                  .stamp = stamp_files,
+                                                  .close = close_source};
 
 static const hr_source_methods stream_methods = {.read = read_row,
                                                  .name_row = name_row,
@@ -189,6 +203,7 @@ static hr_status open_indexed(hr_sequential *source, hr_error *err) {
     for (size_t i = 0; i < source->file_count; i++) {
         hr_sequential_file *file = &source->files[i];
         file->first_row = source->base.rows;
+        source->base.is_remote |= hr_file_is_remote(file->file);
         source->base.rows += file->index.offsets.count + (file->index.fault.size > 0);
     }
     return HR_OK;
@@ -200,6 +215,7 @@ hr_status hr_sequential_open(hr_sequential *source, const hr_sequential_format *
     source->format = format;
     source->files = hr_arena_array(&source->base.arena, paths.count, sizeof *source->files);
     if (!source->files) return hr_fail_memory(err);
+    HR_TRY(hr_files_expect(paths.values, paths.count, err));
     const char *compressed = NULL;
     for (size_t i = 0; i < paths.count; i++) {
         HR_TRY(open_file(source, paths.values[i], err));

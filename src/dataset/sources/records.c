@@ -1,5 +1,6 @@
 /* MindRecord as a source. */
 #include "core/path.h"
+#include "core/url.h"
 #include "dataset/file_stamp.h"
 #include "dataset/seek_index.h"
 #include "dataset/source.h"
@@ -71,6 +72,18 @@ static void expect(hr_source *base, const hr_picture_request *request) {
     hr_seek_index_prefetch(source->seek_index, place_of(source, request));
 }
 
+static hr_status fetch_ahead(hr_source *base, const hr_forecast *forecast, hr_error *err) {
+    record_source *source = (record_source *)base;
+    if (forecast->with_entry && hr_column_is_seekable(&base->schema.columns[forecast->column])) {
+        hr_seek_place place =
+            place_of(source, &(hr_picture_request){.row = forecast->row, .column = forecast->column});
+        (forecast->is_near ? hr_seek_index_prefetch : hr_seek_index_prefetch_offsets)(source->seek_index,
+                                                                                      place);
+    }
+    return hr_record_expect(source->reader, row_in_set(source, forecast->row), forecast->column,
+                            forecast->is_near, err);
+}
+
 static void review(hr_source *base, const hr_picture_request *request, const hr_encoded *picture) {
     record_source *source = (record_source *)base;
     if (request->with_entry) hr_seek_index_review(source->seek_index, place_of(source, request), picture);
@@ -83,6 +96,7 @@ static hr_status open_seek_index(record_source *source, hr_error *err) {
     hr_data_file *files = hr_arena_array(&base->arena, count, sizeof *files);
     if (!files) return hr_fail_memory(err);
     for (size_t i = 0; i < count; i++) files[i] = (hr_data_file){shards[i].path, shards[i].rows};
+    for (size_t i = 0; i < count; i++) base->is_remote |= hr_is_url(shards[i].path);
     base->indexed_files = source->is_selection ? NULL : files;
     base->indexed_file_count = count;
     if (hr_seekable_columns(base->schema.columns, base->schema.column_count) == 0) return HR_OK;
@@ -191,6 +205,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
                                               .locate = locate,
                                               .expect = expect,
                                               .review = review,
+                                              .fetch_ahead = fetch_ahead,
                                               .check_row = check_row,
                                               .check = check,
                                               .digest = digest_records,

@@ -1,5 +1,6 @@
 #include "headrace/records.h"
 
+#include "core/remote/process.h"
 #include "dataset/sink.h"
 #include "engine/pipeline/indexing.h"
 #include "engine/pipeline/iter.h"
@@ -113,7 +114,11 @@ static hr_status convert(conversion *job, hr_iter *iter, const char *path, hr_ar
     hr_sink_request request = {path, &job->schema, most_rows, &job->options.sink};
     HR_TRY(hr_sink_create((hr_sink_format)job->options.format, &request, &job->sink, err));
     HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
-    HR_TRY(job->sink->methods->commit(job->sink, err));
+    hr_interruption outer =
+        hr_remote_interrupt_by((hr_interruption){.observer = observer}); /* it may upload */
+    hr_status committed = job->sink->methods->commit(job->sink, err);
+    hr_remote_interrupt_by(outer);
+    HR_TRY(committed);
     hr_notice_unindexed(observer, job->sink->seek_totals);
     if (job->non_pictures)
         hr_notice(observer, "stored %" PRIu64 " that cannot be decoded; the first is %s", job->non_pictures,

@@ -76,6 +76,7 @@ void hr_dealer_restart(hr_dealer *dealer, const hr_bookmark *from, uint64_t end_
     forget_dropped(dealer);
     dealer->next = hr_bookmark_copy(from);
     dealer->end_epoch = end_epoch;
+    dealer->has_fetched_ahead = false;
     dealer->is_in_place = false;
 }
 
@@ -111,8 +112,14 @@ static void deal_indexed(hr_dealer *dealer, hr_item *item, hr_receipt *receipt) 
 hr_item hr_dealer_foresee(const hr_dealer *dealer, uint64_t distance) {
     const hr_row_plan *plan = dealer->plan;
     uint64_t count = hr_row_plan_output(plan)->count;
-    uint64_t index = dealer->next.taken + (distance - 1) * outputs_a_step(plan);
-    uint64_t epoch = dealer->next.epoch + index / count, own = index % count + own_output(plan);
+    uint64_t step = outputs_a_step(plan), epoch = dealer->next.epoch;
+    uint64_t own = dealer->next.taken + (distance - 1) * step;
+    if (own >= count) { /* each later epoch starts with a whole step */
+        uint64_t steps_past = (own - count) / step, steps_an_epoch = HR_CEIL_DIV(count, step);
+        epoch += 1 + steps_past / steps_an_epoch;
+        own = steps_past % steps_an_epoch * step;
+    }
+    own += own_output(plan);
     return epoch < dealer->end_epoch && own < count ? hr_item_at(plan, (hr_position){epoch, own})
                                                     : (hr_item){0};
 }

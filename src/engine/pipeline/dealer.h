@@ -44,6 +44,7 @@ typedef struct {
     const hr_row_plan *plan;
     hr_bookmark next;
     uint64_t end_epoch;
+    bool has_fetched_ahead; /* since the restart */
 
     hr_stream_context context; /* the rest is for a plan whose output is a stream */
     hr_stream *stream;

@@ -13,8 +13,9 @@ struct hr_evaluator {
     hr_place place;
     hr_tensor *values; /* by value, like the next two */
     bool *known;
-    const bool *demand; /* the stored values that will be asked for, so that a source reads them together */
-    bool met_cold_file; /* since the sample began */
+    const bool *demand;  /* the stored values that will be asked for, so that a source reads them together */
+    bool met_cold_file;  /* since the sample began */
+    bool cache_suffices; /* no value was missing from a cache since it last fetched ahead */
     hr_meter meter;
 
     struct hr_device_row *device_row; /* that the sample is for; NULL unless that is on the GPU */
@@ -66,7 +67,7 @@ hr_status hr_blame(const hr_evaluator *evaluator, const hr_value *value, hr_stat
 /* Whether a failure is one row's, so that the run could go on without that row. */
 static inline bool hr_is_bad_row(hr_status status) {
     return status != HR_OK && status != HR_ERR_INVALID && status != HR_ERR_MEMORY &&
-           status != HR_ERR_CANCELLED;
+           status != HR_ERR_CANCELLED && status != HR_ERR_STORE;
 }
 
 #endif

@@ -55,6 +55,7 @@ typedef struct {
     size_t recipe_count;
     const bool *demand;    /* see hr_evaluator */
     bool locates_pictures; /* a decoder may be pointed at a file */
+    bool reads_remote;     /* a source is in an object store */
     bool pads_to_longest;  /* a batch's shape depends on all of its rows, on every rank */
 
     size_t largest_item;    /* the most samples that one output holds */

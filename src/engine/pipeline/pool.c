@@ -2,6 +2,7 @@
  * a run of samples. */
 #include "core/cpu.h"
 #include "core/parallel.h"
+#include "core/remote/process.h"
 #include "core/thread_time.h"
 #include "engine/pipeline/queue_state.h"
 
@@ -74,6 +75,7 @@ static void enter(hr_queue *queue, hr_status status, const hr_item *item, hr_err
         return;
     }
     if (entry->row && queue->plan->locates_pictures) entry->row->ahead = hr_look_ahead(&queue->dealer, item);
+    if (entry->row && queue->plan->reads_remote) entry->row->outlook = hr_take_outlook(&queue->dealer);
     entry->ready = !entry->row;
     queue->rowless += !entry->row;
     queue->unclaimed_samples += item->work.count;
@@ -292,6 +294,7 @@ static void *work_until_exit(void *argument) {
     hr_thread *thread = argument;
     hr_queue *queue = thread->queue;
     thread->number = hr_thread_number();
+    hr_remote_interrupt_by((hr_interruption){.stop = &queue->stop});
     pthread_mutex_lock(&queue->lock);
     while (!queue->exiting) {
         if (thread->index >= queue->pacing.threads)

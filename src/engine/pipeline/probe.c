@@ -1,6 +1,7 @@
 #include "engine/pipeline/probe.h"
 
 #include "core/cpu.h"
+#include "engine/pipeline/fetch_ahead.h"
 
 /* Less work than this is done sooner than another thread wakes. */
 static const double worth_sharing_seconds = 100e-6;
@@ -44,6 +45,9 @@ void hr_probe_work(hr_probe_job *job, hr_evaluator *evaluator) {
 static hr_status measure_all(hr_probe *probe, const hr_stream *stream, hr_error *err) {
     const hr_crew *crew = &stream->context->crew;
     hr_probe_job job = {stream, probe, hr_members_count(&probe->ahead), 0};
+    for (size_t i = 0; crew->evaluator->plan->reads_remote && i < job.count; i++)
+        HR_TRY(hr_fetch_for_decision(crew->evaluator, stream->node, hr_members_at(&probe->ahead, i)->ticket,
+                                     err));
     double start = hr_seconds();
     if (crew->share && !probe->is_cheap)
         crew->share(crew->pool, &job, crew->evaluator);

@@ -3,6 +3,7 @@
 #ifndef HR_ENGINE_PIPELINE_ROW_H
 #define HR_ENGINE_PIPELINE_ROW_H
 
+#include "engine/pipeline/fetch_ahead.h"
 #include "engine/pipeline/read_ahead.h"
 
 #include <pthread.h>
@@ -27,6 +28,7 @@ struct hr_row {
     bool *is_gap;          /* by sample: it was bad, and nothing took its place */
     uint8_t *fixed;
     hr_lookahead ahead;
+    hr_outlook outlook;
     hr_device_row *device;  /* NULL unless the row goes to the GPU */
     const hr_tensor *shown; /* by column: `values`, or their copies on the GPU */
 

@@ -110,6 +110,10 @@ static hr_status fill_slot(hr_worker *worker, hr_row *row, size_t slot, hr_error
 hr_status hr_worker_fill(hr_worker *worker, hr_row *row, size_t first, size_t count, bool *finished,
                          size_t *failed, hr_error *err) {
     *finished = false;
+    if (first == 0 && worker->evaluator.plan->reads_remote) {
+        *failed = 0;
+        HR_TRY(hr_fetch_ahead(&worker->evaluator, &row->item, row->outlook, err));
+    }
     for (size_t i = first; i < first + count; i++) {
         *failed = i;
         HR_TRY(fill_slot(worker, row, row->item.work.first + i, err));

@@ -1,3 +1,4 @@
+#include "core/expat.h"
 #include "core/path.h"
 #include "dataset/file_stamp.h"
 #include "dataset/sources/annotated/listing.h"
@@ -106,7 +107,7 @@ static hr_status find_classes(voc *source, hr_class_set *found, hr_arena *scratc
 }
 
 static hr_status prepare_detection(voc *source, hr_text_list classes, hr_arena *scratch, hr_error *err) {
-    HR_TRY(hr_voc_xml_load_library(err));
+    HR_TRY(hr_expat_load(err));
     hr_class_set found = {0};
     hr_status status = classes.values ? HR_OK : find_classes(source, &found, scratch, err);
     if (status == HR_OK) return hr_listing_set_classes(&source->listing, classes, &found, err);

@@ -1,10 +1,9 @@
 #include "dataset/sources/annotated/voc_xml.h"
 
 #include "core/buffer.h"
+#include "core/expat.h"
 #include "core/file.h"
-#include "core/library.h"
 
-#include <expat.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -12,34 +11,6 @@
 enum { LARGEST_FILE = 64 << 20, OBJECT_DEPTH = 2 };
 
 static const char spaces[] = " \t\r\n";
-
-static struct {
-    __typeof__(XML_ParserCreate) *XML_ParserCreate;
-    __typeof__(XML_ParserFree) *XML_ParserFree;
-    __typeof__(XML_SetUserData) *XML_SetUserData;
-    __typeof__(XML_SetElementHandler) *XML_SetElementHandler;
-    __typeof__(XML_SetCharacterDataHandler) *XML_SetCharacterDataHandler;
-    __typeof__(XML_Parse) *XML_Parse;
-    __typeof__(XML_GetErrorCode) *XML_GetErrorCode;
-    __typeof__(XML_ErrorString) *XML_ErrorString;
-    __typeof__(XML_GetCurrentLineNumber) *XML_GetCurrentLineNumber;
-} expat;
-
-hr_status hr_voc_xml_load_library(hr_error *err) {
-    static const hr_symbol symbols[] = {
-        HR_SYMBOL(expat, XML_ParserCreate),
-        HR_SYMBOL(expat, XML_ParserFree),
-        HR_SYMBOL(expat, XML_SetUserData),
-        HR_SYMBOL(expat, XML_SetElementHandler),
-        HR_SYMBOL(expat, XML_SetCharacterDataHandler),
-        HR_SYMBOL(expat, XML_Parse),
-        HR_SYMBOL(expat, XML_GetErrorCode),
-        HR_SYMBOL(expat, XML_ErrorString),
-        HR_SYMBOL(expat, XML_GetCurrentLineNumber),
-    };
-    static hr_library library = {"libexpat.so.1", "libexpat1", symbols, HR_COUNTOF(symbols), false};
-    return hr_library_load(&library, err);
-}
 
 /* Depth tells an object's own name and box from those of its parts. */
 typedef struct {
@@ -108,17 +79,17 @@ static void on_end(void *data, const char *name) {
 }
 
 static hr_status parse(const char *path, hr_span xml, parser_state *state, hr_error *err) {
-    XML_Parser parser = expat.XML_ParserCreate(NULL);
+    XML_Parser parser = hr_expat.XML_ParserCreate(NULL);
     if (!parser) return hr_fail_memory(err);
-    expat.XML_SetUserData(parser, state);
-    expat.XML_SetElementHandler(parser, on_start, on_end);
-    expat.XML_SetCharacterDataHandler(parser, on_text);
+    hr_expat.XML_SetUserData(parser, state);
+    hr_expat.XML_SetElementHandler(parser, on_start, on_end);
+    hr_expat.XML_SetCharacterDataHandler(parser, on_text);
     hr_status status = HR_OK;
-    if (expat.XML_Parse(parser, (const char *)xml.data, (int)xml.size, true) != XML_STATUS_OK)
+    if (hr_expat.XML_Parse(parser, (const char *)xml.data, (int)xml.size, true) != XML_STATUS_OK)
         status = hr_fail(err, HR_ERR_CORRUPT, "%s: line %lu: not valid XML: %s", path,
-                         (unsigned long)expat.XML_GetCurrentLineNumber(parser),
-                         expat.XML_ErrorString(expat.XML_GetErrorCode(parser)));
-    expat.XML_ParserFree(parser);
+                         (unsigned long)hr_expat.XML_GetCurrentLineNumber(parser),
+                         hr_expat.XML_ErrorString(hr_expat.XML_GetErrorCode(parser)));
+    hr_expat.XML_ParserFree(parser);
     return status;
 }
 

@@ -25,10 +25,7 @@ typedef struct {
     size_t count;
 } hr_voc_objects;
 
-/* Call it once before the next. */
-HR_MUST_USE hr_status hr_voc_xml_load_library(hr_error *err);
-
-/* The message starts with the path. */
+/* It needs hr_expat_load(). The message starts with the path. */
 HR_MUST_USE hr_status hr_voc_xml_read(const char *path, hr_arena *arena, hr_voc_objects *out, hr_error *err);
 
 #endif

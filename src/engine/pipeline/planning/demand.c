@@ -118,6 +118,8 @@ hr_status hr_plan_demand(hr_row_plan *plan, hr_error *err) {
     for (size_t id = 0; id < count; id++)
         plan->locates_pictures |= plan->values[id]->is_live && hr_value_is_locatable(plan->values[id]);
     for (size_t i = 0; i < plan->node_count; i++)
+        plan->reads_remote |= plan->nodes[i]->source && plan->nodes[i]->source->is_remote;
+    for (size_t i = 0; i < plan->node_count; i++)
         if (plan->nodes[i]->measure) HR_TRY(plan_decision(&state, plan->nodes[i], err));
     for (size_t i = 0; i < plan->slot_count; i++) state.needs[plan->slots[i].value->id] = WHOLE;
     return find_demand(&state, &plan->demand, err);

@@ -45,6 +45,7 @@ static hr_status look_up(hr_evaluator *evaluator, const hr_value *value, void *i
         hr_meter_count_hit(&evaluator->meter);
         return HR_OK;
     }
+    evaluator->cache_suffices = false;
     HR_TRY(hr_evaluate(evaluator, input, NULL, err));
     *out = evaluator->values[input->id];
     return hr_cache_put(cached->cache, &key, out, &evaluator->work.scratch, err);
