@@ -5,8 +5,8 @@
 build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config libicu-dev libjansson-dev libjpeg-dev
     liblmdb-dev libmsgpack-dev libopenblas-dev libpng-dev libsentencepiece-dev libsndfile1-dev
     libdeflate-dev libexpat1-dev libgif-dev libsqlite3-dev libwebp-dev libxxhash-dev libzstd-dev zlib1g-dev
-    libzip-dev
-    libopenmpi-dev openmpi-bin libprotobuf-c-dev protobuf-c-compiler libcurl4-openssl-dev libcivetweb-dev libjs-chart.js)
+    libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler libzip-dev
+    libcivetweb-dev libjs-chart.js libopenmpi-dev openmpi-bin)
 test_packages=(check binutils dataset-fashion-mnist fish groff-base openssl python3 python3-dev python3-venv zsh)
 emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
 lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)

@@ -174,8 +174,11 @@ hr_graph *hr_graph_new(hr_device *device) {
     hr_arena arena = {0};
     hr_graph *graph = hr_arena_alloc(&arena, sizeof *graph);
     if (!graph) return NULL;
-    *graph = (hr_graph){
-        {hr_graph_apply_op, add_constant, type_of, keep_failure, &graph->arena}, device, .arena = arena};
+    static hr_node no_nodes[1]; /* not NULL, to which C lets no loop add a count of 0 */
+    *graph = (hr_graph){{hr_graph_apply_op, add_constant, type_of, keep_failure, &graph->arena},
+                        device,
+                        .nodes = no_nodes,
+                        .arena = arena};
     return graph;
 }
 
