@@ -51,9 +51,11 @@ HR_API HR_MUST_USE hr_status hr_net_describe(const hr_net *net, char **out, hr_e
 
 /* A data set without splits gives all of its rows for either. */
 typedef enum {
-    HR_TEST_SPLIT = 0,
+    HR_TEST_SPLIT = 0,    /* the rows and labels that evaluation takes; of data without labels, every row */
     HR_PICTURE_FILES = 1, /* one, or a folder of them */
     HR_TRAIN_SPLIT = 2,
+    HR_EVERY_ROW =
+        3, /* of the test split if there is one: in order, without labels, and failing at a bad row */
 } hr_net_rows;
 
 /* The net's own preprocessing, over those `rows` at `path`. Its batches have a column named as each input.

@@ -15,6 +15,7 @@ static hr_status predict_arrays(const arguments *args, hr_predictor *predictor, 
 
 static hr_status predict_batch(hr_predictor *predictor, const hr_row *batch, predictions *all,
                                hr_error *err) {
+    if (hr_row_samples(batch) == 0) return HR_OK; /* all were skipped */
     arrays inputs;
     const hr_tensor *outputs;
     hr_status status = arrays_of_batch(all->net, batch, &inputs, err);
@@ -27,7 +28,7 @@ static hr_status open_batches(const arguments *args, const hr_net *net, hr_iter 
     hr_pipeline *pipeline;
     hr_status status = pictures || data
                            ? hr_net_pipeline(net, pictures ? pictures : data,
-                                             pictures ? HR_PICTURE_FILES : HR_TEST_SPLIT, &pipeline, err)
+                                             pictures ? HR_PICTURE_FILES : HR_EVERY_ROW, &pipeline, err)
                            : hr_pipeline_load(flag_text(args, "pipeline"), NULL, &pipeline, err);
     hr_pipeline_observe(pipeline, &terminal_observer);
     const hr_arg *threads = flag_value(args, "threads");

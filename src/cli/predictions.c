@@ -88,15 +88,25 @@ static void print_top(const predictions *all, const hr_tensor *scores) {
     putchar(']');
 }
 
+/* Which rows of an output are neither padding nor skipped; NULL if all are. */
+static const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch) {
+    const hr_tensor *valid = batch ? hr_row_get(batch, "_valid") : NULL;
+    bool fits = valid && valid->dtype == HR_BOOL && output->shape.rank > 0 &&
+                hr_shape_count(&valid->shape) == (size_t)output->shape.dims[0];
+    return fits ? valid : NULL;
+}
+
 static hr_status print_lines(predictions *all, const hr_tensor *scores, const hr_row *batch, hr_error *err) {
     if (all->output_count != 1 || scores->shape.rank != 2)
         return fail(err, HR_ERR_INVALID,
                     "the model does not give one list of scores for each row, so give --output");
-    const hr_tensor *names = batch ? hr_row_get(batch, "file_name") : NULL;
+    const hr_tensor *names = batch ? hr_row_get(batch, "file_name") : NULL,
+                    *valid = validity_of(scores, batch);
     size_t count = (size_t)scores->shape.dims[0];
     for (size_t row = 0; row < count; row++) {
+        if (valid && !hr_tensor_number(valid, row)) continue;
         printf("{\"row\": %" PRIu64, all->rows++);
-        if (names && names->shape.rank == 1 && hr_shape_count(&names->shape) >= count) {
+        if (names && names->shape.rank == 1 && hr_shape_count(&names->shape) == count) {
             hr_tensor name = row_of(names, row);
             fputs(", \"file_name\": ", stdout);
             print_value(&name, false);
@@ -108,25 +118,26 @@ static hr_status print_lines(predictions *all, const hr_tensor *scores, const hr
     return HR_OK;
 }
 
-/* Padding comes last in a batch. */
-static hr_tensor without_padding(hr_tensor output, const hr_row *batch) {
-    const hr_tensor *valid = batch ? hr_row_get(batch, "_valid") : NULL;
-    if (!valid || output.shape.rank == 0 || hr_shape_count(&valid->shape) != (size_t)output.shape.dims[0])
-        return output;
-    while (output.shape.dims[0] > 0 && !hr_tensor_number(valid, (size_t)output.shape.dims[0] - 1))
-        output.shape.dims[0]--;
-    return output;
+/* Closes the gaps that rows which are not `valid` leave among the last of `all`. */
+static void drop_invalid(hr_tensor *all, const hr_tensor *valid) {
+    size_t count = hr_shape_count(&valid->shape), first = (size_t)all->shape.dims[0] - count, kept = first;
+    for (size_t i = 0; i < count; i++) {
+        if (!hr_tensor_number(valid, i)) continue;
+        hr_tensor from = row_of(all, first + i), to = row_of(all, kept++);
+        memmove(to.data, from.data, bytes_of(&from));
+    }
+    all->shape.dims[0] = (int64_t)kept;
 }
 
 hr_status add_predictions(predictions *all, const hr_tensor *outputs, const hr_row *batch, hr_error *err) {
+    if (all->files.count == 0) return print_lines(all, &outputs[0], batch, err);
     hr_status status = HR_OK;
     for (size_t i = 0; status == HR_OK && i < all->files.count; i++) {
-        hr_tensor kept = without_padding(outputs[i], batch);
-        status = gather(&all->gathered[i], &kept, all->files.paths[i], err);
+        const hr_tensor *valid = validity_of(&outputs[i], batch);
+        status = gather(&all->gathered[i], &outputs[i], all->files.paths[i], err);
+        if (status == HR_OK && valid) drop_invalid(&all->gathered[i], valid);
     }
-    if (all->files.count) return status;
-    hr_tensor scores = without_padding(outputs[0], batch);
-    return print_lines(all, &scores, batch, err);
+    return status;
 }
 
 hr_status save_predictions(const predictions *all, hr_error *err) {

@@ -42,17 +42,21 @@ typedef struct {
     size_t input_count;
 } tracing;
 
+/* A trace that raises only shows that its lengths will not do. The last trace's exception is the result. */
 static void build(void *context, hr_graph *handle, const hr_ref *inputs) {
     const tracing *t = context;
+    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear();
     graph *lent = PyErr_Occurred() ? NULL : (graph *)PyType_GenericAlloc(graph_type, 0);
-    if (!lent) return;
-    lent->handle = handle;
-    lent->kept = PyList_New(0);
-    if (lent->kept)
-        Py_XDECREF(
-            PyObject_CallFunction(t->build, "ON", lent, describe_refs(handle, inputs, t->input_count)));
-    lent->handle = NULL;
-    Py_DECREF(lent);
+    if (lent) {
+        lent->handle = handle;
+        lent->kept = PyList_New(0);
+        if (lent->kept)
+            Py_XDECREF(
+                PyObject_CallFunction(t->build, "ON", lent, describe_refs(handle, inputs, t->input_count)));
+        lent->handle = NULL;
+        Py_DECREF(lent);
+    }
+    if (PyErr_Occurred()) hr_graph_output(handle, HR_NO_REF); /* which fails the graph */
 }
 
 static const char *name_of(void *context, const void *data) {

@@ -37,6 +37,7 @@ def test_a_module_is_exported_as_it_evaluates_with_its_names(tmp_path):
         (lambda x: x.reshape(len(x) * 2, 2)[1:], "batch"),
         (lambda x: x + hr.Tensor(np.arange(len(x))).astype("float32").reshape(-1, 1), "batch"),
         (lambda x: x / len(x), 8),
+        (lambda x: x.reshape(4, 8), 8),
         (lambda x: x[: len(x) // 4], 8),
         (lambda x: x if len(x) > 10 else -x, 8),
     ],
@@ -48,6 +49,11 @@ def test_the_batch_is_free_only_if_every_batch_gives_the_same(function, first_ax
     x = np.random.default_rng(0).normal(size=(8 if first_axis == 8 else 11, 4)).astype("float32")
     (got,) = ReferenceEvaluator(str(tmp_path / "m.onnx")).run(None, {"x": x})
     np.testing.assert_allclose(got, function(hr.Tensor(x)).numpy(), atol=1e-6)
+
+
+def test_what_happens_only_to_a_batch_as_large_as_the_example_is_exported():
+    x = np.arange(64, dtype="float32")
+    assert hr.Net.trace(lambda x: x[:50], x=x)(x).numpy().tolist() == list(range(50))
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -43,7 +43,8 @@ static size_t find_axis(const study *s, const char *name) {
 }
 
 /* Lengths far apart, so that a rounded quotient does not pass for a constant, and none of them 1, at which
- * operators vanish. Beyond the batch they stay below the example's, which may be the most that is allowed. */
+ * operators vanish. Beyond the batch they stay below the example's, which may be the most that is allowed.
+ * The batch reaches the example's, so that what happens only to one so large is seen. */
 static void list_axes(study *s) {
     for (size_t input = 0; input < s->source->input_count; input++) {
         const hr_net_port *port = &s->source->inputs[input];
@@ -53,7 +54,7 @@ static void list_axes(study *s) {
             int64_t example = port->column.shape.dims[axis];
             s->axes[s->axis_count++] = axis > 0 && example >= 8
                                            ? (free_axis){name, input, axis, example - 1, example / 2, 3}
-                                           : (free_axis){name, input, axis, 37, 6, 19};
+                                           : (free_axis){name, input, axis, HR_MAX(example, 37), 6, 19};
         }
     }
 }
