@@ -128,7 +128,7 @@ def test_large_gradients_are_summed_while_the_backward_pass_goes_on(tmp_path):
 
 
 def token_recipe(folder, count=253):
-    """Each pixel of a column is an id, and is its own label. Some are ignored, so the ranks' terms differ in number."""
+    """Each pixel is an id, and its own label. Some are ignored, so the ranks' terms differ in number."""
     pipeline = {"stages": [{"op": "batch", "size": 5}]}
     layers = [
         {"op": "flatten"},

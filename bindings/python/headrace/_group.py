@@ -11,5 +11,5 @@ class Group(NamedTuple):
 
 
 def group() -> Group:
-    """This process's rank, and the number of ranks: 0 and 1 without a launcher. The first call waits for all."""
+    """This rank, and the number of ranks: 0 and 1 without a launcher. It waits for all to start."""
     return Group(*_native.group())

@@ -11,6 +11,7 @@ SCRIPT = """
 import json, sys
 import numpy as np
 import headrace as hr
+from headrace import nn
 
 rank, world = hr.group()
 rng = np.random.default_rng(0)
@@ -28,10 +29,10 @@ for row_is_batch in False, True:
         data = hr.from_arrays({name: x.reshape(4, 11, *x.shape[1:]) for name, x in columns.items()})
     else:
         data = hr.from_arrays(columns).shuffle().batch(7, pad=True)
-    layers = hr.nn.Dense(8, bias=False), hr.nn.BatchNorm(), hr.nn.Tanh(), hr.nn.Dropout(rate=0.2), hr.nn.Dense(3)
+    layers = nn.Dense(8, bias=False), nn.BatchNorm(), nn.Tanh(), nn.Dropout(rate=0.2), nn.Dense(3)
     keys = {"mask_column": "mask", "row_is_batch": row_is_batch}
     optimizer = hr.optim.momentum(learning_rate=0.02)
-    model = hr.Model(hr.nn.Sequential(*layers), "softmax_cross_entropy", optimizer, "f1", **keys)
+    model = hr.Model(nn.Sequential(*layers), "softmax_cross_entropy", optimizer, "f1", **keys)
     model.train(data, 9, callbacks=[StopOnTheLastRank()], out=sys.argv[1])
     losses += model.eval(data).values()
 if rank == 0:
