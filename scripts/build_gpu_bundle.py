@@ -11,6 +11,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+from gpu_training_data import copy_training_data
+
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("HEADRACE_TEST_DATA", ROOT.parent / "shared" / "data"))
 PHOTO_BYTES = 12 << 20  # so that the bundle is easy to send
@@ -43,6 +45,7 @@ def build_bundle(build: Path, wheel: Path, out: Path) -> None:
     (out / "headrace").symlink_to("python/headrace/_lib/headrace")
     shutil.copy(build / "CMakeCache.txt", out)  # the tests read how it was built
     copy_data(out / "data")
+    copy_training_data(DATA, out / "data")
     size = sum(path.lstat().st_size for path in out.rglob("*"))
     print(f"{out}: {size / (1 << 20):.0f} MiB, with {', '.join(plugin.name for plugin in plugins)}")
 

@@ -87,7 +87,9 @@ def run_headrace(job: Job, steps: list[recipes.Op], cores: int, *later: recipes.
 
 def run_module(name: str, job: Job, cpus: list[int], *arguments: str) -> Figures:
     text = json.dumps(dataclasses.asdict(dataclasses.replace(job, cores=len(cpus))))
-    return measure([sys.executable, "-m", f"bench.gpu_loader.{name}", text, *arguments], cpus)
+    return measure(
+        [sys.executable, "-m", name if "." in name else f"bench.gpu_loader.{name}", text, *arguments], cpus
+    )
 
 
 def measure_loader(job: Job) -> Iterator[tuple[str, Figures]]:

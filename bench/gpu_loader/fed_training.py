@@ -6,7 +6,7 @@ records. The two take turns, so that a change of the GPU's clock meets both.
 
 import json
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import headrace as hr
 import torch
@@ -43,22 +43,31 @@ def fed_batches(job: Job) -> Iterator[Batch]:
             yield images.permute(0, 3, 1, 2), labels  # NHWC is channels last already
 
 
-def main(job: Job) -> None:
+def resnet_step(job: Job, compiled: bool = False) -> Callable[[torch.Tensor, torch.Tensor], int]:
     torch.backends.cudnn.benchmark = True
     model = torchvision.models.resnet50().to(job.device, memory_format=torch.channels_last)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+    forward = torch.compile(model) if compiled else model
 
     def train(images: torch.Tensor, labels: torch.Tensor) -> int:
         with torch.autocast(job.device, torch.bfloat16):
-            loss = torch.nn.functional.cross_entropy(model(images), labels)
+            loss = torch.nn.functional.cross_entropy(forward(images), labels)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         return len(images)
 
+    return train
+
+
+def synthetic_batch(job: Job) -> Batch:
     shape = job.batch, recipes.SIDE, recipes.SIDE, 3
     images = torch.randn(shape, device=job.device, dtype=torch.bfloat16).permute(0, 3, 1, 2)
-    labels = torch.randint(1000, (job.batch,), device=job.device)
+    return images, torch.randint(1000, (job.batch,), device=job.device)
+
+
+def main(job: Job) -> None:
+    train, (images, labels) = resnet_step(job), synthetic_batch(job)
     batches = fed_batches(job)
     synthetic, fed = [], []
     for _ in range(ROUNDS):

@@ -80,7 +80,8 @@ static void print_page(const json_t *operators) {
         "- The types are those of the first input that is no index, key or condition, or else of the first.\n"
         "  `floats` are float32, bfloat16 and float16; `any` is bool and every number type.\n"
         "- `no` means that the gradient is zero or that there is none.\n"
-        "- The backends are those with all the kernels that it needs. There is no CUDA backend yet.\n\n"
+        "- The backends are those with all the kernels that it needs. For the GPU, see [training on a "
+        "GPU](cuda-training.md).\n\n"
         "| Operator | Inputs | Types | Gradient | Backends |\n|---|---|---|---|---|");
     size_t index;
     const json_t *entry;

@@ -2,6 +2,7 @@
 #ifndef HR_OPS_BACKEND_H
 #define HR_OPS_BACKEND_H
 
+#include "ops/accelerator.h"
 #include "ops/op.h"
 
 typedef struct hr_backend hr_backend;
@@ -30,6 +31,8 @@ struct hr_kernel {
     bool takes_halves;
     /* Its first output may be given the memory of an input of the same type that nothing reads later. */
     bool works_in_place;
+    /* Without this, an operator's own kernel sees the host's copies of an accelerator's tensors. */
+    bool knows_accelerators;
 };
 
 /* The first member of each backend's own struct. One caller at a time. */
@@ -38,7 +41,26 @@ struct hr_backend {
     /* Best first, and ending with NULL. Each family ends with a kernel whose `op` is NULL. */
     const hr_kernel *const *families;
     void (*destroy)(hr_backend *backend);
+    hr_accelerator *accelerator; /* NULL if tensors lie in the host's memory */
+    /* NULL, or another plug-in's family. It comes before all others, and before an operator's own kernel. */
+    const hr_kernel *added;
 };
+
+static inline size_t hr_tensor_list_length(const hr_tensor *const *list) {
+    size_t count = 0;
+    while (list[count]) count++;
+    return count;
+}
+
+/* As the accelerator's functions. Without one they act at once. */
+HR_MUST_USE hr_status hr_backend_copy(const hr_backend *backend, void *to, const void *from, size_t size,
+                                      hr_error *err);
+HR_MUST_USE hr_status hr_backend_clear(const hr_backend *backend, void *memory, size_t size, hr_error *err);
+HR_MUST_USE hr_status hr_backend_wait(const hr_backend *backend, hr_error *err);
+
+/* Copies to the host, and waits. */
+HR_MUST_USE hr_status hr_backend_fetch(const hr_backend *backend, void *to, const void *from, size_t size,
+                                       hr_error *err);
 
 /* Prepares the first kernel of call->backend that accepts the call. Without one: HR_ERR_UNSUPPORTED. */
 HR_MUST_USE hr_status hr_kernel_select(const hr_kernel_call *call, const hr_kernel **out,
@@ -54,5 +76,8 @@ HR_MUST_USE hr_status hr_cpu_backend_open(int threads, unsigned cpu_flags, hr_ba
 
 /* Only the scalar kernels, which define the operators. */
 HR_MUST_USE hr_status hr_reference_backend_open(hr_backend **out, hr_error *err);
+
+/* Loads the plug-in, and opens the first GPU. Unless it `uses_libraries`, cuDNN and cuBLASLt are left out. */
+HR_MUST_USE hr_status hr_cuda_backend_open(bool uses_libraries, hr_backend **out, hr_error *err);
 
 #endif

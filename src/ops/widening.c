@@ -27,12 +27,6 @@ typedef struct {
     size_t count, size; /* `size` is the scratch that the copies take */
 } widening;
 
-static size_t length_of(const hr_tensor *const *list) {
-    size_t count = 0;
-    while (list[count]) count++;
-    return count;
-}
-
 static bool has_halves(const hr_tensor *const *list) {
     for (; *list; list++)
         if (hr_dtype_is_half((*list)->dtype)) return true;
@@ -68,7 +62,7 @@ static stand_in *add_stand_in(widening *plan, const hr_tensor *original) {
 
 static hr_status replace_halves(const hr_kernel_call *call, widening *plan, const hr_tensor **in,
                                 const hr_tensor **out) {
-    size_t outputs = length_of(call->out);
+    size_t outputs = hr_tensor_list_length(call->out);
     bool updates = call->op->storage == HR_STORAGE_UPDATE;
     for (size_t i = 0; call->in[i]; i++) {
         in[i] = call->in[i];
@@ -91,7 +85,8 @@ static hr_status replace_halves(const hr_kernel_call *call, widening *plan, cons
 }
 
 static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
-    size_t inputs = hr_op_input_slots(call->op, length_of(call->in)), outputs = length_of(call->out);
+    size_t inputs = hr_op_input_slots(call->op, hr_tensor_list_length(call->in)),
+           outputs = hr_tensor_list_length(call->out);
     widening *plan = *call->state = hr_arena_array(call->arena, 1, sizeof *plan);
     stand_in *stand_ins = hr_arena_array(call->arena, inputs + outputs, sizeof *stand_ins);
     const hr_tensor **in = hr_arena_array(call->arena, inputs + 1, sizeof(hr_tensor *));

@@ -3,8 +3,6 @@
 #include "core/schema.h"
 #include "train/ranks/batches.h"
 
-#include <string.h>
-
 static hr_status add_columns(hr_feed *feed, const char *const *names, size_t count, hr_error *err) {
     hr_schema schema = {0};
     schema.columns = hr_iter_columns(feed->iter, &schema.column_count);
@@ -56,40 +54,52 @@ void hr_feed_close(hr_feed *feed) {
 }
 
 /* Moves the rows that are not padding to the front. The row is the feed's, so it may be written. */
-static void keep_valid(hr_tensor *values, const bool *valid) {
+static hr_status keep_valid(const hr_backend *mover, hr_tensor *values, const bool *valid, hr_error *err) {
     size_t bytes = hr_tensor_bytes(&(hr_tensor){values->dtype, hr_shape_drop_first(&values->shape), NULL});
     uint8_t *data = values->data;
     int64_t kept = 0;
     for (int64_t i = 0; i < values->shape.dims[0]; i++) {
-        if (valid[i] && kept < i) memcpy(data + (size_t)kept * bytes, data + (size_t)i * bytes, bytes);
+        if (valid[i] && kept < i)
+            HR_TRY(hr_backend_copy(mover, data + (size_t)kept * bytes, data + (size_t)i * bytes, bytes, err));
         kept += valid[i];
     }
     values->shape.dims[0] = kept;
+    return HR_OK;
 }
 
-static hr_tensor tensor_of(const hr_feed *feed, size_t index, const hr_tensor *valid) {
-    for (size_t earlier = 0; earlier < index; earlier++) /* its rows must not move twice */
-        if (feed->columns[earlier] == feed->columns[index]) return feed->batch.tensors[earlier];
-    hr_tensor tensor = *hr_row_at(feed->row, feed->columns[index]);
-    bool has_rows = valid && tensor.shape.rank > 0 && tensor.shape.dims[0] == valid->shape.dims[0];
-    if (has_rows) keep_valid(&tensor, valid->data);
-    return tensor;
+static hr_status take_column(hr_feed *feed, size_t index, const hr_tensor *valid, hr_error *err) {
+    static const hr_backend host = {0};
+    hr_tensor *tensor = &feed->batch.tensors[index];
+    for (size_t earlier = 0; earlier < index; earlier++) { /* its rows must not move twice */
+        if (feed->columns[earlier] != feed->columns[index]) continue;
+        *tensor = feed->batch.tensors[earlier];
+        return HR_OK;
+    }
+    *tensor = *hr_row_at(feed->row, feed->columns[index]);
+    bool is_on_device = hr_row_is_on_device(feed->row, feed->columns[index]);
+    if (is_on_device && !feed->reader)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "%s: its batches are on a GPU, which only a compiled model on \"cuda\" reads",
+                       feed->name);
+    bool has_rows = valid && tensor->shape.rank > 0 && tensor->shape.dims[0] == valid->shape.dims[0];
+    return has_rows ? keep_valid(is_on_device ? feed->reader : &host, tensor, valid->data, err) : HR_OK;
 }
 
-static void fill_batch(hr_feed *feed) {
+static hr_status fill_batch(hr_feed *feed, hr_error *err) {
+    if (feed->reader) HR_TRY(hr_row_use_on_stream(feed->row, feed->reader->accelerator->stream, err));
     const hr_tensor *valid = hr_row_get(feed->row, "_valid");
     if (valid && (valid->dtype != HR_BOOL || valid->shape.rank != 1)) valid = NULL;
     hr_batch *batch = &feed->batch;
-    for (size_t i = 0; i < batch->count; i++) batch->tensors[i] = tensor_of(feed, i, valid);
+    for (size_t i = 0; i < batch->count; i++) HR_TRY(take_column(feed, i, valid, err));
     const hr_shape *shape = &batch->tensors[0].shape;
     batch->samples = shape->rank ? (uint64_t)shape->dims[0] : 1;
+    return HR_OK;
 }
 
 static hr_status take_row(hr_feed *feed, hr_error *err) {
     hr_row_free(feed->row);
     HR_TRY(hr_iter_next(feed->iter, &feed->row, err));
-    if (feed->row) fill_batch(feed);
-    return HR_OK;
+    return feed->row ? fill_batch(feed, err) : HR_OK;
 }
 
 hr_status hr_feed_next_unless(hr_feed *feed, hr_status status, hr_error *err) {

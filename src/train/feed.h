@@ -4,6 +4,7 @@
 
 #include "engine/graph/graph.h"
 #include "headrace/iter.h"
+#include "ops/backend.h"
 #include "train/classes.h"
 #include "train/recipe.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     hr_row *row;     /* holds the memory of the batch */
     hr_batch batch;
     hr_arena arena;
+    const hr_backend *reader; /* if it can take columns on a GPU; set before the first batch */
 
     /* Among several ranks. */
     bool reads_whole_rows;

@@ -97,6 +97,7 @@ static hr_status train_on_batch(hr_loop *loop, hr_error *err) {
 
 static hr_status save(hr_loop *loop, hr_error *err) {
     hr_record_saving(loop->recorder);
+    HR_TRY(hr_device_bring_home(loop->model.parts.device, err));
     HR_TRY(hr_loop_save(loop, err));
     hr_record_saved(loop->recorder);
     return HR_OK;
@@ -170,6 +171,7 @@ static hr_status report_epoch(hr_loop *loop, double samples_per_second, hr_error
         .steps = progress->step};
     if (loop->training.iter) report.skipped_steps = (uint64_t)loop->model.parts.optimizer->skipped_steps;
     if (loop->held_out.iter) HR_TRY(hr_loop_evaluate(loop, &report, metrics, err));
+    HR_TRY(hr_device_bring_home(loop->model.parts.device, err)); /* the callback may change weights */
     if (loop->best.tensors) HR_TRY(hr_loop_keep_if_best(loop, &report, err));
     report.best_epoch = progress->best_epoch;
     hr_record_epoch(loop->recorder, &report);

@@ -104,6 +104,7 @@ static void append_first_nan(hr_model *model, const hr_batch *batch, hr_error *e
 }
 
 static hr_status fail_not_finite(hr_model *model, const hr_batch *batch, const char *what, hr_error *err) {
+    HR_TRY(hr_device_bring_home(model->parts.device, err));
     HR_TRY(hr_check_finite(hr_model_trained(model), err));
     hr_error_set(err, "the %s is not finite; %s", what,
                  batch->mode == HR_TRAINING ? "lower \"learning_rate\", or look for NaN in the data"

@@ -37,9 +37,6 @@ static hr_status read_options(run *r, const hr_arg *args, hr_error *err) {
     r->loop.model.observer = hr_observer_of_rank(r->observer, &r->without_notices);
     HR_TRY(hr_json_from_args(NULL, args, &r->given, err));
     HR_TRY(hr_params_bind(&hr_train_options_descriptor, r->given, &r->loop.arena, &r->options, err));
-    if (options->device != HR_DEVICE_CPU)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "the trainer has no backend for the device \"%s\"",
-                       hr_device_names[options->device]);
     if (options->resume && !options->out)
         return hr_fail(err, HR_ERR_INVALID, "\"resume\" needs \"out\", the folder of the run");
     return options->from ? hr_checkpoint_read(options->from, &r->start_arena, &r->start, err) : HR_OK;
@@ -75,9 +72,19 @@ static hr_status agree_on_classes(run *r, const hr_classes **out, hr_error *err)
 static hr_status build_model(run *r, hr_error *err) {
     hr_model *model = &r->loop.model;
     if (!model->parts.device) {
-        HR_TRY(hr_device_open(HR_ARGS(unless_zero("threads", r->options.threads)), &r->device, err));
+        HR_TRY(hr_device_open(HR_ARGS(unless_zero("threads", r->options.threads),
+                                      hr_text("device", hr_device_names[r->options.device])),
+                              &r->device, err));
         model->parts.device = r->device;
     }
+    const hr_backend *backend = model->parts.device->backend;
+    if (r->options.device == HR_DEVICE_CUDA && !backend->accelerator)
+        return hr_fail(err, HR_ERR_INVALID, "\"device\" is cuda, but the device that was given is the CPU");
+    if (backend->accelerator && hr_group_size() > 1)
+        return hr_fail(err, HR_ERR_UNSUPPORTED,
+                       "several ranks cannot train on GPUs: the cuda backend has no collectives");
+    if (backend->accelerator && !r->options.eager)
+        r->loop.training.reader = r->loop.held_out.reader = backend;
     r->variables.seed = (uint64_t)r->recipe.keys.seed;
     if (!model->parts.variables) model->parts.variables = &r->variables;
     model->recipe = &r->recipe;
@@ -105,6 +112,16 @@ static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {
     return HR_OK;
 }
 
+/* Weights stay on a GPU between saves, unless the caller has them and could read them after any step. */
+static hr_status run_loop(hr_loop *loop, hr_error *err) {
+    hr_device *device = loop->model.parts.device;
+    device->keeps_variables = !loop->model.is_eager && !(loop->model.parts.build && loop->callbacks.on_step);
+    hr_status status = hr_loop_run(loop, err);
+    hr_status returned = hr_device_bring_home(device, status == HR_OK ? err : NULL);
+    device->keeps_variables = false;
+    return status == HR_OK ? returned : status;
+}
+
 /* Once the recipe is bound and the feeds are open. */
 static hr_status carry_out(run *r, hr_error *err) {
     hr_loop *loop = &r->loop;
@@ -118,7 +135,7 @@ static hr_status carry_out(run *r, hr_error *err) {
     loop->save_every = (uint64_t)r->options.save_every;
     loop->save_seconds = r->options.save_seconds;
     HR_TRY(hr_recorder_open(loop, &r->options, err));
-    return hr_recorder_close(loop->recorder, hr_loop_run(loop, err), err);
+    return hr_recorder_close(loop->recorder, run_loop(loop, err), err);
 }
 
 static void close_run(run *r) {
@@ -171,11 +188,12 @@ static hr_status open_feeds(run *r, hr_error *err) {
         return hr_fail(err, HR_ERR_INVALID,
                        "a run of 0 epochs needs \"eval_data\", or \"data\" with a test split");
     bool is_whole = hr_ranks_read_whole_rows(&r->recipe);
-    const hr_arg *passed_on = HR_ARGS(
-        hr_int("rank", is_whole ? 0 : hr_group_rank()), hr_int("world", is_whole ? 1 : hr_group_size()),
-        unless_zero("threads", options->threads), hr_text("device", hr_device_names[options->device]),
-        hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
-        unless_zero("memory", options->memory), hr_bool("statistics", trains && options->record));
+    const hr_arg *passed_on =
+        HR_ARGS(hr_int("rank", is_whole ? 0 : hr_group_rank()),
+                hr_int("world", is_whole ? 1 : hr_group_size()), unless_zero("threads", options->threads),
+                hr_text("device", options->eager ? NULL : hr_device_names[options->device]),
+                hr_bool("seek_index", options->seek_index), hr_text("bad_rows", options->bad_rows),
+                unless_zero("memory", options->memory), hr_bool("statistics", trains && options->record));
     hr_loop *loop = &r->loop;
     const hr_observer *observer = r->observer;
     if (trains)

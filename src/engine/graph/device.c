@@ -1,6 +1,7 @@
 #include "engine/graph/device.h"
 
 #include "core/cpu.h"
+#include "engine/graph/accelerated/accelerated.h"
 #include "ops/cpu/blas.h"
 
 #include <stdlib.h>
@@ -8,15 +9,20 @@
 
 typedef struct {
     int64_t threads;
-    int kernels;
+    int device, kernels;
     const char *openblas;
 } device_options;
 
 enum { KERNELS_FASTEST, KERNELS_PORTABLE, KERNELS_REFERENCE };
 
+enum { DEVICE_CPU, DEVICE_CUDA };
+
+static const char *const device_choices[] = {"cpu", "cuda", NULL};
 static const char *const kernel_choices[] = {"fastest", "portable", "reference", NULL};
 
 static const hr_param params[] = {
+    {HR_PARAM(device_options, device, CHOICE), .fallback = "\"cpu\"", .choices = device_choices,
+     .doc = "cuda is the first NVIDIA GPU. There, only the fastest kernels use cuDNN and cuBLASLt."},
     {HR_PARAM(device_options, threads, INT), .fallback = "null", .min = 1, .max = 1024,
      .doc = "By default one for each core. It never changes a result."},
     {HR_PARAM(device_options, kernels, CHOICE), .fallback = "\"fastest\"", .choices = kernel_choices,
@@ -50,7 +56,9 @@ hr_status hr_device_open(const hr_arg *options, hr_device **out, hr_error *err) 
     hr_arena_free(&arena);
     HR_TRY(status);
     hr_backend *backend;
-    if (bound.kernels == KERNELS_REFERENCE)
+    if (bound.device == DEVICE_CUDA)
+        HR_TRY(hr_cuda_backend_open(bound.kernels == KERNELS_FASTEST, &backend, err));
+    else if (bound.kernels == KERNELS_REFERENCE)
         HR_TRY(hr_reference_backend_open(&backend, err));
     else
         HR_TRY(hr_cpu_backend_open(bound.threads ? (int)bound.threads : hr_cpu_count(),
@@ -60,14 +68,26 @@ hr_status hr_device_open(const hr_arg *options, hr_device **out, hr_error *err) 
 
 void hr_device_free(hr_device *device) {
     if (!device) return;
+    hr_accelerator *accelerator = device->backend->accelerator;
+    if (accelerator) accelerator->release(device->eager_room.start);
+    (accelerator ? accelerator->release : free)(device->block);
     hr_backend_free(device->backend);
     hr_arena_free(&device->scratch);
-    free(device->block);
     free(device);
+}
+
+static hr_status reserve_on_accelerator(hr_device *device, size_t size, hr_error *err) {
+    hr_accelerator *accelerator = device->backend->accelerator;
+    HR_TRY(accelerator->enter(accelerator, err));
+    if (device->block && size <= device->block_size) return HR_OK;
+    accelerator->release(device->block);
+    device->block_size = HR_MAX(size, 1);
+    return accelerator->allocate((void **)&device->block, device->block_size, "a step", err);
 }
 
 hr_status hr_device_reserve(hr_device *device, size_t size, hr_error *err) {
     enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LEAST_HUGE_PAGES = 4 };
+    if (device->backend->accelerator) return reserve_on_accelerator(device, size, err);
     if (device->block && size <= device->block_size) return HR_OK;
     size_t alignment = size >= (size_t)LEAST_HUGE_PAGES * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     free(device->block);
@@ -105,6 +125,10 @@ static hr_status run_alone(hr_device *device, const hr_graph *graph, const hr_no
     const hr_kernel *kernel;
     size_t scratch_size;
     HR_TRY(hr_kernel_select(&use.call, &kernel, &scratch_size));
+    if (device->backend->accelerator) {
+        if (kernel->knows_accelerators) return hr_fail(err, HR_ERR_UNSUPPORTED, "it runs only in a plan");
+        return hr_device_run_on_copies(device, &use.call, kernel, scratch_size, err);
+    }
     use.call.scratch = hr_arena_alloc(arena, HR_MAX(scratch_size, 64));
     return use.call.scratch ? kernel->run(&use.call) : hr_fail_memory(err);
 }

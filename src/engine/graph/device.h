@@ -5,13 +5,31 @@
 #include "engine/graph/graph.h"
 #include "ops/backend.h"
 
+typedef struct hr_mirror hr_mirror;
+
+typedef struct {
+    void *start;
+    size_t size;
+} hr_room;
+
 struct hr_device {
     hr_backend *backend;
     uint8_t *block; /* one for all plans, so that a smaller last batch and evaluation cost no more memory */
     size_t block_size;
     bool is_running;
     hr_arena scratch; /* of the operator that is being evaluated */
+
+    /* The rest is for an accelerator, where the block lies too. */
+    hr_room eager_room;
+    hr_mirror *mirrors;
+    /* Runs of plans then leave what they write there, and do not see what the host writes to a variable that
+     * is no scalar, until hr_device_bring_home(). Call that before switching this off. */
+    bool keeps_variables;
+    bool has_lost_variable;
 };
+
+/* Makes the host's variables current. It may then read and write them until the next run. */
+HR_MUST_USE hr_status hr_device_bring_home(hr_device *device, hr_error *err);
 
 extern const hr_descriptor hr_device_options_descriptor;
 

@@ -1,6 +1,7 @@
 /* Making a plan. */
 #include "engine/graph/plan.h"
 
+#include "engine/graph/accelerated/accelerated.h"
 #include "engine/graph/memory.h"
 
 /* What planning needs and running does not. */
@@ -114,7 +115,9 @@ hr_status hr_plan_create(hr_graph *graph, const hr_backend *backend, hr_arena *a
 }
 
 void hr_plan_free(hr_plan *plan) {
-    if (plan) hr_graph_free(plan->graph);
+    if (!plan) return;
+    hr_plan_move_out(plan);
+    hr_graph_free(plan->graph);
 }
 
 const char *hr_plan_text(const hr_plan *plan) {

@@ -1,7 +1,10 @@
 /* Running a plan. */
 #include "engine/graph/plan.h"
 
+#include "engine/graph/accelerated/accelerated.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 static hr_status check_inputs(const hr_plan *plan, const hr_tensor *inputs, hr_error *err) {
     for (size_t i = 0; i < plan->input_count; i++) {
@@ -18,46 +21,67 @@ bool hr_plan_accepts(const hr_plan *plan, const hr_tensor *inputs) {
     return check_inputs(plan, inputs, NULL) == HR_OK;
 }
 
-static bool holds_nan(const hr_tensor *const *tensors) {
-    for (; *tensors; tensors++) {
-        size_t count = hr_dtype_is_float((*tensors)->dtype) ? hr_shape_count(&(*tensors)->shape) : 0;
-        for (size_t i = 0; i < count; i++)
-            if (isnan(hr_tensor_number(*tensors, i))) return true;
+static hr_status look_for_nan(const hr_kernel_call *call, hr_tensor tensor, bool *found) {
+    size_t count = hr_dtype_is_float(tensor.dtype) ? hr_shape_count(&tensor.shape) : 0;
+    void *copy = NULL;
+    hr_status status = HR_OK;
+    if (count > 0 && call->backend->accelerator) {
+        copy = malloc(hr_tensor_bytes(&tensor));
+        if (!copy) return hr_fail_memory(call->err);
+        status = hr_backend_fetch(call->backend, copy, tensor.data, hr_tensor_bytes(&tensor), call->err);
+        tensor.data = copy;
     }
-    return false;
+    for (size_t i = 0; status == HR_OK && !*found && i < count; i++)
+        *found = isnan(hr_tensor_number(&tensor, i));
+    free(copy);
+    return status;
 }
 
 static hr_status run_checked(const hr_plan_step *step, const hr_node *node) {
-    bool was_given_nan = holds_nan(step->call.in); /* first, since it may work in place */
-    HR_TRY(step->kernel->run(&step->call));
-    if (!holds_nan(step->call.out)) return HR_OK;
-    return hr_fail(step->call.err, HR_ERR_TYPE, "%s%s %s NaN", node->op->descriptor.name,
+    const hr_kernel_call *call = &step->call;
+    bool was_given_nan = false, gives_nan = false;
+    for (size_t i = 0; call->in[i]; i++) /* first, since it may work in place */
+        HR_TRY(look_for_nan(call, *call->in[i], &was_given_nan));
+    HR_TRY(step->kernel->run(call));
+    for (size_t i = 0; call->out[i]; i++) HR_TRY(look_for_nan(call, *call->out[i], &gives_nan));
+    if (!gives_nan) return HR_OK;
+    return hr_fail(call->err, HR_ERR_TYPE, "%s%s %s NaN", node->op->descriptor.name,
                    node->is_backward ? ", in the backward pass," : "", was_given_nan ? "was given" : "made");
 }
 
-static void tell_watcher(const hr_plan *plan, size_t finished) {
+void hr_plan_tell_watcher(const hr_plan *plan, size_t finished) {
     if (plan->watcher) plan->watcher->look(plan->watcher->context, plan, finished);
 }
 
-hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err) {
-    const hr_graph *graph = plan->graph;
-    for (size_t n = 0; n < graph->node_count; n++) {
-        tell_watcher(plan, n);
-        const hr_node *node = &graph->nodes[n];
+void hr_plan_place_results(hr_plan *plan, uint8_t *block, size_t first, size_t end) {
+    for (const hr_node *node = plan->graph->nodes + first; node < plan->graph->nodes + end; node++)
         for (size_t i = 0; i < node->output_count; i++)
             plan->tensors[node->out[i]].data = node->op->storage == HR_STORAGE_OWN
                                                    ? block + plan->offsets[node->out[i]]
                                                    : plan->tensors[node->in[i]].data;
+}
+
+hr_status hr_plan_execute_part(hr_plan *plan, uint8_t *block, size_t first, size_t end, hr_error *err) {
+    for (size_t n = first; n < end; n++) {
+        hr_plan_tell_watcher(plan, n);
+        hr_plan_place_results(plan, block, n, n + 1);
+        const hr_node *node = &plan->graph->nodes[n];
         hr_plan_step *step = &plan->steps[n];
         if (!step->kernel) continue;
         step->call.scratch = block + step->scratch_offset;
         step->call.err = err;
         hr_status status = plan->checks_nan ? run_checked(step, node) : step->kernel->run(&step->call);
+        if (status == HR_OK && plan->watcher) status = hr_backend_wait(step->call.backend, err);
         if (status == HR_OK) continue;
         hr_node_prefix_error(node, err);
         return status;
     }
-    tell_watcher(plan, graph->node_count);
+    return HR_OK;
+}
+
+hr_status hr_plan_execute(hr_plan *plan, uint8_t *block, hr_error *err) {
+    HR_TRY(hr_plan_execute_part(plan, block, 0, plan->graph->node_count, err));
+    hr_plan_tell_watcher(plan, plan->graph->node_count);
     return HR_OK;
 }
 
@@ -79,11 +103,13 @@ hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, size_t count, hr_e
     if (device->is_running) return hr_fail(err, HR_ERR_INVALID, "the device is running another plan");
     HR_TRY(hr_device_reserve(device, plan->block_size, err));
     device->is_running = true;
-    hr_status status = hr_plan_execute(plan, device->block, err);
+    hr_status status = device->backend->accelerator ? hr_plan_run_accelerated(plan, err)
+                                                    : hr_plan_execute(plan, device->block, err);
     device->is_running = false;
     return status;
 }
 
 const hr_tensor *hr_plan_output(const hr_plan *plan, size_t index) {
-    return index < plan->graph->output_count ? &plan->tensors[plan->graph->outputs[index]] : NULL;
+    if (index >= plan->graph->output_count) return NULL;
+    return plan->residence ? &plan->residence->outputs[index] : &plan->tensors[plan->graph->outputs[index]];
 }

@@ -37,9 +37,9 @@ static hr_status open_backend(hr_backend table, int threads, unsigned cpu_flags,
 }
 
 hr_status hr_cpu_backend_open(int threads, unsigned cpu_flags, hr_backend **out, hr_error *err) {
-    return open_backend((hr_backend){"cpu", all_families, destroy}, threads, cpu_flags, out, err);
+    return open_backend((hr_backend){"cpu", all_families, .destroy = destroy}, threads, cpu_flags, out, err);
 }
 
 hr_status hr_reference_backend_open(hr_backend **out, hr_error *err) {
-    return open_backend((hr_backend){"reference", scalar_families, destroy}, 1, 0, out, err);
+    return open_backend((hr_backend){"reference", scalar_families, .destroy = destroy}, 1, 0, out, err);
 }

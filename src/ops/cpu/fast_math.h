@@ -3,11 +3,11 @@
 #ifndef HR_OPS_CPU_FAST_MATH_H
 #define HR_OPS_CPU_FAST_MATH_H
 
-#include "core/common.h"
+#include "core/portable.h"
 
 #include <math.h>
 
-HR_ALWAYS_INLINE float hr_power_of_two(uint32_t exponent) {
+HR_PORTABLE float hr_power_of_two(uint32_t exponent) {
     uint32_t bits = (exponent + 127) << 23;
     float result;
     memcpy(&result, &bits, sizeof result);
@@ -15,7 +15,7 @@ HR_ALWAYS_INLINE float hr_power_of_two(uint32_t exponent) {
 }
 
 /* Within 2 units in the last place. It is 2^n * exp(rest), with Taylor's series for the rest. */
-HR_ALWAYS_INLINE float hr_exp(float x) {
+HR_PORTABLE float hr_exp(float x) {
     const float rounder = 0x1.8p23f, log_two_high = 0.693359375f, log_two_low = -2.12194440e-4f;
     const uint32_t rounder_bits = 0x4B400000;
     x = x < -104 ? -104 : x;
@@ -33,12 +33,12 @@ HR_ALWAYS_INLINE float hr_exp(float x) {
     return series * hr_power_of_two(half) * hr_power_of_two(n - half);
 }
 
-HR_ALWAYS_INLINE float hr_sigmoid(float x) {
+HR_PORTABLE float hr_sigmoid(float x) {
     return 1 / (1 + hr_exp(-x));
 }
 
 /* Near zero the quotient would cancel, so the series takes over there. */
-HR_ALWAYS_INLINE float hr_tanh(float x) {
+HR_PORTABLE float hr_tanh(float x) {
     float decay = hr_exp(-2 * fabsf(x)), square = x * x;
     float series = 2.0f / 15 + square * (-17.0f / 315 + square * (62.0f / 2835));
     series = x + x * square * (-1.0f / 3 + square * series);
@@ -46,7 +46,7 @@ HR_ALWAYS_INLINE float hr_tanh(float x) {
 }
 
 /* Within 3e-7. The coefficients are those of formula 7.1.26 in Abramowitz and Stegun's handbook. */
-HR_ALWAYS_INLINE float hr_normal_cdf(float x) {
+HR_PORTABLE float hr_normal_cdf(float x) {
     float z = fabsf(x) * (float)M_SQRT1_2, t = 1 / (1 + 0.3275911f * z);
     float series = 1.421413741f + t * (-1.453152027f + t * 1.061405429f);
     series = t * (0.254829592f + t * (-0.284496736f + t * series));

@@ -1,24 +1,26 @@
 /* Defines a loop for each function of floats, and HR_LANE_TABLE. Include it after hr_exp(), hr_sigmoid(),
  * hr_tanh() and hr_normal_cdf(). */
+#include "core/portable.h"
 #include "ops/cpu/lanes.h"
 
 #include <math.h>
 
-static inline float floor_remainder(float a, float b) {
+HR_PORTABLE float floor_remainder(float a, float b) {
     float rest = fmodf(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /* floorf(a / b) would be one too large where the quotient rounds up to a whole number. */
-static inline float floor_quotient(float a, float b) {
+HR_PORTABLE float floor_quotient(float a, float b) {
     if (b == 0) return a / b;
     float rest = fmodf(a, b), truncated = roundf((a - rest) / b);
     return rest != 0 && (rest < 0) != (b < 0) ? truncated - 1 : truncated;
 }
 
 #define DEFINE_LANE(name, expression)                                                                        \
-    static void lane_##name(void *out, const void *const in[3], size_t count) {                              \
-        const float *first = in[0], *second = in[1], *third = in[2];                                         \
+    HR_PORTABLE void lane_##name(void *out, const void *const in[3], size_t count) {                         \
+        const float *first = (const float *)in[0], *second = (const float *)in[1],                           \
+                    *third = (const float *)in[2];                                                           \
         for (size_t i = 0; i < count; i++) {                                                                 \
             float a = first[i], b = second[i], c = third[i];                                                 \
             (void)b, (void)c;                                                                                \

@@ -104,27 +104,6 @@ static void scale_for_lars(update_pass *pass, const hr_update_params *p) {
     pass->step.decay *= ratio;
 }
 
-static hr_update_step step_of(hr_update_code code, const hr_update_params *p, int64_t number) {
-    bool has_moments = hr_update_rules[code].takes_step;
-    double keep1 = has_moments ? p->beta1 : p->momentum, keep2 = has_moments ? p->beta2 : p->alpha;
-    return (hr_update_step){
-        .decay = (float)p->weight_decay,
-        .epsilon = (float)p->epsilon,
-        .shrink = 1,
-        .keep1 = (float)keep1,
-        .gain1 = (float)(1 - keep1),
-        .keep2 = (float)keep2,
-        .gain2 = (float)(1 - keep2),
-        .unbias1 = has_moments ? (float)(1 / (1 - pow(keep1, (double)number))) : 1,
-        .unbias2 = has_moments ? (float)(1 / sqrt(1 - pow(keep2, (double)number))) : 1,
-        .l1 = (float)p->l1,
-        .l2 = (float)p->l2,
-        .initial_accumulator = (float)p->initial_accumulator,
-        .nesterov = p->nesterov,
-        .centered = p->centered,
-    };
-}
-
 /* Does what comes before the last pass, and gives that pass's loop; NULL if there is nothing to do. */
 static hr_update_fn lead_up(hr_update_code code, update_pass *pass) {
     const hr_update_loops *loops = pass->loops;
@@ -155,7 +134,7 @@ static hr_status update(const hr_kernel_call *call) {
     if (number < 1)
         return hr_fail(call->err, HR_ERR_TYPE, "the step is %" PRId64 ", but counts from 1", number);
 
-    update_pass pass = {call, loops_for(call), .step = step_of(code, call->params, number)};
+    update_pass pass = {call, loops_for(call), .step = step_of(rule->takes_step, call->params, number)};
     pass.whole = (hr_update_run){call->out[0]->data, .gradient = gradient->data,
                                  .count = hr_shape_count(&gradient->shape)};
     for (size_t i = 0; i < rule->state_count; i++) pass.whole.states[i] = call->out[1 + i]->data;

@@ -3,20 +3,43 @@
 #ifndef HR_OPS_CPU_UPDATE_TEMPLATE_H
 #define HR_OPS_CPU_UPDATE_TEMPLATE_H
 
+#include "core/portable.h"
 #include "ops/cpu/update_loops.h"
 
 #include <math.h>
 
-static inline float slope_of(const hr_update_step *s, float gradient, float weight) {
+HR_PORTABLE hr_update_step step_of(bool has_moments, const hr_update_params *p, int64_t number) {
+    double keep1 = has_moments ? p->beta1 : p->momentum, keep2 = has_moments ? p->beta2 : p->alpha;
+    return (hr_update_step){
+        .rate = 0,
+        .scale = 1,
+        .decay = (float)p->weight_decay,
+        .epsilon = (float)p->epsilon,
+        .shrink = 1,
+        .keep1 = (float)keep1,
+        .gain1 = (float)(1 - keep1),
+        .keep2 = (float)keep2,
+        .gain2 = (float)(1 - keep2),
+        .unbias1 = has_moments ? (float)(1 / (1 - pow(keep1, (double)number))) : 1,
+        .unbias2 = has_moments ? (float)(1 / sqrt(1 - pow(keep2, (double)number))) : 1,
+        .l1 = (float)p->l1,
+        .l2 = (float)p->l2,
+        .initial_accumulator = (float)p->initial_accumulator,
+        .nesterov = p->nesterov,
+        .centered = p->centered,
+    };
+}
+
+HR_PORTABLE float slope_of(const hr_update_step *s, float gradient, float weight) {
     return s->scale * gradient + s->decay * weight;
 }
 
-static void sgd_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void sgd_loop(hr_update_step s, const hr_update_run *run) {
     float *weight = run->weight;
     for (size_t i = 0; i < run->count; i++) weight[i] -= s.rate * slope_of(&s, run->gradient[i], weight[i]);
 }
 
-static void momentum_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void momentum_loop(hr_update_step s, const hr_update_run *run) {
     float *weight = run->weight, *velocity = run->states[0];
     for (size_t i = 0; i < run->count; i++) {
         float slope = slope_of(&s, run->gradient[i], weight[i]);
@@ -25,11 +48,11 @@ static void momentum_loop(hr_update_step s, const hr_update_run *run) {
     }
 }
 
-static inline float adam_direction(const hr_update_step *s, float mean, float square) {
+HR_PORTABLE float adam_direction(const hr_update_step *s, float mean, float square) {
     return s->unbias1 * mean / (s->unbias2 * sqrtf(square) + s->epsilon);
 }
 
-static void adam_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void adam_loop(hr_update_step s, const hr_update_run *run) {
     float *weight = run->weight, *means = run->states[0], *squares = run->states[1];
     for (size_t i = 0; i < run->count; i++) {
         float slope = slope_of(&s, run->gradient[i], weight[i]);
@@ -40,9 +63,9 @@ static void adam_loop(hr_update_step s, const hr_update_run *run) {
 }
 
 /* The states are so many that the compiler would not check at run time that they lie apart. */
-HR_ALWAYS_INLINE void rms_prop_apart(hr_update_step s, size_t count, const float *gradient, float *weight,
-                                     float *restrict squares, float *restrict means,
-                                     float *restrict velocity) {
+HR_PORTABLE void rms_prop_apart(hr_update_step s, size_t count, const float *gradient, float *weight,
+                                float *__restrict squares, float *__restrict means,
+                                float *__restrict velocity) {
     const float gain = s.centered ? s.gain2 : 0;
     for (size_t i = 0; i < count; i++) {
         float slope = slope_of(&s, gradient[i], weight[i]);
@@ -54,11 +77,11 @@ HR_ALWAYS_INLINE void rms_prop_apart(hr_update_step s, size_t count, const float
     }
 }
 
-static void rms_prop_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void rms_prop_loop(hr_update_step s, const hr_update_run *run) {
     rms_prop_apart(s, run->count, run->gradient, run->weight, run->states[0], run->states[1], run->states[2]);
 }
 
-static void ftrl_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void ftrl_loop(hr_update_step s, const hr_update_run *run) {
     float *weight = run->weight, *accumulator = run->states[0], *linear = run->states[1];
     for (size_t i = 0; i < run->count; i++) {
         float slope = slope_of(&s, run->gradient[i], weight[i]);
@@ -72,7 +95,7 @@ static void ftrl_loop(hr_update_step s, const hr_update_run *run) {
 
 enum { SUM_LANES = 32, SUM_RUN = 1024 };
 
-static double sum_of_squares_loop(const float *values, size_t count) {
+HR_PORTABLE double sum_of_squares_loop(const float *values, size_t count) {
     float lanes[SUM_LANES] = {0};
     size_t i = 0;
     for (; i + SUM_LANES <= count; i += SUM_LANES)
@@ -83,24 +106,26 @@ static double sum_of_squares_loop(const float *values, size_t count) {
     return sum;
 }
 
-static double lamb_moments_loop(hr_update_step s, const hr_update_run *run) {
-    float *means = run->states[0], *squares = run->states[1];
+/* It moves the moments on. */
+HR_PORTABLE float lamb_direction(const hr_update_step *s, const hr_update_run *run, size_t i) {
+    float *means = run->states[0], *squares = run->states[1], slope = s->scale * run->gradient[i];
+    float mean = means[i] = s->keep1 * means[i] + s->gain1 * slope;
+    float square = squares[i] = s->keep2 * squares[i] + s->gain2 * slope * slope;
+    return adam_direction(s, mean, square) + s->decay * run->weight[i];
+}
+
+HR_PORTABLE double lamb_moments_loop(hr_update_step s, const hr_update_run *run) {
     double sum = 0;
     for (size_t first = 0; first < run->count; first += SUM_RUN) {
         float directions[SUM_RUN];
-        size_t length = HR_MIN(run->count - first, SUM_RUN);
-        for (size_t i = first; i < first + length; i++) {
-            float slope = s.scale * run->gradient[i];
-            float mean = means[i] = s.keep1 * means[i] + s.gain1 * slope;
-            float square = squares[i] = s.keep2 * squares[i] + s.gain2 * slope * slope;
-            directions[i - first] = adam_direction(&s, mean, square) + s.decay * run->weight[i];
-        }
+        size_t length = HR_MIN(run->count - first, (size_t)SUM_RUN);
+        for (size_t i = 0; i < length; i++) directions[i] = lamb_direction(&s, run, first + i);
         sum += sum_of_squares_loop(directions, length);
     }
     return sum;
 }
 
-static void lamb_weights_loop(hr_update_step s, const hr_update_run *run) {
+HR_PORTABLE void lamb_weights_loop(hr_update_step s, const hr_update_run *run) {
     float *weight = run->weight;
     for (size_t i = 0; i < run->count; i++)
         weight[i] -=

@@ -20,6 +20,7 @@ static void record_histogram(hr_recorder *recorder, const char *group, const cha
 void hr_record_weights(hr_recorder *recorder) {
     const hr_progress_record *progress = &recorder->loop->progress;
     hr_safetensors trained = hr_model_trained(&recorder->loop->model);
+    hr_recorder_note(recorder, hr_device_bring_home(recorder->loop->model.parts.device, &recorder->failure));
     for (size_t i = 0; i < trained.tensor_count; i++)
         record_histogram(recorder, "weights", trained.tensors[i].name, progress->step,
                          &trained.tensors[i].tensor, 1);
@@ -120,7 +121,9 @@ void hr_record_received(hr_recorder *recorder) {
                                   hr_pace_is_due(&recorder->histograms, now);
     recorder->watcher = (hr_plan_watcher){look_at_plan, recorder};
     recorder->watched = NULL;
-    if (recorder->wants_histograms || hr_pace_is_due(&recorder->timing, now))
+    /* A GPU is timed by waiting for each node, which is too slow to do more often than the histograms. */
+    bool is_cheap = !loop->model.parts.device->backend->accelerator;
+    if (recorder->wants_histograms || (is_cheap && hr_pace_is_due(&recorder->timing, now)))
         loop->model.watcher = &recorder->watcher;
 }
 

@@ -106,6 +106,13 @@ cudaError_t cudaFreeHost(void *memory) {
     return cudaSuccess;
 }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *out, const void *address) {
+    locked lock(mutex);
+    out->type = holds(pinned, address, 1) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+    if (holds(on_device, address, 1)) out->type = cudaMemoryTypeDevice;
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
     locked lock(mutex);
     *total = total_memory();

@@ -16,12 +16,19 @@ class Device:
         threads: By default one for each core. It never changes a result.
         kernels: The fastest for this processor, those that any processor has, or the plain loops that define
             the operators.
+        device: "cuda" is the first NVIDIA GPU. There, only the fastest kernels use cuDNN and cuBLASLt.
     """
 
     def __init__(
-        self, threads: int | None = None, kernels: Literal["fastest", "portable", "reference"] = "fastest"
+        self,
+        threads: int | None = None,
+        kernels: Literal["fastest", "portable", "reference"] = "fastest",
+        *,
+        device: Literal["cpu", "cuda"] = "cpu",
     ) -> None:
-        self._options = encode({"threads": threads, "kernels": kernels, "openblas": extra_openblas()})
+        self._options = encode(
+            {"device": device, "threads": threads, "kernels": kernels, "openblas": extra_openblas()}
+        )
         self._process, self._opened = os.getpid(), _native.Device(self._options)
 
     @property

@@ -7,6 +7,7 @@
 #define HR_ENGINE_GRAPH_CONTROL_CONTROL_H
 
 #include "engine/graph/control/region.h"
+#include "ops/backend.h"
 
 typedef struct {
     hr_graph *regions[HR_BODIES];
@@ -26,6 +27,9 @@ const hr_ref *hr_apply_silently(hr_graph *graph, const hr_control_params *params
                                 size_t count);
 
 extern const hr_kernel hr_control_kernel;
+
+/* The plan of a region in a prepared call of that kernel; NULL if there is no such region. */
+hr_plan *hr_control_plan(const hr_kernel_call *call, size_t body);
 
 hr_ref hr_control_gradient(const hr_backward *use, size_t input);
 

@@ -35,8 +35,17 @@ static hr_status prepare(const hr_kernel_call *call, size_t *scratch_size) {
     return HR_OK;
 }
 
-static void copy_bytes(void *to, const void *from, size_t size) {
-    if (size > 0) memcpy(to, from, size);
+hr_plan *hr_control_plan(const hr_kernel_call *call, size_t body) {
+    return ((const control_state *)*call->state)->plans[body];
+}
+
+/* As many bytes as output `index` has. */
+static hr_status copy(const hr_kernel_call *call, void *to, const void *from, size_t index) {
+    return hr_backend_copy(call->backend, to, from, hr_tensor_bytes(call->out[index]), call->err);
+}
+
+static hr_status read_flag(const hr_kernel_call *call, const hr_tensor *flag, bool *out) {
+    return hr_backend_fetch(call->backend, out, flag->data, sizeof *out, call->err);
 }
 
 static void give_input(hr_plan *plan, size_t index, void *data) {
@@ -44,11 +53,13 @@ static void give_input(hr_plan *plan, size_t index, void *data) {
 }
 
 static hr_status run_branch(const hr_kernel_call *call, const control_state *state) {
-    hr_plan *plan = state->plans[*(const bool *)call->in[0]->data ? 0 : 1];
+    bool is_true;
+    HR_TRY(read_flag(call, call->in[0], &is_true));
+    hr_plan *plan = state->plans[is_true ? 0 : 1];
     for (size_t i = 0; i < plan->input_count; i++) give_input(plan, i, call->in[1 + i]->data);
     HR_TRY(hr_plan_execute(plan, call->scratch, call->err));
     for (size_t i = 0; hr_plan_output(plan, i); i++)
-        copy_bytes(call->out[i]->data, hr_plan_output(plan, i)->data, hr_tensor_bytes(call->out[i]));
+        HR_TRY(copy(call, call->out[i]->data, hr_plan_output(plan, i)->data, i));
     return HR_OK;
 }
 
@@ -61,36 +72,38 @@ static hr_status run_region(const hr_kernel_call *call, hr_plan *plan, size_t co
 }
 
 /* In two steps, because one of the results may be another's old state. */
-static void take_new_state(const hr_kernel_call *call, const control_state *state, size_t count) {
+static hr_status take_new_state(const hr_kernel_call *call, const control_state *state, size_t count) {
     uint8_t *start = (uint8_t *)call->scratch + state->block_size, *place = start;
     for (size_t i = 0; i < count; place += hr_tensor_bytes(call->out[i++]))
-        copy_bytes(place, hr_plan_output(state->plans[1], i)->data, hr_tensor_bytes(call->out[i]));
+        HR_TRY(copy(call, place, hr_plan_output(state->plans[1], i)->data, i));
     place = start;
     for (size_t i = 0; i < count; place += hr_tensor_bytes(call->out[i++]))
-        copy_bytes(call->out[i]->data, place, hr_tensor_bytes(call->out[i]));
+        HR_TRY(copy(call, call->out[i]->data, place, i));
+    return HR_OK;
 }
 
 static hr_status run_loop(const hr_kernel_call *call, const control_state *state) {
     const hr_control_params *params = call->params;
     size_t count = hr_control_count(params), kept = params->keeps_history ? count : 0;
     const hr_tensor *const *histories = call->out + count + 1;
-    for (size_t i = 0; i < count; i++)
-        copy_bytes(call->out[i]->data, call->in[i]->data, hr_tensor_bytes(call->in[i]));
-    for (size_t i = 0; i < kept; i++) memset(histories[i]->data, 0, hr_tensor_bytes(histories[i]));
-    int64_t *trip = call->out[count]->data;
-    for (*trip = 0; *trip != params->most_trips; ++*trip) {
-        if (state->plans[0]) {
+    for (size_t i = 0; i < count; i++) HR_TRY(copy(call, call->out[i]->data, call->in[i]->data, i));
+    for (size_t i = 0; i < kept; i++)
+        HR_TRY(hr_backend_clear(call->backend, histories[i]->data, hr_tensor_bytes(histories[i]), call->err));
+    for (int64_t trip = 0;; trip++) {
+        HR_TRY(copy(call, call->out[count]->data, &trip, count));
+        bool goes_on = trip != params->most_trips;
+        if (goes_on && state->plans[0]) {
             HR_TRY(run_region(call, state->plans[0], count));
-            if (!*(const bool *)hr_plan_output(state->plans[0], 0)->data) break;
+            HR_TRY(read_flag(call, hr_plan_output(state->plans[0], 0), &goes_on));
         }
+        if (!goes_on) return HR_OK;
         for (size_t i = 0; i < kept; i++) {
-            size_t size = hr_tensor_bytes(call->out[i]);
-            copy_bytes((uint8_t *)histories[i]->data + (size_t)*trip * size, call->out[i]->data, size);
+            uint8_t *place = (uint8_t *)histories[i]->data + (size_t)trip * hr_tensor_bytes(call->out[i]);
+            HR_TRY(copy(call, place, call->out[i]->data, i));
         }
         HR_TRY(run_region(call, state->plans[1], count));
-        take_new_state(call, state, count);
+        HR_TRY(take_new_state(call, state, count));
     }
-    return HR_OK;
 }
 
 static hr_status run(const hr_kernel_call *call) {
@@ -98,4 +111,5 @@ static hr_status run(const hr_kernel_call *call) {
     return params->is_loop ? run_loop(call, *call->state) : run_branch(call, *call->state);
 }
 
-const hr_kernel hr_control_kernel = {.prepare = prepare, .run = run, .takes_halves = true};
+const hr_kernel hr_control_kernel = {
+    .prepare = prepare, .run = run, .takes_halves = true, .knows_accelerators = true};

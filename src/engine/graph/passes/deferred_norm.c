@@ -58,7 +58,7 @@ static bool defer(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
 }
 
 void hr_pass_deferred_norm(hr_graph *graph, hr_device *device) {
-    (void)device;
+    if (!hr_backend_supports(device->backend, &hr_op_norm_coefficients)) return;
     deferrals all = {hr_graph_array(graph, graph->ref_count, sizeof *all.by_ref), graph->ref_count};
     if (!all.by_ref) return;
     for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)

@@ -1,40 +1,14 @@
 /* Keeps the best k of a line in a heap whose root is the worst of them, so most elements cost one comparison.
  */
 #include "ops/arrays/ranking.h"
+#include "ops/cpu/arrays/heap.h"
 #include "ops/cpu/cpu.h"
-
-#include <math.h>
-
-typedef struct {
-    int64_t score, index;
-} candidate;
-
-static bool is_worse(candidate a, candidate b) {
-    return a.score < b.score || (a.score == b.score && a.index > b.index);
-}
 
 /* An integer that is larger for a better element. */
 static inline int64_t score_of(const hr_tensor *x, size_t at, bool prefers_small) {
-    int64_t score;
-    if (x->dtype == HR_F32) {
-        float value = ((const float *)x->data)[at];
-        if (isnan(value)) return INT64_MAX;
-        int32_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        score = bits < 0 ? -(bits & INT32_MAX) : bits;
-    } else {
-        score = hr_tensor_integer(x, at);
-    }
+    if (x->dtype == HR_F32) return score_of_float(((const float *)x->data)[at], prefers_small);
+    int64_t score = hr_tensor_integer(x, at);
     return prefers_small ? ~score : score;
-}
-
-static void sink(candidate *heap, size_t count, size_t at, candidate sinking) {
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_worse(heap[child + 1], heap[child]);
-        if (!is_worse(heap[child], sinking)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = sinking;
 }
 
 static void rank_lines(const void *context, hr_piece piece) {

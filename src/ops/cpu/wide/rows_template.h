@@ -113,14 +113,10 @@ static void normalize_backward(float *dx, float *sums, const float *dy, const fl
     });
 }
 
-/* A resumed run depends on every draw, so the hash must not change. It ends as MurmurHash3's does. */
 static void drop(float *out, const float *x, size_t count, const hr_dropout_draws *draws, uint32_t first) {
     const hr_dropout_draws own = *draws;
     for (size_t i = 0; i < count; i++) {
-        uint32_t hash = (first + (uint32_t)i) * 0x9E3779B9u + own.keys[0];
-        hash = ((hash ^ hash >> 16) * 0x85EBCA6Bu) ^ own.keys[1];
-        hash = (hash ^ hash >> 13) * 0xC2B2AE35u;
         float kept = x[i] * own.scale;
-        out[i] = (hash ^ hash >> 16) >= own.threshold ? kept : 0;
+        out[i] = hr_dropout_hash(first + (uint32_t)i, own.keys[0], own.keys[1]) >= own.threshold ? kept : 0;
     }
 }

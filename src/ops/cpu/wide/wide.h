@@ -4,6 +4,7 @@
 #define HR_OPS_CPU_WIDE_WIDE_H
 
 #include "ops/backend.h"
+#include "ops/cpu/sequences/dropout_hash.h"
 
 /* Element (row, column) is data[row * row_stride + column * column_stride]. One of the strides is 1. */
 typedef struct {
