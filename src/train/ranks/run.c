@@ -32,9 +32,6 @@ static hr_status check_same_run(const hr_loop *loop, hr_error *err) {
 
 hr_status hr_loop_start_alike(hr_loop *loop, hr_error *err) {
     if (hr_group_size() == 1) return HR_OK;
-    /* Its kernels would have to honour a placed dropout key, and the "rows" of batch norm's gradient. */
-    if (strcmp(loop->model.parts.device->backend->name, "cuda") == 0)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "several ranks train only on CPUs");
     HR_TRY(check_same_run(loop, err));
     hr_safetensors weights = hr_variables_weights(loop->model.parts.variables);
     for (const hr_named_tensor *weight = weights.tensors; weight < weights.tensors + weights.tensor_count;
