@@ -2,6 +2,10 @@
 
 static const double MIB = 1 << 20;
 
+/* core/error.c calls this. No plug-in is given a URL, so none needs the library's. */
+extern "C" void hr_scrub_urls(char *) {
+}
+
 hr_status hr_cuda_check(cudaError_t result, const char *what, hr_error *err) {
     if (result == cudaSuccess) return HR_OK;
     cudaGetLastError(); /* or the next launch would be blamed for it */
