@@ -21,7 +21,15 @@ def export(path: str) -> None:
     model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
     names = {"input_names": ["image"], "output_names": ["logits"]}
     free = {"image": {0: "batch"}, "logits": {0: "batch"}}
-    torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), path, dynamic_axes=free, dynamo=False, **names)
+    torch.onnx.export(
+        model,
+        (torch.zeros(1, 3, 224, 224),),
+        path,
+        dynamic_axes=free,
+        dynamo=False,
+        opset_version=17,
+        **names,
+    )
 
 
 def time_runs(path: str, batch: int, threads: int, seconds: float) -> None:
