@@ -31,8 +31,8 @@ static hr_status pick_weights(hr_checkpoint *checkpoint, hr_arena *arena, hr_err
 
 hr_status hr_checkpoint_read(const char *path, hr_arena *arena, hr_checkpoint *out, hr_error *err) {
     bool is_folder = hr_path_kind_of(path) == HR_PATH_FOLDER;
-    path =
-        is_folder ? hr_weight_file_within(arena, path, HR_CHECKPOINT_NAME ".safetensors") : hr_arena_text(arena, path);
+    path = is_folder ? hr_weight_file_within(arena, path, HR_CHECKPOINT_NAME ".safetensors")
+                     : hr_arena_text(arena, path);
     if (!path) return hr_fail_memory(err);
     *out = (hr_checkpoint){.path = path, .classes.origin = path};
     HR_TRY(hr_weight_file_read(path, arena, &out->contents, err));

@@ -54,7 +54,8 @@ static const hr_param file_params[] = {
     {HR_PARAM(hr_recipe_keys, layers, LIST),
      .doc = "The layers, in order. Each infers the size of its input."},
     {HR_PARAM(hr_recipe_keys, optimizer, OBJECT), .doc = "The optimizer."},
-    {HR_PARAM(hr_recipe_keys, start, OBJECT), .fallback = "null", .doc = "A file to take the first weights from."},
+    {HR_PARAM(hr_recipe_keys, start, OBJECT), .fallback = "null",
+     .doc = "A file to take the first weights from."},
     HR_OPTIMIZER_PARAMS,
     SHARED_PARAMS,
 };

@@ -761,6 +761,17 @@ def batch_norm_inference(
 ) -> Tensor:
     """(x - mean) / sqrt(variance + epsilon) * weight + bias, for each channel."""
 
+def quantize_linear(
+    x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, *, axis: int = 1
+) -> Tensor:
+    """round(x / scale) + zero_point, limited to the zero point's type: int8, or by default uint8. A
+    half rounds to the even number, and NaN gives the least."""
+
+def dequantize_linear(
+    x: TensorLike, scale: TensorLike, zero_point: TensorLike | None = None, *, axis: int = 1
+) -> Tensor:
+    """(x - zero_point) * scale in float32, for x of int8, uint8 or int32."""
+
 def sgd(
     weight: TensorLike,
     gradient: TensorLike,
