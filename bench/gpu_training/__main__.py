@@ -1,4 +1,4 @@
-"""ResNet-50 in bfloat16 from JPEG records beside PyTorch, and LeNet's and the GPT's quality beside the CPU's."""
+"""ResNet-50 in bfloat16 from records beside PyTorch, and LeNet's and the GPT's quality beside the CPU's."""
 
 import argparse
 import dataclasses

@@ -10,7 +10,7 @@ from loader_gpu import ENVIRONMENT, IS_REAL
 
 @functools.cache
 def open_gpu(kernels):
-    from binding import hr  # noqa: PLC0415 - it may skip, which a conftest must not
+    from binding import hr  # it may skip, which a conftest must not
 
     with mock.patch.dict(os.environ, ENVIRONMENT):
         return hr.Device(kernels=kernels, device="cuda")

@@ -31,7 +31,8 @@ extern const hr_kernel hr_collective_kernels[];
 /* Passes make the first two kinds only for a backend that has them, and the last is for several ranks. */
 static bool is_optional(const hr_op *op) {
     return op == &hr_op_norm_coefficients ||
-           strncmp(op->descriptor.name, "integer_", strlen("integer_")) == 0 || op == &hr_op_global_batch_norm;
+           strncmp(op->descriptor.name, "integer_", strlen("integer_")) == 0 ||
+           op == &hr_op_global_batch_norm;
 }
 
 TEST(it_has_every_operator_that_the_cpu_has_for_one_rank) {

@@ -10,6 +10,7 @@ pytestmark = needs_gpu
 
 REFERENCE = hr.Device(kernels="reference")
 CASES = [case for case in all_cases() if IS_REAL or not case.large]
+SLACK = 10 if IS_REAL else 2  # cuDNN may choose Winograd's method, which rounds more
 
 
 def with_gradients(function, arrays, order=1):
@@ -42,7 +43,7 @@ def widened(results):
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_values_and_gradients_agree_and_a_replay_repeats_them(gpu, case):
     arrays = case.arrays()
-    compare(gpu, with_gradients(case.run, arrays, case.gradients), arrays, 2 * case.tolerance, runs=2)
+    compare(gpu, with_gradients(case.run, arrays, case.gradients), arrays, SLACK * case.tolerance, runs=2)
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case.halves and not case.large], ids=str)

@@ -48,14 +48,14 @@ static fibre scheduler = {{}, true, {}}, fibres[MOST_THREADS], *idle[MOST_THREAD
 static unsigned fibre_count, idle_count;
 
 /* swapcontext() would make two system calls, and the sanitizers take longjmp() for the end of a stack. */
-__attribute__((noipa, no_sanitize("address", "thread", "undefined"))) static void jump_to(fibre *to) {
+__attribute__((noinline, no_sanitize("address", "thread", "undefined"))) static void jump_to(fibre *to) {
     if (to->is_started) __builtin_longjmp(to->jump, 1);
     to->is_started = true;
     setcontext(&to->start);
 }
 
-__attribute__((noipa, no_sanitize("address", "thread", "undefined"))) static void hand_over(fibre *from,
-                                                                                            fibre *to) {
+__attribute__((noinline, no_sanitize("address", "thread", "undefined"))) static void hand_over(fibre *from,
+                                                                                               fibre *to) {
     if (__builtin_setjmp(from->jump) == 0) jump_to(to);
 }
 

@@ -22,7 +22,7 @@ struct device_access {
     ~device_access();
 };
 
-cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+cudaError_t enqueue(cudaStream_t handle, std::function<void()> work);
 bool is_capturing(cudaStream_t stream);
 cudaError_t refuse_during_capture(); /* if this thread has begun one, which is then spoilt */
 

@@ -14,6 +14,7 @@ static hr_status run_in(uint8_t *room, hr_kernel_call *call, const hr_kernel *ke
     }
     for (size_t i = 0; call->out[i]; room += room_for(call->out[i++])) {
         homes[i] = call->out[i]->data;
+        assert(call->op->storage != HR_STORAGE_UPDATE || call->in[i]);
         ((hr_tensor *)call->out[i])->data = call->op->storage == HR_STORAGE_UPDATE ? call->in[i]->data : room;
     }
     call->scratch = room;
