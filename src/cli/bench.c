@@ -49,8 +49,8 @@ static void report(const arguments *args, const hr_iter *iter, uint64_t samples,
 
 static hr_status measure(const arguments *args, hr_iter *iter, hr_error *err) {
     if (hr_iter_length(iter) == HR_ENDLESS || hr_iter_length(iter) == 0)
-        return fail(err, HR_ERR_INVALID, "%s: bench times whole epochs, and this one is %s",
-                    args->operands[0], hr_iter_length(iter) ? "endless" : "empty");
+        return fail(err, HR_ERR_INVALID, "%s: bench times whole epochs, and this one is %s", input_name(args),
+                    hr_iter_length(iter) ? "endless" : "empty");
     uint64_t most_epochs = flag_count(args, "epochs", HR_ENDLESS), untimed = 0, samples = 0, epochs = 0;
     const hr_arg *seconds_flag = flag_value(args, "seconds");
     double least_seconds = seconds_flag ? seconds_flag->number : default_seconds, seconds = 0;

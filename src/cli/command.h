@@ -3,6 +3,7 @@
 #define HR_CLI_COMMAND_H
 
 #include <headrace/headrace.h>
+#include <string.h>
 
 #define COUNTOF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -94,5 +95,11 @@ void print_command_help(const command *chosen);
 void set_message(hr_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void suggest_force(hr_error *err); /* after HR_ERR_EXISTS */
 #define fail(err, status, ...) (set_message(err, __VA_ARGS__), (status))
+
+/* For a message: a web URL may hold secrets, which only the library's own messages are cleared of. */
+static inline const char *input_name(const arguments *args) {
+    const char *input = args->operands[0];
+    return strncmp(input, "http", strlen("http")) == 0 && strstr(input, "://") ? "the URL" : input;
+}
 
 #endif

@@ -10,7 +10,7 @@ static hr_status run(const arguments *args, hr_error *err) {
     uint64_t entries = 0;
     hr_status status = load_input(args, &pipeline, err);
     if (status == HR_OK) status = hr_index(pipeline, args->options, &entries, err);
-    if (status == HR_OK) printf("%s: indexed %" PRIu64 " JPEGs\n", args->operands[0], entries);
+    if (status == HR_OK) printf("%s: indexed %" PRIu64 " JPEGs\n", input_name(args), entries);
     hr_pipeline_free(pipeline);
     return status;
 }

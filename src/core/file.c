@@ -66,8 +66,10 @@ static hr_status read_fully(int descriptor, const char *path, hr_range range, hr
 
 static hr_status open_remote(hr_file *file, hr_error *err) {
     file->descriptor = -1;
-    HR_TRY(hr_object_open(file->path, &file->object, err));
-    file->identity.st_size = (off_t)file->object->info.size;
+    hr_object *object;
+    HR_TRY(hr_object_open(file->path, &object, err));
+    file->object = object;
+    file->identity.st_size = (off_t)object->info.size;
     return HR_OK;
 }
 

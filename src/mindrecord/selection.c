@@ -21,6 +21,8 @@ typedef struct {
     hr_record_reader *reader;
     size_t column;
     bool is_text;
+    hr_status outage; /* of an object store, which is no fault of a row */
+    hr_error *err;
     field_value *sought; /* sorted */
     size_t sought_count;
     bool *wanted;
@@ -42,8 +44,10 @@ static bool is_sought(const selection *job, const field_value *value) {
 
 static bool read_from_pages(selection *job, uint64_t row, field_value *out) {
     hr_arena_reset(&job->scratch);
-    if (hr_record_read(job->reader, row, job->wanted, &job->scratch, job->values, NULL) != HR_OK)
-        return false;
+    if (job->outage != HR_OK) return false;
+    hr_status status = hr_record_read(job->reader, row, job->wanted, &job->scratch, job->values, job->err);
+    if (status == HR_ERR_STORE || status == HR_ERR_CANCELLED) job->outage = status;
+    if (status != HR_OK) return false;
     const hr_tensor *value = &job->values[job->column];
     *out = job->is_text ? (field_value){.text = *(const hr_span *)value->data}
                         : (field_value){.number = hr_tensor_integer(value, 0)};
@@ -129,10 +133,10 @@ static hr_status prepare(selection *job, const hr_record_query *query, hr_error 
 
 hr_status hr_record_select(hr_record_reader *reader, const hr_record_query *query,
                            const hr_observer *observer, hr_buffer *rows, hr_error *err) {
-    selection job = {.reader = reader, .rows = rows};
+    selection job = {.reader = reader, .rows = rows, .err = err};
     hr_status status = prepare(&job, query, err);
     bool has_told = false;
-    for (size_t i = 0; i < reader->shard_count && status == HR_OK; i++) {
+    for (size_t i = 0; i < reader->shard_count && status == HR_OK && job.outage == HR_OK; i++) {
         const hr_record_shard *shard = &reader->summaries[i];
         size_t size_before = rows->size;
         const char *problem = select_from_index(&job, shard);
@@ -144,6 +148,7 @@ hr_status hr_record_select(hr_record_reader *reader, const hr_record_query *quer
         rows->size = size_before;
         select_from_pages(&job, shard);
     }
+    if (status == HR_OK) status = job.outage;
     hr_arena_free(&job.arena);
     hr_arena_free(&job.scratch);
     return status == HR_OK && rows->failed ? hr_fail_memory(err) : status;

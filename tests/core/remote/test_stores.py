@@ -187,8 +187,25 @@ def test_a_source_that_cannot_read_urls_says_so(tmp_path):
     assert "image_folder cannot read from a URL" in failure("cat", described)
 
 
-def test_verify_reads_the_remote_index():
-    assert run("verify", RECORDS).stderr.count("index") == 0
+def test_an_outage_does_not_select_rows(sets, store, proxy, tmp_path, monkeypatch):
+    # With such pages the labels lie beyond the first chunk.
+    run("convert", sets.parent / "photos", tmp_path / "set/set.mindrecord", "--page-size", 2 << 20)
+    store.objects.clear()
+    store.put_folder(tmp_path / "set", "sets/")
+    described = pipeline(
+        tmp_path / "p.json", {"op": "mindrecord", "path": RECORDS, "field": "label", "values": [1]}
+    )
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    proxy.fault = lambda number, head: b"bytes=" in head and b"bytes=0-" not in head and "busy"
+    assert "the server is failing (HTTP 503 SlowDown)" in failure("inspect", described)
+    proxy.fault = lambda number, head: None
+    assert json.loads(run("inspect", described, "--json").stdout)["rows"] == ROWS // 3
+
+
+def test_verify_compares_the_remote_index_with_the_pages(store):
+    run("verify", RECORDS)
+    store.objects["sets/set.mindrecord0.db"] = store.objects["sets/set.mindrecord1.db"]
+    assert "in the index, but" in run("verify", RECORDS, status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["set.mindrecord", "set.tar"])

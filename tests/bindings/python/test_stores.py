@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from binding import ENVIRONMENT
+from stores.mock import MockStore
+from stores.settings import variables
+
+# In a process of its own, because making a source holds the interpreter's lock, which the mock needs.
+PROGRAM = """
+import os
+import headrace as hr
+
+rows = [bytes([row]) * 100000 for row in range(40)]
+with hr.RecordWriter("s3://data/set.mindrecord") as writer:
+    writer.write_all({"data": row} for row in rows)
+records = hr.mindrecord("s3://data/set.mindrecord")
+assert next(iter(records.take(1)))["data"] == rows[0]
+child = os.fork()
+assert [row["data"] for row in records] == rows
+if child == 0:
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+"""
+
+
+@pytest.mark.skipif(
+    "tsan" in os.environ.get("LD_PRELOAD", ""), reason="TSan allows no threads after such a fork"
+)
+def test_the_child_of_a_fork_reads_what_its_parent_has_open(tmp_path):
+    with MockStore() as store:
+        environment = {**ENVIRONMENT, **variables(f"http://127.0.0.1:{store.server_port}", tmp_path)}
+        subprocess.run([sys.executable, "-c", PROGRAM], env=environment, check=True, timeout=60)
+        store.shutdown()
