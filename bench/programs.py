@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench import inference, inputs, ranks, recording, training
+from bench import inference, inputs, insight, ranks, recording, training
 from bench.contenders import output_of
 from bench.machine import ROOT, python_with_package
 from bench.remote import remote_section
@@ -78,6 +78,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
     **training.SECTIONS,
     **inference.SECTIONS,
     "recording": recording.section,
+    "insight": insight.section,
     "ranks": ranks.section,
     **{check: partial(bottlenecks_section, check) for check in ("verdicts", "autotune", "statistics")},
 }

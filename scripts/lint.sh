@@ -12,13 +12,14 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 machine=$(uname -m)
-c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() behind_stubs=() shell_files=()
+c_files=() compiled=() unbuilt=() neon_files=() python_files=() typed=() behind_stubs=() shell_files=() page_files=()
 while IFS= read -r file; do
     [[ -f $file ]] || continue
     case $file in
     *.c | *.cc | *.h | *.cu | *.cuh) c_files+=("$file") ;;&
     *.py | *.pyi) python_files+=("$file") ;;&
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
+    *.js | *.ts) page_files+=("$file") ;;
     tests/*.py) ;;
     *.pyi) typed+=("$file") ;;
     *.py) if [[ -f ${file}i ]]; then behind_stubs+=("$file"); else typed+=("$file"); fi ;;
@@ -43,6 +44,7 @@ for argument in -Xclang -analyzer-config -Xclang max-nodes=32000; do tidy+=("--e
 check_with_quick_tools() {
     ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
     ((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
+    ((${#page_files[@]} == 0)) || tsc -p src/insight/pages
     ((${#typed[@]} == 0)) || "$tools/mypy" "${typed[@]}"
     # Given with the others, such a file would hide its stub from them.
     for file in "${behind_stubs[@]}"; do "$tools/mypy" --follow-imports=silent "$file"; done

@@ -8,8 +8,9 @@ build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config libicu-dev libjan
     libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler libzip-dev
     libcivetweb-dev libjs-chart.js libopenmpi-dev openmpi-bin)
 test_packages=(check binutils dataset-fashion-mnist fish groff-base openssl python3 python3-dev python3-venv zsh)
+browser_packages=(chromium chromium-driver)
 emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
-lint_packages=(clang-format clang-tidy git shellcheck python3 python3-venv)
+lint_packages=(clang-format clang-tidy git node-typescript shellcheck python3 python3-venv)
 
 cache=${HEADRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/headrace}
 

@@ -3,7 +3,7 @@
 # The parts of ./dev test, which sources this file. A part keeps about one core busy.
 
 # The longest come first, so that the cores finish together.
-test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated s3 packaging check bindings-tsan
+test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated s3 packaging browser check bindings-tsan
     bindings-asan)
 
 folder_of() {
@@ -24,6 +24,7 @@ prepare_part() {
     esac
     [[ $1 != s3 ]] || s3_server >/dev/null
     [[ $1 != packaging ]] || python_env wheel >/dev/null
+    [[ $1 != browser ]] || { need_packages "${browser_packages[@]}" && python_env browser >/dev/null; }
 }
 
 # The sanitizers of older compilers crash at random where the kernel spreads addresses widely.
@@ -34,7 +35,7 @@ at_fixed_addresses() {
 # run_pytest [ARGUMENTS]: in the build that HEADRACE_BUILD names
 run_pytest() {
     at_fixed_addresses "$(python_env tools)/bin/pytest" -q -rs tests --ignore tests/conformance \
-        --ignore tests/packaging --ignore tests/s3 "$@"
+        --ignore tests/packaging --ignore tests/insight/pages --ignore tests/s3 "$@"
 }
 
 # run_preloaded SANITIZER [ARGUMENTS]: Python can load the package only with that runtime in place. Python
@@ -64,6 +65,7 @@ run_part() {
     pytest) run_pytest ;;
     pytest-*) run_pytest --ignore tests/bindings "${left_out[@]}" ;;
     bindings-*) run_preloaded "${1#bindings-}" "${left_out[@]}" ;;
+    browser) "$(python_env browser)/bin/pytest" -q -rs tests/insight/pages ;;
     packaging) HEADRACE_WHEEL_TOOLS=$(python_env wheel) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
     s3) HEADRACE_WEED=$(s3_server) "$(python_env tools)/bin/pytest" -q -rs tests/s3 ;;
     emulated) [[ $(uname -m) != x86_64 ]] || scripts/test_emulated.sh "$(python_env tools)" ;;

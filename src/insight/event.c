@@ -94,8 +94,14 @@ bool value_scalar(const event_value *value, hr_arena *scratch, double *out) {
 }
 
 hr_span value_graph(const event_value *value) {
-    hr_span run_metadata = hr_proto_find(value->body, TENSOR_STRINGS);
-    return hr_proto_find(hr_proto_find(run_metadata, RUN_FUNCTIONS), FUNCTION_GRAPH);
+    hr_span largest = {0};
+    hr_cursor run_metadata = hr_proto_open(hr_proto_find(value->body, TENSOR_STRINGS));
+    for (hr_proto_field field; hr_proto_next(&run_metadata, &field);) {
+        if (field.number != RUN_FUNCTIONS || field.type != HR_WIRE_BYTES) continue;
+        hr_span graph = hr_proto_find(field.bytes, FUNCTION_GRAPH);
+        if (graph.size > largest.size) largest = graph;
+    }
+    return largest;
 }
 
 hr_status value_pictures(const event_value *value, hr_arena *arena, picture_list *out, hr_error *err) {

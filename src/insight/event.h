@@ -34,7 +34,7 @@ bool event_next_value(insight_event *event, event_value *out);
 /* False if it is not one number. */
 bool value_scalar(const event_value *value, hr_arena *scratch, double *out);
 
-/* The GraphDef in a value of KIND_GRAPH; empty if there is none. */
+/* A value of KIND_GRAPH has a GraphDef for each function that ran. This is the largest, or empty. */
 hr_span value_graph(const event_value *value);
 
 typedef struct {

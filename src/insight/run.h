@@ -18,6 +18,7 @@ typedef struct {
     char *name;
     ino_t inode;
     uint64_t size, offset; /* the records before `offset` have been read */
+    uint64_t end_mark;     /* the bytes just before `offset`, which end in a checksum */
     uint64_t size_at_end;  /* its size when no further record was found */
     uint64_t damaged_bytes, first_damage, unreadable_values;
     int error; /* an errno, or 0 */
@@ -69,6 +70,9 @@ void run_free(insight_run *run);
 
 /* Looks at which files there are, and how long. */
 HR_MUST_USE hr_status run_look(insight_run *run, hr_error *err);
+
+/* What event_file.end_mark should be for this offset. */
+uint64_t end_mark_at(int descriptor, uint64_t offset);
 
 uint64_t run_total_bytes(const insight_run *run);
 uint64_t run_unread_bytes(const insight_run *run);

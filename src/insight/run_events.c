@@ -192,6 +192,7 @@ static bool read_file(reading *now, size_t number, double deadline) {
     }
     if (outcome == RECORD_FAILED) file->error = errno;
     if (outcome == RECORD_FAILED || outcome == RECORD_NONE) file->size_at_end = file->size;
+    file->end_mark = end_mark_at(reader.descriptor, file->offset);
     close_reader(&reader);
     now->run->revision++;
     return file->size == file->size_at_end;

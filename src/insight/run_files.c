@@ -95,12 +95,30 @@ static void list_files(insight_run *run, hr_buffer *files, uint64_t stamps[RUN_D
     if (files->size) qsort(files->data, RUN_COUNT(event_file, *files), sizeof(event_file), hr_compare_texts);
 }
 
+uint64_t end_mark_at(int descriptor, uint64_t offset) {
+    uint64_t mark = 0;
+    if (offset < sizeof mark || pread(descriptor, &mark, sizeof mark, (off_t)(offset - sizeof mark)) < 0) return 0;
+    return mark;
+}
+
+/* A copy onto a file keeps its inode, and may well be longer. */
+static bool was_overwritten(const insight_run *run, const event_file *file) {
+    struct stat status;
+    int descriptor = insight_root_get(run->root, run->folder, file->name, S_IFREG, &status);
+    if (descriptor < 0) return false;
+    uint64_t mark = end_mark_at(descriptor, file->offset);
+    close(descriptor);
+    return mark != file->end_mark;
+}
+
 /* Whether what has been read still stands: files have only grown, and new ones come after them. */
-static bool only_grew(const hr_buffer *before, const hr_buffer *now) {
+static bool only_grew(const insight_run *run, const hr_buffer *now) {
+    const hr_buffer *before = &run->files;
     if (now->size < before->size) return false;
     for (size_t i = 0; i < RUN_COUNT(event_file, *before); i++) {
         const event_file *old = &RUN_ITEMS(event_file, *before)[i], *new = &RUN_ITEMS(event_file, *now)[i];
         if (strcmp(old->name, new->name) != 0 || old->inode != new->inode || old->size > new->size) return false;
+        if (was_overwritten(run, old)) return false;
     }
     return true;
 }
@@ -123,7 +141,7 @@ hr_status run_look(insight_run *run, hr_error *err) {
         free_files(&files);
         return hr_fail_memory(err);
     }
-    bool stands = only_grew(&run->files, &files);
+    bool stands = only_grew(run, &files);
     if (stands) {
         keep_progress(&run->files, &files);
     } else {

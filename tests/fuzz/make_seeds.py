@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import seeds_insight
 import seeds_onnx
 from PIL import Image
 
@@ -54,9 +55,10 @@ def main():
         for target, seed in seeds.items():
             (build / f"{target}.corpus").mkdir(exist_ok=True)
             (build / f"{target}.corpus/seed-{number}").write_bytes(seed)
-    (build / "fuzz_onnx.corpus").mkdir(exist_ok=True)
-    for number, seed in enumerate(seeds_onnx.seeds()):
-        (build / f"fuzz_onnx.corpus/seed-{number}").write_bytes(seed)
+    for target, module in ("fuzz_onnx", seeds_onnx), ("fuzz_insight", seeds_insight):
+        (build / f"{target}.corpus").mkdir(exist_ok=True)
+        for number, seed in enumerate(module.seeds()):
+            (build / f"{target}.corpus/seed-{number}").write_bytes(seed)
 
 
 if __name__ == "__main__":

@@ -56,9 +56,9 @@ function partElement(part, view, ...shapes) {
 
 /** @param {Part} part @param {GraphView} view @returns {Drawn} */
 function drawBox(part, view) {
-  const isNameless = part.kind !== "" && /^(layers\[)?\d+\]?$/.test(part.title);
+  const isNameless = part.kind !== "" && /^[\d.]+$/.test(part.title);
   const title = isNameless ? part.kind : part.title;
-  const subtitle = subtitleOf(isNameless ? { ...part, title, kind: part.title } : part);
+  const subtitle = subtitleOf(isNameless ? { ...part, title, kind: `layer ${part.title}` } : part);
   const element = partElement(
     part,
     view,

@@ -78,11 +78,11 @@ function operatorsOfRecording(graph) {
   }
   /** @param {number[]} ids */
   const find = (ids) => ids.flatMap((id) => tensors.get(id) ?? []);
-  for (const { op, scope, phase, fused = [], inputs, outputs, parameters } of graph.nodes) {
+  for (const { op, layer, scope, phase, fused = [], inputs, outputs, parameters } of graph.nodes) {
     const { path, kind } = splitScope(scope);
     operators.push(
       newOperator({
-        path: path.split(".").filter(Boolean),
+        path: (layer || path).split(".").filter(Boolean),
         layerKind: kind,
         name: op,
         op,

@@ -57,7 +57,7 @@ class Shell {
         {
           "data-key": page.id,
           title: `Key ${index + 1}`,
-          "aria-current": page === this.page && "page",
+          "aria-current": page === this.page ? "page" : null,
           onclick: () => address.set("page", page.id),
         },
         page.title,

@@ -197,9 +197,10 @@ class GraphBrowser {
           separator,
         ),
       }));
-    // A layer that holds nearly everything, as PyTorch's outermost module does, starts open.
+    // PyTorch puts nearly everything into one outermost module, which starts open.
     const { children, operators } = shown[0].root;
-    const outermost = children.filter((child) => child.operators.length > 0.8 * operators.length);
+    const isLogged = this.graphs[0].separator === "/";
+    const outermost = children.filter((child) => isLogged && child.operators.length > 0.6 * operators.length);
     this.open = address.choices.has("open") ? address.list("open") : outermost.map(({ id }) => id);
 
     const [selectedGraph, selected] = address.list("part");
