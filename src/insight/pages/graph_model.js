@@ -58,6 +58,19 @@ function splitScope(scope) {
   return { path, kind };
 }
 
+/**
+ * Gathers the labels, and the operators outside all layers that follow from them, into a layer of their own.
+ * @param {Operator[]} operators
+ * @param {Set<Operator>} loose those of the forward pass that belong to no layer
+ */
+function foldLoss(operators, loose) {
+  const labels = operators.filter(({ isInput, name }) => isInput && name === "label");
+  const members = new Set(labels);
+  for (const operator of loose)
+    if (operator.inputs.some(({ maker }) => maker && members.has(maker))) members.add(operator);
+  if (members.size > labels.length) for (const operator of members) operator.path.unshift("loss");
+}
+
 /** @param {Doc} graph `built` or `compiled` of graph.json @returns {Operator[]} */
 function operatorsOfRecording(graph) {
   /** @type {Map<number, GraphTensor>} */
@@ -78,22 +91,24 @@ function operatorsOfRecording(graph) {
   }
   /** @param {number[]} ids */
   const find = (ids) => ids.flatMap((id) => tensors.get(id) ?? []);
+  const loose = new Set();
   for (const { op, layer, scope, phase, fused = [], inputs, outputs, parameters } of graph.nodes) {
     const { path, kind } = splitScope(scope);
-    operators.push(
-      newOperator({
-        path: (layer || path).split(".").filter(Boolean),
-        layerKind: kind,
-        name: op,
-        op,
-        phase,
-        fused,
-        inputs: find(inputs),
-        outputs: find(outputs),
-        parameters: Object.entries(parameters ?? {}),
-      }),
-    );
+    const operator = newOperator({
+      path: (layer || path).split(".").filter(Boolean),
+      layerKind: kind,
+      name: op,
+      op,
+      phase,
+      fused,
+      inputs: find(inputs),
+      outputs: find(outputs),
+      parameters: Object.entries(parameters ?? {}),
+    });
+    operators.push(operator);
+    if (!layer && phase === "forward") loose.add(operator);
   }
+  foldLoss(operators, loose);
   const used = new Set(
     operators.flatMap((operator) => (operator.phase === "forward" ? operator.inputs : [])),
   );
