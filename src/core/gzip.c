@@ -1,10 +1,11 @@
 #include "core/gzip.h"
 
+#include "core/pages.h"
+
 #include "core/bytes.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -154,12 +155,6 @@ hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got
     return HR_OK;
 }
 
-/* Faulting in small pages would take half as long as the unpacking. */
-static void ask_for_huge_pages(uint8_t *memory, size_t size) {
-    const size_t page = (size_t)2 << 20, lead = (page - (uintptr_t)memory % page) % page;
-    if (size > lead + page) madvise(memory + lead, (size - lead) / page * page, MADV_HUGEPAGE);
-}
-
 static bool unpack_member(hr_span packed, uint8_t *into, size_t size) {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     size_t used = 0;
@@ -175,12 +170,14 @@ bool hr_stream_unpack_whole(hr_stream *stream, hr_arena *arena, hr_span *out) {
     size_t packed_size = hr_file_size(stream->file);
     if (stream->kind != GZIP || packed_size < TRAILER || packed_size > LARGEST_FILE) return false;
     uint8_t *packed = malloc(packed_size), *plain = NULL;
-    if (packed) ask_for_huge_pages(packed, packed_size);
+    if (packed)
+        hr_ask_for_huge_pages(packed, packed_size); /* or faults would take half as long as the unpacking */
     if (packed && hr_file_read(stream->file, 0, packed_size, packed, NULL) == HR_OK) {
         out->size = hr_load_u32le(packed + packed_size - TRAILER);
         if (out->size <= hr_stream_bound(stream)) plain = hr_arena_alloc(arena, out->size);
     }
-    if (plain) ask_for_huge_pages(plain, out->size);
+    if (plain)
+        hr_ask_for_huge_pages(plain, out->size); /* or faults would take half as long as the unpacking */
     bool is_unpacked = plain && unpack_member((hr_span){packed, packed_size}, plain, out->size);
     free(packed);
     out->data = plain;

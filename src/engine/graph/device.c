@@ -1,11 +1,11 @@
 #include "engine/graph/device.h"
 
 #include "core/cpu.h"
+#include "core/pages.h"
 #include "engine/graph/accelerated/accelerated.h"
 #include "ops/cpu/blas.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 typedef struct {
     int64_t threads;
@@ -86,15 +86,12 @@ static hr_status reserve_on_accelerator(hr_device *device, size_t size, hr_error
 }
 
 hr_status hr_device_reserve(hr_device *device, size_t size, hr_error *err) {
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LEAST_HUGE_PAGES = 4 };
     if (device->backend->accelerator) return reserve_on_accelerator(device, size, err);
     if (device->block && size <= device->block_size) return HR_OK;
-    size_t alignment = size >= (size_t)LEAST_HUGE_PAGES * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     free(device->block);
-    device->block_size = HR_ROUND_UP(HR_MAX(size, 1), alignment);
-    device->block = aligned_alloc(alignment, device->block_size);
+    device->block_size = size;
+    device->block = hr_allocate_block(size);
     if (!device->block) return hr_fail(err, HR_ERR_MEMORY, "out of memory: a step needs %zu bytes", size);
-    if (alignment == HUGE_PAGE) madvise(device->block, device->block_size, MADV_HUGEPAGE); /* only a hint */
     return HR_OK;
 }
 

@@ -1,12 +1,11 @@
 #include "engine/pipeline/row.h"
 
+#include "core/pages.h"
+
 #include "engine/pipeline/device/device_row.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 typedef enum { FIXED, LOOSE, ELSEWHERE /* made by the GPU, or from a whole batch */ } storage;
 
@@ -52,7 +51,7 @@ static hr_status lay_out_slot(hr_row_pool *pool, const hr_slot *slot, slot_layou
         __builtin_mul_overflow(layout->sample_bytes, pool->largest_item, &bytes) || bytes > (size_t)1 << 46)
         return hr_fail(err, HR_ERR_MEMORY, "a batch of column \"%s\" would not fit in memory", column->name);
     layout->offset = pool->fixed_bytes;
-    pool->fixed_bytes += HR_ROUND_UP(bytes, CACHE_LINE);
+    pool->fixed_bytes += HR_ROUND_UP(bytes, HR_CACHE_LINE);
     return HR_OK;
 }
 
@@ -135,14 +134,6 @@ void hr_row_free(hr_row *row) {
     if (is_last) destroy_pool(pool);
 }
 
-/* Huge pages spare a large batch thousands of page faults and translation misses. */
-static uint8_t *allocate_fixed(size_t size) {
-    size_t alignment = size >= (size_t)2 * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    uint8_t *memory = aligned_alloc(alignment, HR_ROUND_UP(HR_MAX(size, 1), alignment));
-    if (memory && alignment == HUGE_PAGE) madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
-}
-
 static hr_status allocate_row(hr_row_pool *pool, hr_row *row, hr_error *err) {
     size_t slots = pool->slot_count;
     row->pool = pool;
@@ -154,7 +145,7 @@ static hr_status allocate_row(hr_row_pool *pool, hr_row *row, hr_error *err) {
     if (pool->gpu)
         HR_TRY(hr_device_row_create(pool->gpu, row, pool->fixed_bytes, err));
     else
-        row->fixed = allocate_fixed(pool->fixed_bytes);
+        row->fixed = hr_allocate_block(pool->fixed_bytes);
     if (!row->values || !row->notes || !row->longest || !row->is_gap || !row->fixed)
         return hr_fail(err, HR_ERR_MEMORY, "out of memory for a batch of %zu bytes", pool->fixed_bytes);
     row->loose = row->values + slots;
