@@ -42,7 +42,9 @@ static PyObject *pipeline_load(pipeline *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "yO&", &path, parse_arguments, &options)) return NULL;
     hr_pipeline *loaded;
     hr_error err;
+    PyThreadState *thread = PyEval_SaveThread();
     hr_status status = hr_pipeline_load(path, options, &loaded, &err);
+    PyEval_RestoreThread(thread);
     free_arguments(options);
     if (status != HR_OK) return raise_failure(status, &err);
     adopt(self, loaded);
@@ -54,7 +56,9 @@ static PyObject *add_named(pipeline *self, PyObject *args,
     const char *op;
     hr_arg *params;
     if (!PyArg_ParseTuple(args, "sO&", &op, parse_arguments, &params)) return NULL;
+    PyThreadState *thread = PyEval_SaveThread(); /* a source may wait for an object store */
     add(self->handle, op, params);
+    PyEval_RestoreThread(thread);
     free_arguments(params);
     return outcome(self);
 }

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 from binding import ENVIRONMENT
+from command import ROOT
 from stores.mock import MockStore
 from stores.settings import variables
 
-# In a process of its own, because making a source holds the interpreter's lock, which the mock needs.
 PROGRAM = """
 import os
 import headrace as hr
@@ -33,3 +33,25 @@ def test_the_child_of_a_fork_reads_what_its_parent_has_open(tmp_path):
         environment = {**ENVIRONMENT, **variables(f"http://127.0.0.1:{store.server_port}", tmp_path)}
         subprocess.run([sys.executable, "-c", PROGRAM], env=environment, check=True, timeout=60)
         store.shutdown()
+
+
+THREADED = """
+import headrace as hr
+import os
+from stores.mock import MockStore
+
+with MockStore() as store:
+    os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{store.server_port}"
+    with hr.RecordWriter("s3://data/set.mindrecord") as writer:
+        writer.write_all([{"label": 7}])
+    for records in hr.mindrecord("s3://data/set.mindrecord"), hr.load("s3://data/set.mindrecord"):
+        assert [row["label"] for row in records] == [7]
+    store.shutdown()
+"""
+
+
+def test_other_threads_run_while_a_source_waits_for_the_store(tmp_path):
+    """The store is one of those threads."""
+    paths = os.pathsep.join([ENVIRONMENT["PYTHONPATH"], str(ROOT / "tests/support")])
+    environment = {**ENVIRONMENT, **variables("http://127.0.0.1:0", tmp_path), "PYTHONPATH": paths}
+    subprocess.run([sys.executable, "-c", THREADED], env=environment, check=True, timeout=60)
