@@ -18,7 +18,9 @@ from event_files import NAME, long_curve, write
 ROUNDS = 5
 SPIKE_STEP, SPIKE = 654_321, 50
 RUNS, CURVES, POINTS = 100, 10, 20_000
-SHOWS_SPIKE = f"chart.data.datasets.some(line => line.data.some(p => p.x === {SPIKE_STEP} && p.y === {SPIKE}))"
+SHOWS_SPIKE = (
+    f"chart.data.datasets.some(line => line.data.some(p => p.x === {SPIKE_STEP} && p.y === {SPIKE}))"
+)
 
 
 def write_inputs(scratch: Path) -> None:

@@ -7,7 +7,8 @@
 
 static hr_status export(const arguments *args, hr_error *err) {
     if (flag_value(args, "port") || flag_value(args, "host") || flag_value(args, "allow-host"))
-        return fail(err, HR_ERR_INVALID, "--export serves nothing, so it takes no --port, --host or --allow-host");
+        return fail(err, HR_ERR_INVALID,
+                    "--export serves nothing, so it takes no --port, --host or --allow-host");
     catch_interrupts();
     return insight_export(args->operands[0], flag_text(args, "export"), flag_value(args, "force"),
                           &terminal_observer, err);
@@ -44,9 +45,11 @@ static hr_status run(const arguments *args, hr_error *err) {
 
 static const flag flags[] = {
     {"port", FLAG_COUNT, "N", NULL, "The port; 0 takes any. By default, the first that is free from 6060."},
-    {"host", FLAG_TEXT, "ADDRESS", NULL, "Listens there in place of 127.0.0.1. Whoever reaches it can read the runs."},
+    {"host", FLAG_TEXT, "ADDRESS", NULL,
+     "Listens there in place of 127.0.0.1. Whoever reaches it can read the runs."},
     {"allow-host", FLAG_TEXT, "NAME", NULL, "Also answers under this name, such as a proxy's."},
-    {"export", FLAG_TEXT, "FILE.html", NULL, "Writes the pages and their data as one file, and serves nothing."},
+    {"export", FLAG_TEXT, "FILE.html", NULL,
+     "Writes the pages and their data as one file, and serves nothing."},
     {"force", FLAG_ON, NULL, NULL, "Replaces FILE.html even if it is not an earlier report."},
 };
 

@@ -35,7 +35,8 @@ hr_status answer_document(const insight_run *run, const run_tag *tag, const insi
                           insight_answer *out, hr_error *err) {
     (void)tag;
     const char *name = question->name ? question->name : "";
-    if (!is_document(name) && !is_sheet(name)) return hr_fail(err, HR_ERR_INVALID, "a run has no such document");
+    if (!is_document(name) && !is_sheet(name))
+        return hr_fail(err, HR_ERR_INVALID, "a run has no such document");
     if (is_sheet(name)) out->type = "image/png";
     struct stat status;
     int descriptor = insight_root_get(run->root, run->folder, name, S_IFREG, &status);

@@ -48,10 +48,11 @@ static json_t *json_of_node(const HrEvent__NodeDef *node) {
     for (size_t i = 0; i < node->n_input; i++) json_array_append_new(inputs, json_of_text(node->input[i]));
     for (size_t i = 0; i < node->n_attr; i++) {
         json_t *value = node->attr[i]->value ? json_of_attribute(node->attr[i]->value) : NULL;
-        if (value) json_array_append_new(attributes, json_pack("[oo]", json_of_text(node->attr[i]->key), value));
+        if (value)
+            json_array_append_new(attributes, json_pack("[oo]", json_of_text(node->attr[i]->key), value));
     }
-    return json_pack("{so so so so}", "name", json_of_text(node->name), "op", json_of_text(node->op), "inputs",
-                     inputs, "attributes", attributes);
+    return json_pack("{so so so so}", "name", json_of_text(node->name), "op", json_of_text(node->op),
+                     "inputs", inputs, "attributes", attributes);
 }
 
 static hr_span graph_in(insight_event *event) {
@@ -64,7 +65,8 @@ static hr_span graph_in(insight_event *event) {
 static hr_status put_graph(run_cursor *cursor, hr_arena *arena, insight_answer *out, hr_error *err) {
     if (!run_next_event(cursor)) return fail_as_changed(err);
     HrEvent__GraphDef *graph;
-    HR_TRY(hr_protobuf_unpack(&hr_event__graph_def__descriptor, graph_in(&cursor->event), arena, &graph, err));
+    HR_TRY(
+        hr_protobuf_unpack(&hr_event__graph_def__descriptor, graph_in(&cursor->event), arena, &graph, err));
     put_text(&out->body, "{\"nodes\":[");
     for (size_t i = 0; i < graph->n_node; i++) {
         if (i > 0) put_text(&out->body, ",");

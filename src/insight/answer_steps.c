@@ -15,7 +15,8 @@ typedef hr_status step_writer(const run_cursor *cursor, const event_value *value
 static bool find_value(run_cursor *cursor, bool wants_picture, event_value *out) {
     uint64_t place = cursor->place;
     while (run_next_value(cursor, out) && cursor->place == place)
-        if (wants_picture ? out->kind == KIND_IMAGE : out->kind == KIND_HISTOGRAM || out->kind == KIND_NUMBERS)
+        if (wants_picture ? out->kind == KIND_IMAGE
+                          : out->kind == KIND_HISTOGRAM || out->kind == KIND_NUMBERS)
             return true;
     return false;
 }
@@ -33,8 +34,10 @@ static hr_status put_histogram(const run_cursor *cursor, const event_value *valu
     put_field(out, "\"count\":", made.count);
     put_field(out, ",\"mean\":", made.mean);
     put_field(out, ",\"deviation\":", made.deviation);
-    for (size_t i = 0; i < HISTOGRAM_QUANTILES; i++) put_field(out, i ? "," : ",\"quantiles\":[", made.quantiles[i]);
-    for (size_t i = 0; i < HISTOGRAM_BINS; i++) put_field(out, i ? "," : "],\"bins\":[", round(made.bins[i] * 100) / 100);
+    for (size_t i = 0; i < HISTOGRAM_QUANTILES; i++)
+        put_field(out, i ? "," : ",\"quantiles\":[", made.quantiles[i]);
+    for (size_t i = 0; i < HISTOGRAM_BINS; i++)
+        put_field(out, i ? "," : "],\"bins\":[", round(made.bins[i] * 100) / 100);
     put_text(out, "]");
     return HR_OK;
 }
@@ -49,7 +52,8 @@ static hr_status put_pictures(const run_cursor *cursor, const event_value *value
     return HR_OK;
 }
 
-static hr_status put_step(run_cursor *cursor, step_writer *write, hr_arena *arena, hr_buffer *out, hr_error *err) {
+static hr_status put_step(run_cursor *cursor, step_writer *write, hr_arena *arena, hr_buffer *out,
+                          hr_error *err) {
     event_value value;
     if (!find_value(cursor, write == put_pictures, &value)) return fail_as_changed(err);
     put_field(out, "{\"step\":", (double)cursor->event.step);
@@ -104,7 +108,8 @@ hr_status answer_picture(const insight_run *run, const run_tag *tag, const insig
     hr_arena arena = {0};
     event_value value;
     picture_list pictures = {0};
-    hr_status status = find_value(&cursor, true, &value) ? value_pictures(&value, &arena, &pictures, err) : HR_OK;
+    hr_status status =
+        find_value(&cursor, true, &value) ? value_pictures(&value, &arena, &pictures, err) : HR_OK;
     if (status == HR_OK && question->to >= pictures.count)
         status = hr_fail(err, HR_ERR_INVALID, "there is no such picture");
     if (status == HR_OK) {

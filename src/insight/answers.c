@@ -64,10 +64,10 @@ static hr_status answer_runs(insight_store *store, insight_answer *out, hr_error
                                 "modified", run->modified, "is_read", run_unread_bytes(run) == 0));
     }
     store_progress progress = store_progress_of(store);
-    json_t *answer = json_pack("{so sI so sO sb sI sI}", "folder", hr_json_text(hr_path_name(store->root.path)),
-                               "time", (json_int_t)time(NULL), "runs", runs, "notes", store->notes,
-                               "is_searching", progress.is_searching, "total_bytes",
-                               (json_int_t)progress.total_bytes, "unread_bytes", (json_int_t)progress.unread_bytes);
+    json_t *answer = json_pack(
+        "{so sI so sO sb sI sI}", "folder", hr_json_text(hr_path_name(store->root.path)), "time",
+        (json_int_t)time(NULL), "runs", runs, "notes", store->notes, "is_searching", progress.is_searching,
+        "total_bytes", (json_int_t)progress.total_bytes, "unread_bytes", (json_int_t)progress.unread_bytes);
     return answer_with_json(out, answer, err);
 }
 
@@ -85,12 +85,14 @@ static json_t *notes_on(const insight_run *run) {
         if (file->error)
             add_note(&notes, "%s cannot be read: %s.", file->name, strerror(file->error));
         else if (file->size == file->size_at_end && file->offset < file->size)
-            add_note(&notes, "%s ends in a half-written record, at byte %" PRIu64 ".", file->name, file->offset);
+            add_note(&notes, "%s ends in a half-written record, at byte %" PRIu64 ".", file->name,
+                     file->offset);
         if (file->damaged_bytes)
             add_note(&notes, "%s is damaged at byte %" PRIu64 "; %" PRIu64 " bytes are left out.", file->name,
                      file->first_damage, file->damaged_bytes);
         if (file->unreadable_values)
-            add_note(&notes, "%s has values that cannot be read: %" PRIu64 ".", file->name, file->unreadable_values);
+            add_note(&notes, "%s has values that cannot be read: %" PRIu64 ".", file->name,
+                     file->unreadable_values);
     }
     if (run->has_too_many_tags) add_note(&notes, "Only the first %d tags are shown.", MOST_TAGS);
     return notes;
@@ -99,7 +101,8 @@ static json_t *notes_on(const insight_run *run) {
 static json_t *documents_of(const insight_run *run) {
     json_t *documents = json_array();
     for (size_t i = 0; i < RUN_DOCUMENT_COUNT; i++)
-        if (run->stamps[i]) append(&documents, json_pack("[sI]", run_documents[i], (json_int_t)run->stamps[i]));
+        if (run->stamps[i])
+            append(&documents, json_pack("[sI]", run_documents[i], (json_int_t)run->stamps[i]));
     return documents;
 }
 
@@ -111,7 +114,8 @@ static hr_status answer_run(const insight_run *run, const run_tag *no_tag, const
                             insight_answer *out, hr_error *err) {
     (void)no_tag;
     (void)question;
-    json_t *scalars = json_array(), *histograms = json_array(), *images = json_array(), *others = json_array();
+    json_t *scalars = json_array(), *histograms = json_array(), *images = json_array(),
+           *others = json_array();
     for (size_t i = 0; i < RUN_COUNT(run_tag, run->tags); i++) {
         const run_tag *tag = &RUN_ITEMS(run_tag, run->tags)[i];
         list_tag(&scalars, tag, tag->scalars.count, tag->scalars.last_place);
@@ -120,9 +124,9 @@ static hr_status answer_run(const insight_run *run, const run_tag *no_tag, const
         list_tag(&others, tag, tag->others, 0);
     }
     json_t *graph = run->has_graph ? json_integer((json_int_t)run->graph_place) : json_null();
-    json_t *answer = json_pack("{so so so so so so so}", "scalars", scalars, "histograms", histograms, "images",
-                               images, "others", others, "graph", graph, "documents", documents_of(run), "notes",
-                               notes_on(run));
+    json_t *answer =
+        json_pack("{so so so so so so so}", "scalars", scalars, "histograms", histograms, "images", images,
+                  "others", others, "graph", graph, "documents", documents_of(run), "notes", notes_on(run));
     return answer_with_json(out, answer, err);
 }
 

@@ -24,7 +24,8 @@ HR_MUST_USE hr_status insight_ask(insight_store *store, const insight_question *
 /* The routes that have files of their own. `tag` is NULL for those that take none. */
 typedef hr_status route_function(const insight_run *run, const run_tag *tag, const insight_question *question,
                                  insight_answer *out, hr_error *err);
-route_function answer_curve, answer_histograms, answer_pictures, answer_picture, answer_graph, answer_document;
+route_function answer_curve, answer_histograms, answer_pictures, answer_picture, answer_graph,
+    answer_document;
 
 /* In JSON, a number that is not finite is "NaN", "Infinity" or "-Infinity". */
 void put_text(hr_buffer *out, const char *text);

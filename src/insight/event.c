@@ -107,7 +107,8 @@ hr_span value_graph(const event_value *value) {
 hr_status value_pictures(const event_value *value, hr_arena *arena, picture_list *out, hr_error *err) {
     enum { SIDES = 2 }; /* a tensor starts with the width and the height, as text */
     HrEvent__Tensor *tensor = NULL;
-    if (value->is_tensor) HR_TRY(hr_protobuf_unpack(&hr_event__tensor__descriptor, value->body, arena, &tensor, err));
+    if (value->is_tensor)
+        HR_TRY(hr_protobuf_unpack(&hr_event__tensor__descriptor, value->body, arena, &tensor, err));
     size_t count = tensor ? HR_MAX(tensor->n_string_val, SIDES) - SIDES : 1;
     hr_span *items = hr_arena_array(arena, count + 1, sizeof *items);
     if (!items) return hr_fail_memory(err);

@@ -13,9 +13,9 @@ typedef struct {
 
 static element_type type_of(int32_t dtype) {
     static const element_type types[] = {
-        [1] = {FLOAT, 4},     [2] = {FLOAT, 8},  [3] = {SIGNED, 4},    [4] = {UNSIGNED, 1},
-        [5] = {SIGNED, 2},    [6] = {SIGNED, 1}, [9] = {SIGNED, 8},    [10] = {UNSIGNED, 1},
-        [17] = {UNSIGNED, 2}, [19] = {FLOAT, 2}, [22] = {UNSIGNED, 4}, [23] = {UNSIGNED, 8},
+        [1] = {FLOAT, 4},        [2] = {FLOAT, 8},  [3] = {SIGNED, 4},    [4] = {UNSIGNED, 1},
+        [5] = {SIGNED, 2},       [6] = {SIGNED, 1}, [9] = {SIGNED, 8},    [10] = {UNSIGNED, 1},
+        [17] = {UNSIGNED, 2},    [19] = {FLOAT, 2}, [22] = {UNSIGNED, 4}, [23] = {UNSIGNED, 8},
         [14] = {BRAIN_FLOAT, 2},
     };
     return dtype >= 0 && (size_t)dtype < HR_COUNTOF(types) ? types[dtype] : types[0];

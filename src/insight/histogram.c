@@ -28,14 +28,15 @@ static void add(bucket_list *list, bucket one) {
 }
 
 /* The outer edges are the least and the greatest value, whatever the limits say. */
-static hr_status from_message(const HrEvent__Histogram *message, hr_arena *arena, bucket_list *out, hr_error *err) {
+static hr_status from_message(const HrEvent__Histogram *message, hr_arena *arena, bucket_list *out,
+                              hr_error *err) {
     size_t count = HR_MIN(message->n_bucket, message->n_bucket_limit);
     HR_TRY(make_room(out, count, arena, err));
     for (size_t i = 0; i < count; i++) {
         double left = out->count > 0 ? message->bucket_limit[i - 1] : message->min;
         double right = message->bucket_limit[i];
-        add(out, (bucket){HR_CLAMP(left, message->min, message->max), HR_CLAMP(right, message->min, message->max),
-                          message->bucket[i]});
+        add(out, (bucket){HR_CLAMP(left, message->min, message->max),
+                          HR_CLAMP(right, message->min, message->max), message->bucket[i]});
     }
     if (out->count > 0 && isfinite(message->max)) out->items[out->count - 1].right = message->max;
     return HR_OK;
@@ -49,7 +50,8 @@ static hr_status from_tensor(const event_value *value, hr_arena *arena, bucket_l
     if (value->kind == KIND_NUMBERS)
         for (size_t i = 0; i < numbers.count; i++) add(out, (bucket){items[i], items[i], 1});
     else
-        for (size_t i = 0; i + 2 < numbers.count; i += 3) add(out, (bucket){items[i], items[i + 1], items[i + 2]});
+        for (size_t i = 0; i + 2 < numbers.count; i += 3)
+            add(out, (bucket){items[i], items[i + 1], items[i + 2]});
     return HR_OK;
 }
 
@@ -60,7 +62,8 @@ static int compare_buckets(const void *a, const void *b) {
 
 static void find_quantiles(const bucket_list *list, histogram *out) {
     /* Those of a normal distribution at 0.5, 1 and 1.5 deviations from its mean. */
-    static const double shares[HISTOGRAM_QUANTILES] = {0, 0.0668, 0.1587, 0.3085, 0.5, 0.6915, 0.8413, 0.9332, 1};
+    static const double shares[HISTOGRAM_QUANTILES] = {0,      0.0668, 0.1587, 0.3085, 0.5,
+                                                       0.6915, 0.8413, 0.9332, 1};
     const bucket *at = list->items, *last = &list->items[list->count - 1];
     double before = 0;
     for (size_t i = 0; i < HISTOGRAM_QUANTILES; i++) {
@@ -100,7 +103,8 @@ static void estimate_moments(const bucket_list *list, histogram *out) {
 hr_status histogram_of(const event_value *value, hr_arena *arena, histogram *out, hr_error *err) {
     bucket_list list;
     HrEvent__Histogram *message = NULL;
-    if (!value->is_tensor) HR_TRY(hr_protobuf_unpack(&hr_event__histogram__descriptor, value->body, arena, &message, err));
+    if (!value->is_tensor)
+        HR_TRY(hr_protobuf_unpack(&hr_event__histogram__descriptor, value->body, arena, &message, err));
     HR_TRY(message ? from_message(message, arena, &list, err) : from_tensor(value, arena, &list, err));
     *out = (histogram){.count = list.total};
     if (list.count == 0) return HR_OK;

@@ -13,7 +13,8 @@ static address_kind kind_of_address(const char *text) {
     struct in6_addr six;
     if (inet_pton(AF_INET, text, &four) == 1)
         return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET ? LOOPBACK_ADDRESS : OTHER_ADDRESS;
-    if (inet_pton(AF_INET6, text, &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six) ? LOOPBACK_ADDRESS : OTHER_ADDRESS;
+    if (inet_pton(AF_INET6, text, &six) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&six) ? LOOPBACK_ADDRESS : OTHER_ADDRESS;
     return NO_ADDRESS;
 }
 
@@ -21,7 +22,8 @@ hr_status host_rule_make(const char *address, const char *further_name, host_rul
     if (!address || strcmp(address, "localhost") == 0) address = "127.0.0.1";
     address_kind kind = kind_of_address(address);
     if (kind == NO_ADDRESS)
-        return hr_fail(err, HR_ERR_INVALID, "--host takes an address in numbers, such as 0.0.0.0, not \"%s\"", address);
+        return hr_fail(err, HR_ERR_INVALID, "--host takes an address in numbers, such as 0.0.0.0, not \"%s\"",
+                       address);
     *out = (host_rule){.is_loopback = kind == LOOPBACK_ADDRESS, .further_name = further_name};
     snprintf(out->address, sizeof out->address, strchr(address, ':') ? "[%s]" : "%s", address);
     return HR_OK;
@@ -46,5 +48,6 @@ bool host_rule_allows(const host_rule *rule, const char *header) {
     if (kind == LOOPBACK_ADDRESS || strcasecmp(name, "localhost") == 0) return true;
     if (rule->further_name && strcasecmp(name, rule->further_name) == 0) return true;
     if (rule->is_loopback) return false;
-    return kind == OTHER_ADDRESS || (gethostname(own_name, HOST_NAME_MAX) == 0 && strcasecmp(name, own_name) == 0);
+    return kind == OTHER_ADDRESS ||
+           (gethostname(own_name, HOST_NAME_MAX) == 0 && strcasecmp(name, own_name) == 0);
 }

@@ -3,7 +3,8 @@
 
 #include "core/error.h"
 
-hr_status insight_serve(const char *folder, const insight_listening *listening, insight_url *out, hr_error *err) {
+hr_status insight_serve(const char *folder, const insight_listening *listening, insight_url *out,
+                        hr_error *err) {
     (void)folder;
     (void)listening;
     (void)out;

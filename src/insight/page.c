@@ -40,7 +40,8 @@ static void put_licence(hr_buffer *out) {
 
 hr_status page_write(bool is_report, hr_buffer *out, page_policy *policy, hr_error *err) {
     uint64_t random[2];
-    if (getrandom(random, sizeof random, 0) != sizeof random) return hr_fail_errno(err, "cannot draw a nonce");
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return hr_fail_errno(err, "cannot draw a nonce");
     char nonce[33];
     snprintf(nonce, sizeof nonce, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     snprintf(policy->text, sizeof policy->text,

@@ -1,5 +1,6 @@
 /* The pages with every answer that they ask for, in one file. Each answer is a line of three words: its
- * question, "ok" or "failed", and its deflated bytes. The first and last are in Base64, which is no markup. */
+ * question, "ok" or "failed", and its deflated bytes. The first and last are in Base64, which is no markup.
+ */
 #include "insight/insight.h"
 
 #include "core/staged_file.h"
@@ -56,7 +57,8 @@ static void put_question(hr_buffer *out, const insight_question *question) {
     snprintf(place, sizeof place, "%" PRIu64 " %" PRIu64, question->from, question->to);
     const char *parts[] = {question->route, question->run, question->name, is_picture ? place : NULL};
     hr_buffer key = {0};
-    for (size_t i = 0; i < HR_COUNTOF(parts); i++) hr_buffer_append(&key, parts[i] ? parts[i] : "", parts[i] ? strlen(parts[i]) + 1 : 1);
+    for (size_t i = 0; i < HR_COUNTOF(parts); i++)
+        hr_buffer_append(&key, parts[i] ? parts[i] : "", parts[i] ? strlen(parts[i]) + 1 : 1);
     put_base64(out, key.data, key.size);
     out->failed |= key.failed;
     hr_buffer_free(&key);
@@ -91,7 +93,8 @@ static hr_status add(report *out, insight_question question, json_t **parsed, hr
 
 static hr_status add_pictures(report *out, const char *run, const char *tag, hr_error *err) {
     json_t *list;
-    hr_status status = add(out, (insight_question){"pictures", run, tag, .most = out->picture_steps}, &list, err);
+    hr_status status =
+        add(out, (insight_question){"pictures", run, tag, .most = out->picture_steps}, &list, err);
     const json_t *steps = json_object_get(list, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
@@ -105,10 +108,12 @@ static hr_status add_pictures(report *out, const char *run, const char *tag, hr_
 }
 
 /* The page shows the sheets of samples.json in place of the events' copies of them. */
-static hr_status add_document(report *out, const char *run, const char *name, bool *has_sheets, hr_error *err) {
+static hr_status add_document(report *out, const char *run, const char *name, bool *has_sheets,
+                              hr_error *err) {
     json_t *samples = NULL;
     bool names_sheets = strcmp(name, "samples.json") == 0;
-    hr_status status = add(out, (insight_question){"document", run, name, 0, 0, 0}, names_sheets ? &samples : NULL, err);
+    hr_status status =
+        add(out, (insight_question){"document", run, name, 0, 0, 0}, names_sheets ? &samples : NULL, err);
     const json_t *batches = json_object_get(samples, "batches");
     for (size_t i = 0; i < json_array_size(batches) && status == HR_OK; i++) {
         const char *sheet = json_string_value(json_object_get(json_array_get(batches, i), "sheet"));
@@ -121,9 +126,13 @@ static hr_status add_document(report *out, const char *run, const char *name, bo
 
 static hr_status add_tag(report *out, const char *run, const run_tag *tag, bool has_sheets, hr_error *err) {
     if (tag->scalars.count > 0)
-        HR_TRY(add(out, (insight_question){"curve", run, tag->name, 0, tag->scalars.shift ? tag->scalars.count : 0, out->buckets}, NULL, err));
+        HR_TRY(add(out,
+                   (insight_question){"curve", run, tag->name, 0, tag->scalars.shift ? tag->scalars.count : 0,
+                                      out->buckets},
+                   NULL, err));
     if (tag->histograms.count > 0)
-        HR_TRY(add(out, (insight_question){"histograms", run, tag->name, .most = out->histogram_steps}, NULL, err));
+        HR_TRY(add(out, (insight_question){"histograms", run, tag->name, .most = out->histogram_steps}, NULL,
+                   err));
     if (tag->images.count == 0 || (has_sheets && strcmp(tag->name, "samples") == 0)) return HR_OK;
     return add_pictures(out, run, tag->name, err);
 }
@@ -164,7 +173,8 @@ static hr_status read_everything(report *out, hr_error *err) {
     do {
         HR_TRY(store_advance(&out->store, 0.1, err));
         progress = store_progress_of(&out->store);
-        HR_TRY(hr_progress(out->observer, "reading", progress.total_bytes - progress.unread_bytes, progress.total_bytes, err));
+        HR_TRY(hr_progress(out->observer, "reading", progress.total_bytes - progress.unread_bytes,
+                           progress.total_bytes, err));
     } while (progress.is_searching || progress.unread_bytes > 0);
     for (size_t i = 0; i < json_array_size(out->store.notes); i++)
         hr_notice(out->observer, "%s", json_string_value(json_array_get(out->store.notes, i)));
@@ -204,7 +214,9 @@ hr_status insight_export(const char *folder, const char *path, bool force, const
     if (status == HR_OK) status = hr_staged_create(path, &out.file, err);
     if (status == HR_OK) status = read_everything(&out, err);
     if (status == HR_OK && store_run_count(&out.store) == 0)
-        status = hr_fail(err, HR_ERR_IO, "%s holds no runs; give the --out folder of headrace train, or one above it", folder);
+        status =
+            hr_fail(err, HR_ERR_IO,
+                    "%s holds no runs; give the --out folder of headrace train, or one above it", folder);
     if (status == HR_OK) status = write_report(&out, err);
     if (status == HR_OK) status = hr_staged_publish(out.file, force || is_report(path), err);
     if (status == HR_ERR_EXISTS) hr_error_append(err, "; it is no report, so only --force replaces it");

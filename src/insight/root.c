@@ -41,7 +41,8 @@ static int descend(const insight_root *root, char *path) {
     int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     int descriptor = openat(root->descriptor, ".", flags);
     char *rest;
-    for (char *name = strtok_r(path, "/", &rest); name && descriptor >= 0; name = strtok_r(NULL, "/", &rest)) {
+    for (char *name = strtok_r(path, "/", &rest); name && descriptor >= 0;
+         name = strtok_r(NULL, "/", &rest)) {
         int parent = descriptor;
         descriptor = openat(parent, name, flags);
         int cause = errno;

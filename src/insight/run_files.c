@@ -53,7 +53,8 @@ static bool examine(insight_run *run, const char *name, struct stat *status) {
     int descriptor = insight_root_get(run->root, run->folder, name, S_IFREG, status);
     if (descriptor < 0) return false;
     close(descriptor);
-    run->modified = HR_MAX(run->modified, (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9);
+    run->modified =
+        HR_MAX(run->modified, (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9);
     return true;
 }
 
@@ -61,7 +62,8 @@ static void note_document(insight_run *run, const char *name, uint64_t stamps[RU
     struct stat status;
     for (size_t i = 0; i < RUN_DOCUMENT_COUNT; i++) {
         if (strcmp(name, run_documents[i]) != 0 || !examine(run, name, &status)) continue;
-        uint64_t nanoseconds = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+        uint64_t nanoseconds =
+            (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
         stamps[i] = (nanoseconds + status.st_ino + (uint64_t)status.st_size) % UINT32_MAX + 1;
     }
 }
@@ -97,7 +99,8 @@ static void list_files(insight_run *run, hr_buffer *files, uint64_t stamps[RUN_D
 
 uint64_t end_mark_at(int descriptor, uint64_t offset) {
     uint64_t mark = 0;
-    if (offset < sizeof mark || pread(descriptor, &mark, sizeof mark, (off_t)(offset - sizeof mark)) < 0) return 0;
+    if (offset < sizeof mark || pread(descriptor, &mark, sizeof mark, (off_t)(offset - sizeof mark)) < 0)
+        return 0;
     return mark;
 }
 
@@ -117,7 +120,8 @@ static bool only_grew(const insight_run *run, const hr_buffer *now) {
     if (now->size < before->size) return false;
     for (size_t i = 0; i < RUN_COUNT(event_file, *before); i++) {
         const event_file *old = &RUN_ITEMS(event_file, *before)[i], *new = &RUN_ITEMS(event_file, *now)[i];
-        if (strcmp(old->name, new->name) != 0 || old->inode != new->inode || old->size > new->size) return false;
+        if (strcmp(old->name, new->name) != 0 || old->inode != new->inode || old->size > new->size)
+            return false;
         if (was_overwritten(run, old)) return false;
     }
     return true;

@@ -43,7 +43,9 @@ insight_run *store_find(const insight_store *store, const char *name) {
 
 static hr_status name_run(insight_store *store, size_t number, hr_error *err) {
     json_t *value = json_integer((json_int_t)number);
-    return json_object_set_new(store->by_name, store_run(store, number)->name, value) == 0 ? HR_OK : hr_fail_memory(err);
+    return json_object_set_new(store->by_name, store_run(store, number)->name, value) == 0
+               ? HR_OK
+               : hr_fail_memory(err);
 }
 
 static hr_status found_run(insight_store *store, const char *folder, hr_error *err) {
@@ -70,7 +72,8 @@ static void note(folder_search *search, const char *path, const char *cause) {
 
 static unsigned char type_of(DIR *listing, const struct dirent *entry) {
     struct stat status;
-    if (entry->d_type != DT_UNKNOWN || fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    if (entry->d_type != DT_UNKNOWN ||
+        fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return entry->d_type;
     return IFTODT(status.st_mode);
 }
@@ -88,11 +91,13 @@ static hr_status visit(insight_store *store, const char *folder, const struct di
     unsigned char type = type_of(search->listing, entry);
     if (type == DT_DIR) {
         bool is_top = strcmp(folder, ".") == 0;
-        const char *path = is_top ? hr_arena_text(&search->names, name) : hr_path_join(&search->names, folder, name);
+        const char *path =
+            is_top ? hr_arena_text(&search->names, name) : hr_path_join(&search->names, folder, name);
         if (path) hr_buffer_append(&search->folders, &path, sizeof path);
         return path && !search->folders.failed ? HR_OK : hr_fail_memory(err);
     }
-    if (type == DT_LNK && (is_run_file(name) || names_a_folder(search->listing, name)) && insight_root_leads_out(&store->root, folder, name)) {
+    if (type == DT_LNK && (is_run_file(name) || names_a_folder(search->listing, name)) &&
+        insight_root_leads_out(&store->root, folder, name)) {
         note(search, hr_path_join(&search->names, folder, name), "it is a link that leads out of the folder");
         return HR_OK;
     }
@@ -174,7 +179,8 @@ static void keep_to_budget(insight_store *store) {
         for (size_t i = 0; i < store_run_count(store); i++) bytes += run_memory(store_run(store, i));
         if (bytes <= STORE_MEMORY) return;
         store->most_buckets /= 2;
-        for (size_t i = 0; i < store_run_count(store); i++) run_shrink(store_run(store, i), store->most_buckets);
+        for (size_t i = 0; i < store_run_count(store); i++)
+            run_shrink(store_run(store, i), store->most_buckets);
     }
 }
 

@@ -45,7 +45,8 @@ static void ask(insight_store *store, insight_question question) {
     insight_answer answer;
     hr_status status = insight_ask(store, &question, &answer, NULL);
     if (status == HR_OK && strcmp(answer.type, "application/json") == 0) {
-        json_t *parsed = json_loadb((const char *)answer.body.data, answer.body.size, JSON_DECODE_INT_AS_REAL, NULL);
+        json_t *parsed =
+            json_loadb((const char *)answer.body.data, answer.body.size, JSON_DECODE_INT_AS_REAL, NULL);
         if (!parsed) abort();
         json_decref(parsed);
     }

@@ -24,7 +24,11 @@ def folder(tmp_path):
 
 def listening_addresses(port):
     lines = [line.split() for name in ("tcp", "tcp6") for line in table_of(name)]
-    return [local.split(":")[0] for _, local, _, state, *_ in lines if state == "0A" and local.endswith(f":{port:04X}")]
+    return [
+        local.split(":")[0]
+        for _, local, _, state, *_ in lines
+        if state == "0A" and local.endswith(f":{port:04X}")
+    ]
 
 
 def table_of(protocol):
@@ -47,7 +51,9 @@ def test_the_host_header_must_name_this_machine(folder):
     refused += ["192.0.2.1", "[::1", "[::1]x", "x" * 300]
     with Dashboard(folder, "--allow-host", "proxy.test") as served:
         for target in "/", "/api/runs":
-            assert [host for host in allowed + refused if served.request(target, host=host).status == 200] == allowed
+            assert [
+                host for host in allowed + refused if served.request(target, host=host).status == 200
+            ] == allowed
         assert served.request("/", host="other.test").status == 403
 
 
@@ -55,7 +61,9 @@ def test_the_page_may_reach_only_its_server_and_no_other_site_may_read_it(folder
     with Dashboard(folder) as served:
         page, data = served.request("/"), served.request("/api/runs")
         assert served.request("/", "HEAD").body == b""
-        assert {served.request("/api/runs", method).status for method in ("POST", "PUT", "DELETE", "OPTIONS")} == {405}
+        assert {
+            served.request("/api/runs", method).status for method in ("POST", "PUT", "DELETE", "OPTIONS")
+        } == {405}
         assert served.ask("curve", run="a", name="loss", most="-1").status == 400
     policy = page.getheader("Content-Security-Policy")
     assert "default-src 'none'" in policy and "connect-src 'self'" in policy and "unsafe" not in policy
@@ -72,7 +80,12 @@ def test_no_path_leads_to_a_file(folder):
     with Dashboard(folder) as served:
         served.catch_up()
         assert served.ask("document", run="a", name="run.json").body == b"{}"
-        for target in "/../runs-private/run.json", "/%2e%2e/runs-private/run.json", "/a/run.json", "/api/../a":
+        for target in (
+            "/../runs-private/run.json",
+            "/%2e%2e/runs-private/run.json",
+            "/a/run.json",
+            "/api/../a",
+        ):
             assert served.request(target).status == 404
         for name in "../runs-private", "a/../../runs-private", private, "a\0":
             assert served.ask("document", run=name, name="run.json").status == 404
@@ -107,7 +120,9 @@ def test_a_run_that_is_swapped_for_a_link_is_no_longer_read(folder):
         (folder / "a").rename(folder.parent / "moved")
         (folder / "a").symlink_to(folder.parent / "runs-private")
         assert served.ask("document", run="a", name="run.json").status == 404
-        assert served.ask("curve", run="a", name="loss", to=1).body.startswith(b"the event files have changed")
+        assert served.ask("curve", run="a", name="loss", to=1).body.startswith(
+            b"the event files have changed"
+        )
 
 
 def test_wrong_usage_and_a_port_that_is_taken(folder):
@@ -127,7 +142,9 @@ def test_a_report_holds_the_answers_and_nothing_from_outside(folder):
     report = folder.parent / "report.html"
     assert "a/run.json is left out" in run("insight", folder, "--export", report).stderr
     lines = [line.split() for line in report.read_text().split('id="answers">\n')[1].splitlines()[:-1]]
-    answers = {base64.b64decode(key + "=="): zlib.decompress(base64.b64decode(body + "==")) for key, _, body in lines}
+    answers = {
+        base64.b64decode(key + "=="): zlib.decompress(base64.b64decode(body + "==")) for key, _, body in lines
+    }
     assert b'"points":[[0,1,1700000001.000,1]]' in answers[b"curve\0a\0loss\0\0"]
     assert not any(b"secret" in body for body in answers.values())
 

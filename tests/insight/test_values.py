@@ -95,10 +95,18 @@ def test_pictures_come_as_they_were_logged_and_never_as_markup(tmp_path):
     write(tmp_path, event(1, several, image("one", drawing)))
     with Dashboard(tmp_path) as served:
         served.catch_up()
-        assert served.json("pictures", run=".", name="two")["steps"] == [{"step": 1, "place": "0", "count": 2}]
-        answers = [served.ask("picture", run=".", name=tag, to=i) for tag, i in [("two", 0), ("two", 1), ("one", 0)]]
+        assert served.json("pictures", run=".", name="two")["steps"] == [
+            {"step": 1, "place": "0", "count": 2}
+        ]
+        answers = [
+            served.ask("picture", run=".", name=tag, to=i) for tag, i in [("two", 0), ("two", 1), ("one", 0)]
+        ]
         assert [each.body for each in answers] == [png, jpeg, drawing]
-        assert [each.getheader("Content-Type") for each in answers] == ["image/png", "image/jpeg", "image/png"]
+        assert [each.getheader("Content-Type") for each in answers] == [
+            "image/png",
+            "image/jpeg",
+            "image/png",
+        ]
         for wrong in {"to": 2}, {"from": 1}, {"from": 2**63}:
             assert served.ask("picture", run=".", name="two", **wrong).status == 404
 

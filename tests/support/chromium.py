@@ -97,7 +97,11 @@ class Tab:
 
     def downloaded(self):
         """The text of the next download, which is removed."""
-        (path,) = self.wait(lambda: [p for p in self.downloads.glob("[!.]*") if p.suffix != ".crdownload" and p.stat().st_size])
+        (path,) = self.wait(
+            lambda: [
+                p for p in self.downloads.glob("[!.]*") if p.suffix != ".crdownload" and p.stat().st_size
+            ]
+        )
         text = path.read_bytes().decode()
         path.unlink()
         return text

@@ -200,7 +200,7 @@ class CurveCard {
       );
     }
     const kind = isLogarithmic
-      ? { type: "logarithmic", afterBuildTicks: thinLogTicks, ticks: { maxTicksLimit: 12 } }
+      ? { type: "logarithmic", bounds: "data", afterBuildTicks: thinLogTicks, ticks: { maxTicksLimit: 12 } }
       : {};
     const range = this.range ?? extent(this.traces.flatMap(({ spots }) => spots.map(({ x }) => x)));
     const second = this.hasOwnAxis && {

@@ -1,4 +1,4 @@
-"""The dashboard reads what TensorFlow 2 writes. Its summary.scalar() is summary.write() with a plug-in's name."""
+"""The dashboard reads what TensorFlow 2 writes. Its scalar() is write() with the name of a plug-in."""
 
 import tensorflow as tf
 from dashboard import Dashboard

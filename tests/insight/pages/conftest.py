@@ -19,14 +19,19 @@ def train_on_photos(scratch, out):
         for number in range(8):
             (photos / name / f"{number}.png").write_bytes(encode(scene(400, 480, seed=number)))
     pipeline = stages(decode=True, batch=4)
-    pipeline["stages"][0]["transforms"][1:1] = [{"op": "random_resized_crop", "size": 16}, {"op": "random_horizontal_flip"}]
+    pipeline["stages"][0]["transforms"][1:1] = [
+        {"op": "random_resized_crop", "size": 16},
+        {"op": "random_horizontal_flip"},
+    ]
     layers = [
         {"op": "conv2d", "name": "stem", "filters": 4, "size": 3, "padding": 1},
         {"op": "resnet_stage", "name": "stage", "filters": 4, "blocks": 2},
         {"op": "global_avg_pool2d"},
         {"op": "dense", "name": "head", "units": 2},
     ]
-    path = recipe(scratch / "residual.json", pipeline=pipeline, eval_pipeline=pipeline, layers=layers, epochs=4)
+    path = recipe(
+        scratch / "residual.json", pipeline=pipeline, eval_pipeline=pipeline, layers=layers, epochs=4
+    )
     return lines("train", path, "--data", photos, "--out", out, "--threads", 1, "--json")[-1]
 
 
@@ -40,7 +45,17 @@ def results(runs):
     """What each run's command printed."""
     printed = {"photos": train_on_photos(runs.parent, runs / "photos")}
     for name, rate in ("fast", 0.04), ("slow", 0.001):
-        flags = ["--data", FASHION_MNIST, "--out", runs / name, "--steps", 40, "--learning-rate", rate, "--json"]
+        flags = [
+            "--data",
+            FASHION_MNIST,
+            "--out",
+            runs / name,
+            "--steps",
+            40,
+            "--learning-rate",
+            rate,
+            "--json",
+        ]
         printed[name] = lines("train", ROOT / "models/lenet.json", *flags)[-1]
     return printed
 

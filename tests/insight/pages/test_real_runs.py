@@ -1,5 +1,8 @@
 """Each page shows the values that `headrace train` printed or recorded."""
 
+# The pages use real dashes and multiplication signs.
+# ruff: noqa: RUF001
+
 import csv
 import io
 import json
@@ -45,7 +48,9 @@ def test_distributions(tab, site, runs):
     weights = read_checkpoint(runs / "fast/checkpoint.safetensors")[0]["0.weight"]
     ((step, count, *figures),) = tab.rows('[data-tag="weights/0.weight"]')
     assert (step, count) == ("40", "150")
-    assert list(map(number, figures)) == about([weights.mean(), weights.std(), weights.min(), weights.max()], 3)
+    assert list(map(number, figures)) == about(
+        [weights.mean(), weights.std(), weights.min(), weights.max()], 3
+    )
     assert tab.texts(".spread h2")[:2] == ["weights/0.weight", "gradients/0.weight"]
 
 
@@ -82,7 +87,9 @@ def test_images(tab, site, runs):
     assert tab.each(".sample rect", "e.getAttribute('width')")[0] == str(crop["width"])
 
     sheet = Image.open(runs / "photos" / batch["sheet"]).convert("RGBA")
-    shown = tab.each(".sample:first-child canvas", "[...e.getContext('2d').getImageData(0, 0, e.width, e.height).data]")
+    shown = tab.each(
+        ".sample:first-child canvas", "[...e.getContext('2d').getImageData(0, 0, e.width, e.height).data]"
+    )
     for pixels, picture in zip(shown, [line["original"], line["versions"][0]], strict=True):
         x, y, width, height = picture["box"]
         assert bytes(pixels) == sheet.crop((x, y, x + width, y + height)).tobytes()
@@ -100,7 +107,9 @@ def test_pipeline(tab, site, runs):
     assert number(rate) == about(statistics["samples_per_second"], 3)
     assert float(filling.split()[0]) == pytest.approx(queue["mean_ready"], abs=0.051)
     times = {name: number(time) for name, time, *_ in tab.rows(".stack")}
-    assert times == {step["name"]: about(step["seconds"] / statistics["samples"], 3) for step in statistics["steps"]}
+    assert times == {
+        step["name"]: about(step["seconds"] / statistics["samples"], 3) for step in statistics["steps"]
+    }
 
 
 def test_lineage(tab, site, runs, results):
@@ -151,4 +160,8 @@ def test_the_keyboard_and_the_address(tab, site):
     tab.driver.back()
     tab.rows(LOSS)
     tab.element(f"{LOSS} .plot").send_keys(Keys.ARROW_RIGHT)
-    assert {run: step for run, _, _, step, _ in tab.rows("#tooltip")} == {"fast": "40", "slow": "40", "photos": "16"}
+    assert {run: step for run, _, _, step, _ in tab.rows("#tooltip")} == {
+        "fast": "40",
+        "slow": "40",
+        "photos": "16",
+    }

@@ -1,4 +1,4 @@
-"""The pages on event files whose values are known by hand: charts, odd names, other tools, and nothing at all."""
+"""The pages on event files whose values are known: charts, odd names, other tools, and nothing at all."""
 
 import csv
 import io
@@ -64,7 +64,9 @@ def test_the_csv_of_a_reduced_curve_has_every_point(tab, tmp_path):
         served.catch_up()
         tab.open(served.url)
         tab.press("CSV")
-        assert [int(row["value"]) for row in csv.DictReader(io.StringIO(tab.downloaded()))] == list(range(40_000))
+        assert [int(row["value"]) for row in csv.DictReader(io.StringIO(tab.downloaded()))] == list(
+            range(40_000)
+        )
         tab.driver.get("about:blank")
 
 
@@ -86,7 +88,18 @@ def test_an_empty_folder_says_what_to_do_and_then_follows_a_run(tab, tmp_path):
 
 def with_markup(value):
     """A recording's JSON, with markup after each name that a user can choose."""
-    chosen = {"file", "file_name", "class", "name", "layer", "scope", "text", "recipe_path", "optimizer", "step"}
+    chosen = {
+        "file",
+        "file_name",
+        "class",
+        "name",
+        "layer",
+        "scope",
+        "text",
+        "recipe_path",
+        "optimizer",
+        "step",
+    }
     if isinstance(value, list):
         return list(map(with_markup, value))
     if not isinstance(value, dict):
@@ -110,7 +123,13 @@ def test_markup_and_formulas_stay_text(tab, publish, tmp_path, runs, results):
     assert tab.texts(".curves h2") == [tag]
     assert MARKUP in tab.texts("#notes p")[0]
     tab.press("CSV")
-    assert list(csv.reader(io.StringIO(tab.downloaded())))[1] == [f"'{name}", f"'{tag}", "1", "1700000001", "-1"]
+    assert list(csv.reader(io.StringIO(tab.downloaded())))[1] == [
+        f"'{name}",
+        f"'{tag}",
+        "1",
+        "1700000001",
+        "-1",
+    ]
     for page in PAGES[1:]:
         tab.press(f"{page}", within="#tabs")
         if page == "profile":
