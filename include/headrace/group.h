@@ -15,6 +15,10 @@ extern "C" {
  * other. */
 HR_API HR_MUST_USE hr_status hr_group_join(int *rank, int *size, hr_error *err);
 
+/* Waits for all ranks, and gives each the status and the message of the first that has failed, or HR_OK. So a
+ * step that may fail on some ranks ends alike on all. Call hr_group_join() first. */
+HR_API HR_MUST_USE hr_status hr_group_agree(hr_status status, hr_error *err);
+
 #ifdef __cplusplus
 }
 #endif

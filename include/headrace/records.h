@@ -11,7 +11,9 @@ extern "C" {
 
 /* Writes one epoch of the pipeline, in order, as a MindRecord set with a seek index, or as the TFRecord, tar
  * or LMDB that the ending of `path` names. On failure nothing is left behind. Options: see `headrace help
- * convert_options` ("shards", "force", "threads", ...). `rows`, unless NULL, receives the number written. */
+ * convert_options` ("shards", "force", "threads", ...). `rows`, unless NULL, receives the number written.
+ * The call involves no other rank of mpirun unless all make it with "all_ranks": they then write one set
+ * together, and get the same result. */
 HR_API HR_MUST_USE hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options,
                                         uint64_t *rows, hr_error *err);
 

@@ -1,3 +1,4 @@
+#include "bench_collectives.h"
 #include "command.h"
 #include "terminal.h"
 
@@ -69,6 +70,9 @@ static hr_status measure(const arguments *args, hr_iter *iter, hr_error *err) {
 }
 
 static hr_status run(const arguments *args, hr_error *err) {
+    if (flag_value(args, "collectives")) return bench_collectives(args, err);
+    if (!args->operands[0]) return fail(err, HR_ERR_INVALID, "bench needs INPUT, or --collectives");
+    if (flag_value(args, "max-bytes")) return fail(err, HR_ERR_INVALID, "--max-bytes is for --collectives");
     if (flag_value(args, "epochs") && flag_value(args, "seconds"))
         return fail(err, HR_ERR_INVALID, "give --epochs or --seconds, not both");
     if (flag_count(args, "epochs", 1) == 0) return fail(err, HR_ERR_INVALID, "--epochs must be at least 1");
@@ -82,6 +86,9 @@ static hr_status run(const arguments *args, hr_error *err) {
 static const flag flags[] = {
     {"epochs", FLAG_COUNT, "N", NULL, "Times exactly this many epochs."},
     {"seconds", FLAG_NUMBER, "S", NULL, "Times whole epochs until this long has passed; 2 by default."},
+    {"collectives", FLAG_ON, NULL, NULL,
+     "Instead of an INPUT: checks and times the collective operators, under mpirun."},
+    {"max-bytes", FLAG_COUNT, "N", NULL, "The largest tensor for --collectives; 64 MiB by default."},
     JSON_FLAG,
     SHARD_FLAG,
     USAGE_FLAG,
@@ -90,5 +97,5 @@ static const flag flags[] = {
 };
 
 const command bench_command = {
-    "bench", "INPUT",        1,  1, "Measures samples a second and peak memory, after one untimed epoch.",
+    "bench", "[INPUT]",      0,  1, "Measures samples a second and peak memory, after one untimed epoch.",
     flags,   COUNTOF(flags), run};

@@ -3,18 +3,31 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+
+/* Without a launcher, "all ranks" is this one. */
+static hr_status convert(const hr_pipeline *pipeline, const arguments *args, uint64_t *rows, hr_error *err) {
+    hr_arg options[COUNTOF(args->options) + 1] = {hr_bool("all_ranks", true)};
+    memcpy(options + 1, args->options, sizeof args->options);
+    return hr_convert(pipeline, args->operands[1], options, rows, err);
+}
 
 static hr_status run(const arguments *args, hr_error *err) {
+    int rank;
+    hr_status status = hr_group_join(&rank, NULL, err);
+    if (status != HR_OK) return status;
     catch_interrupts();
     double start = seconds_now();
     hr_pipeline *pipeline;
     uint64_t rows = 0;
-    hr_status status = load_input(args, &pipeline, err);
-    if (status == HR_OK) status = hr_convert(pipeline, args->operands[1], args->options, &rows, err);
+    status = hr_group_agree(load_input(args, &pipeline, err), err);
+    if (rank > 0) hr_pipeline_observe(pipeline, &(hr_observer){.progress = barless_observer.progress});
+    if (status == HR_OK) status = convert(pipeline, args, &rows, err);
     hr_pipeline_free(pipeline);
-    if (status == HR_OK)
+    if (status == HR_OK && rank == 0)
         printf("%s: %" PRIu64 " rows in %.2f s\n", args->operands[1], rows, seconds_now() - start);
     if (status == HR_ERR_EXISTS) suggest_force(err);
+    if (rank > 0) err->message[0] = '\0'; /* rank 0 has the same failure, and prints it */
     return status;
 }
 

@@ -14,8 +14,8 @@
 int hr_group_rank(void);
 int hr_group_size(void);
 
-/* Gives every rank the status and the message of the first rank that has failed, or HR_OK. */
-HR_MUST_USE hr_status hr_group_agree(hr_status status, hr_error *err);
+/* For a rank that is long between calls: if another has failed, this stands for hr_group_agree(). */
+HR_MUST_USE hr_status hr_group_poll(hr_error *err);
 
 HR_MUST_USE hr_status hr_group_barrier(hr_error *err);
 HR_MUST_USE hr_status hr_group_broadcast(void *data, size_t size, int root, hr_error *err);

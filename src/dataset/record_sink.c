@@ -19,6 +19,7 @@ struct hr_record_sink {
     const char *path;
     const hr_schema *schema;
     size_t shards;
+    hr_team *team;
     hr_record_reader *old; /* the set that is appended to, or NULL */
     hr_record_writer *writer;
 
@@ -42,6 +43,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
     if (!sink) return hr_fail_memory(err);
     sink->path = path;
     sink->schema = schema;
+    sink->team = options->team;
     sink->shards = (size_t)options->shards;
     sink->wants_seek_index = options->seek_index;
     sink->seek_entries = (hr_spool){.path = path, .memory_limit = SEEK_MEMORY};
@@ -58,6 +60,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
         .index_fields = options->index_fields,
         .checksums = true,
         .append_to = sink->old,
+        .team = options->team,
     };
     HR_TRY(hr_record_create(path, schema, &layout, &sink->writer, err));
     if (sink->old) hr_record_shards(sink->old, &sink->shards);
@@ -65,6 +68,10 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
     for (size_t i = 0; i < sink->shards; i++)
         HR_TRY(check_index_name(sink, hr_record_planned_path(sink->writer, i), err));
     return HR_OK;
+}
+
+uint64_t hr_record_sink_first_row(const hr_record_sink *sink, size_t shard) {
+    return hr_record_planned_row(sink->writer, shard);
 }
 
 static hr_status spool_seek_entry(hr_record_sink *sink, const hr_tensor *value, hr_span entry,
@@ -90,13 +97,15 @@ static hr_status add_seek_entry(void *seek, const hr_span item[HR_SPOOL_PARTS], 
 }
 
 static hr_status write_seek_indexes(hr_record_sink *sink, hr_error *err) {
+    hr_team_share own = hr_team_share_of(sink->team, sink->shards);
+    if (own.first == own.end) return HR_OK;
     hr_data_file *files = hr_arena_array(&sink->arena, sink->shards, sizeof *files);
     if (!files) return hr_fail_memory(err);
-    for (size_t i = 0; i < sink->shards; i++) {
+    for (size_t i = own.first; i < own.end; i++) {
         files[i].path = hr_record_planned_path(sink->writer, i);
         files[i].rows = hr_record_rows_in_shard(sink->writer, i);
     }
-    HR_TRY(hr_seek_sink_create(files, sink->shards, sink->schema, &sink->seek, err));
+    HR_TRY(hr_seek_sink_create(files + own.first, own.end - own.first, sink->schema, &sink->seek, err));
     if (sink->old) HR_TRY(hr_add_old_seek_entries(sink->old, sink->seek, err));
     return hr_spool_drain(&sink->seek_entries, add_seek_entry, sink->seek, err);
 }
@@ -118,18 +127,24 @@ static hr_status remove_if_outdated(hr_record_sink *sink, const char *folder, co
     return is_outdated && hr_seek_file_recognise(index) ? hr_remove_file(index, err) : HR_OK;
 }
 
-/* The index follows the records. A crash in between costs speed only, since an old index is never believed.
- */
-hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err) {
-    HR_TRY(hr_record_end_rows(sink->writer, err));
-    if (sink->wants_seek_index) HR_TRY(write_seek_indexes(sink, err));
-    HR_TRY(hr_record_commit(sink->writer, err));
+static hr_status remove_outdated_indexes(hr_record_sink *sink, hr_error *err) {
     const char *folder = hr_path_folder(&sink->arena, sink->path);
     if (!folder) return hr_fail_memory(err);
     hr_folder listing;
     HR_TRY(hr_list_folder(folder, &sink->arena, &listing, err));
     for (size_t i = 0; i < listing.count; i++)
         HR_TRY(remove_if_outdated(sink, folder, listing.entries[i].name, err));
+    return HR_OK;
+}
+
+/* The index follows the records. A crash in between costs speed only, since an old index is never believed.
+ */
+hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err) {
+    HR_TRY(hr_record_end_rows(sink->writer, err));
+    if (sink->wants_seek_index) HR_TRY(write_seek_indexes(sink, err));
+    HR_TRY(hr_record_commit(sink->writer, err));
+    if (hr_team_leads(sink->team)) HR_TRY(remove_outdated_indexes(sink, err));
+    HR_TRY(hr_team_meet(sink->team, HR_OK, err));
     return sink->seek ? hr_seek_sink_publish(sink->seek, err) : HR_OK;
 }
 

@@ -3,12 +3,14 @@
 #define HR_DATASET_RECORD_SINK_H
 
 #include "core/params.h"
+#include "core/team.h"
 #include "dataset/seek_sink.h"
 
 typedef struct {
     int64_t shards, page_size, header_size;
     bool force, append, seek_index;
     hr_text_list index_fields;
+    hr_team *team; /* NULL, or the ranks that each write their share of the shards */
 } hr_sink_options;
 
 typedef struct hr_record_sink hr_record_sink;
@@ -18,6 +20,9 @@ typedef struct hr_record_sink hr_record_sink;
 HR_MUST_USE hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
                                             const hr_sink_options *options, hr_record_sink **out,
                                             hr_error *err);
+
+/* The first row that is planned for a shard, which may be the number of shards. */
+uint64_t hr_record_sink_first_row(const hr_record_sink *sink, size_t shard);
 
 /* Both arrays are by column. */
 HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values,

@@ -22,6 +22,10 @@ typedef struct {
     hr_record_sink *records;
 } mindrecord_sink;
 
+static uint64_t first_record(const hr_sink *base, size_t shard) {
+    return hr_record_sink_first_row(((const mindrecord_sink *)base)->records, shard);
+}
+
 static hr_status write_record(hr_sink *base, const hr_tensor *values, const hr_span *seek_entries,
                               hr_error *err) {
     return hr_record_sink_write(((mindrecord_sink *)base)->records, values, seek_entries, err);
@@ -40,7 +44,7 @@ static void free_records(hr_sink *base) {
 }
 
 static hr_status create_records(const hr_sink_request *request, hr_sink **out, hr_error *err) {
-    static const hr_sink_methods methods = {write_record, commit_records, free_records};
+    static const hr_sink_methods methods = {first_record, write_record, commit_records, free_records};
     mindrecord_sink *sink = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     sink->base.methods = &methods;

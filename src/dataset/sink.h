@@ -23,6 +23,9 @@ typedef struct {
 typedef struct hr_sink hr_sink;
 
 typedef struct {
+    /* The first row that is planned for a shard, which may be the number of shards. */
+    uint64_t (*first_row)(const hr_sink *sink, size_t shard);
+
     /* Both arrays are by column. */
     hr_status (*write)(hr_sink *sink, const hr_tensor *values, const hr_span *seek_entries, hr_error *err);
 

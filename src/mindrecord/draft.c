@@ -14,6 +14,8 @@ hr_draft *hr_draft_new(const hr_set_plan *plan, hr_record_layout layout) {
     if (!draft) return NULL;
     draft->plan = plan;
     draft->layout = layout;
+    draft->started = draft->finished = plan->own.first;
+    draft->rows = hr_plan_first_row(plan, plan->own.first);
     return draft;
 }
 
@@ -50,7 +52,7 @@ static hr_status visit_shard(const hr_shard_writer *shard, hr_spool_visitor *vis
 
 hr_status hr_draft_drain(hr_draft *draft, hr_spool_visitor *visit, void *context, hr_error *err) {
     HR_TRY(finish_open_shard(draft, err));
-    for (size_t i = 0; i < draft->started; i++) {
+    for (size_t i = draft->plan->own.first; i < draft->started; i++) {
         HR_TRY(visit_shard(&draft->shards[i], visit, context, err));
         hr_shard_release(&draft->shards[i]); /* so that the disk holds only one shard twice */
     }
@@ -58,7 +60,7 @@ hr_status hr_draft_drain(hr_draft *draft, hr_spool_visitor *visit, void *context
 }
 
 hr_status hr_draft_finish(hr_draft *draft, hr_error *err) {
-    while (draft->started < draft->plan->options.shards) HR_TRY(start_next_shard(draft, err));
+    while (draft->started < draft->plan->own.end) HR_TRY(start_next_shard(draft, err));
     return finish_open_shard(draft, err);
 }
 
@@ -66,7 +68,7 @@ hr_status hr_draft_seal(hr_draft *draft, uint64_t *needed, hr_error *err) {
     hr_buffer encoded = {0};
     hr_status status = HR_OK;
     *needed = 0;
-    for (size_t i = 0; i < draft->finished && status == HR_OK && *needed == 0; i++) {
+    for (size_t i = draft->plan->own.first; i < draft->finished && status == HR_OK && *needed == 0; i++) {
         hr_shard_writer *shard = &draft->shards[i];
         shard->header.set_id = draft->plan->header.set_id;
         shard->header.bytes_saved = draft->plan->header.bytes_saved;

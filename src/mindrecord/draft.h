@@ -11,6 +11,7 @@ typedef struct {
     hr_record_options options;
     hr_record_header header; /* what its shards share, but for the geometry */
     const char *const *shard_paths;
+    hr_team_share own; /* the shards that this process writes */
 } hr_set_plan;
 
 /* `shard` may be the number of shards. */
@@ -19,7 +20,7 @@ uint64_t hr_plan_first_row(const hr_set_plan *plan, size_t shard);
 typedef struct {
     const hr_set_plan *plan;
     hr_record_layout layout;
-    uint64_t rows;
+    uint64_t rows;            /* these three count from the start of the set */
     size_t started, finished; /* shards */
     hr_shard_writer shards[];
 } hr_draft;

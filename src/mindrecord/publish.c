@@ -56,12 +56,16 @@ hr_status hr_check_way_is_clear(const hr_set_plan *plan, hr_error *err) {
     return status;
 }
 
-static hr_status remove_old_indexes(const hr_draft *draft, const hr_path_list *stale, hr_arena *arena,
+static hr_status remove_index(const char *shard_path, hr_arena *arena, hr_error *err) {
+    const char *path = hr_index_path(arena, shard_path);
+    return path ? hr_remove_file(path, err) : hr_fail_memory(err);
+}
+
+static hr_status remove_old_indexes(const hr_set_plan *plan, const hr_path_list *stale, hr_arena *arena,
                                     hr_error *err) {
-    for (size_t i = 0; i < draft->finished; i++) HR_TRY(hr_remove_file(draft->shards[i].index_path, err));
-    for (size_t i = 0; i < stale->count; i++)
-        HR_TRY(hr_remove_file(hr_index_path(arena, stale->paths[i]), err));
-    return hr_sync_folder_of(draft->plan->path, err);
+    for (size_t i = 0; i < plan->options.shards; i++) HR_TRY(remove_index(plan->shard_paths[i], arena, err));
+    for (size_t i = 0; i < stale->count; i++) HR_TRY(remove_index(stale->paths[i], arena, err));
+    return hr_sync_folder_of(plan->path, err);
 }
 
 /* A crash may leave old and new shards side by side. We then refuse the set, by its identifier. MindSpore
@@ -69,17 +73,19 @@ static hr_status remove_old_indexes(const hr_draft *draft, const hr_path_list *s
 static hr_status publish(hr_draft *draft, hr_arena *arena, hr_error *err) {
     const hr_set_plan *plan = draft->plan;
     bool force = plan->options.force;
-    hr_path_list stale;
-    HR_TRY(survey(plan, arena, &stale, err));
-    if (force) HR_TRY(remove_old_indexes(draft, &stale, arena, err));
+    hr_team *team = plan->options.team;
+    hr_path_list stale = {0};
+    if (hr_team_leads(team)) HR_TRY(survey(plan, arena, &stale, err));
+    if (hr_team_leads(team) && force) HR_TRY(remove_old_indexes(plan, &stale, arena, err));
+    HR_TRY(hr_team_meet(team, HR_OK, err));
 
-    for (size_t i = 0; i < draft->finished; i++)
+    for (size_t i = plan->own.first; i < plan->own.end; i++)
         HR_TRY(hr_staged_publish(draft->shards[i].data_file, force, err));
-    HR_TRY(hr_sync_folder_of(plan->path, err));
+    HR_TRY(hr_team_meet(team, hr_sync_folder_of(plan->path, err), err));
     /* The last goes first, so that what a crash leaves can still be recognised and removed. */
     for (size_t i = stale.count; i-- > 0;) HR_TRY(hr_remove_file(stale.paths[i], err));
 
-    for (size_t i = 0; i < draft->finished; i++)
+    for (size_t i = plan->own.first; i < plan->own.end; i++)
         HR_TRY(hr_staged_publish(draft->shards[i].index_file, force, err));
     return hr_sync_folder_of(plan->path, err);
 }

@@ -7,6 +7,7 @@
 #include "mindrecord/names.h"
 #include "mindrecord/publish.h"
 #include "mindrecord/raw_record.h"
+#include "mindrecord/set_totals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -30,8 +31,7 @@ struct hr_record_writer {
 
     hr_row_sizes sizes;
     size_t shard; /* that of the latest row */
-    uint64_t digest;
-    int64_t bytes_saved;
+    hr_set_totals totals;
     hr_spool waiting; /* the rows that came while there was no draft */
     hr_draft *draft;  /* NULL until a layout can be chosen */
 
@@ -89,6 +89,8 @@ static hr_status prepare(hr_record_writer *writer, const char *path, const hr_sc
     plan->options.index_fields = (hr_text_list){0}; /* the caller's, which may not last */
     plan->header = (hr_record_header){.packed = true, .mapping = &writer->mapping, .set_id = writer->set_id};
     HR_TRY(plan_names(plan, path, &writer->arena, err));
+    plan->own = hr_team_share_of(options->team, options->shards);
+    writer->shard = plan->own.first;
     writer->waiting = (hr_spool){.path = plan->path, .memory_limit = SAMPLE_BYTES};
     HR_TRY(hr_record_map_schema(schema, &writer->arena, &writer->mapping, err));
     HR_TRY(hr_index_choose_fields(&options->index_fields, &writer->arena, &plan->header, err));
@@ -107,15 +109,20 @@ const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard)
     return writer->plan.shard_paths[shard];
 }
 
+uint64_t hr_record_planned_row(const hr_record_writer *writer, size_t shard) {
+    return hr_plan_first_row(&writer->plan, shard);
+}
+
+static uint64_t next_row(const hr_record_writer *writer) {
+    return hr_plan_first_row(&writer->plan, writer->plan.own.first) + writer->sizes.rows;
+}
+
 static hr_status add_to_draft(void *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
     return hr_draft_add(draft, records, err);
 }
 
-/* Chooses a layout for the sizes seen so far, and moves the earlier rows into it. */
-static hr_status lay_out(hr_record_writer *writer, hr_record_geometry least, hr_error *err) {
+static hr_status move_rows_into(hr_record_writer *writer, hr_record_layout layout, hr_error *err) {
     hr_draft *old = writer->draft;
-    hr_record_layout layout =
-        hr_choose_layout(&writer->plan.options, &writer->sizes, writer->bare_header, least);
     writer->draft = hr_draft_new(&writer->plan, layout);
     hr_status status = writer->draft ? HR_OK : hr_fail_memory(err);
     if (status == HR_OK)
@@ -123,6 +130,18 @@ static hr_status lay_out(hr_record_writer *writer, hr_record_geometry least, hr_
                      : hr_spool_drain(&writer->waiting, add_to_draft, writer->draft, err);
     hr_draft_free(old);
     return status;
+}
+
+/* Chooses a layout for the sizes seen so far, and moves the earlier rows into it. */
+static hr_status lay_out(hr_record_writer *writer, hr_record_geometry least, hr_error *err) {
+    const hr_record_options *options = &writer->plan.options;
+    hr_record_layout layout;
+    if (options->team && !writer->draft)
+        HR_TRY(
+            hr_choose_joint_layout(options, &writer->sizes, SAMPLE_BYTES, writer->bare_header, &layout, err));
+    else
+        layout = hr_choose_layout(options, &writer->sizes, writer->bare_header, least);
+    return move_rows_into(writer, layout, err);
 }
 
 /* Sizes at least double each time, here and for pages, so that a set is laid out again only a few times. */
@@ -146,21 +165,6 @@ static hr_status make_room(hr_record_writer *writer, hr_error *err) {
     return needed > now.header_size ? enlarge_header(writer, needed, err) : HR_OK;
 }
 
-static uint64_t mix(uint64_t digest, uint64_t word) {
-    digest = (digest ^ word) * 0x9E3779B97F4A7C15u;
-    return digest ^ digest >> 32;
-}
-
-/* Tells sets apart that differ by accident; it is no defence against forgery. */
-static uint64_t add_to_digest(uint64_t digest, hr_span bytes) {
-    digest = mix(digest, bytes.size);
-    size_t at = 0;
-    for (; bytes.size - at >= sizeof(uint64_t); at += sizeof(uint64_t))
-        digest = mix(digest, hr_load_u64le(bytes.data + at));
-    for (; at < bytes.size; at++) digest = mix(digest, bytes.data[at]);
-    return digest;
-}
-
 static bool rows_must_wait(const hr_record_writer *writer) {
     const hr_record_options *options = &writer->plan.options;
     if (options->rows == HR_UNKNOWN && options->shards > 1) return true; /* no telling where a shard ends */
@@ -169,7 +173,7 @@ static bool rows_must_wait(const hr_record_writer *writer) {
 
 static hr_status add_row(void *context, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
     hr_record_writer *writer = context;
-    uint64_t row = writer->sizes.rows;
+    uint64_t row = next_row(writer);
     while (row == hr_plan_first_row(&writer->plan, writer->shard + 1)) writer->shard++;
     hr_row_sizes_add(&writer->sizes, records, row == hr_plan_first_row(&writer->plan, writer->shard));
 
@@ -180,8 +184,7 @@ static hr_status add_row(void *context, const hr_span records[HR_RECORD_KINDS], 
 
 static hr_status add_records(void *context, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
     hr_record_writer *writer = context;
-    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
-        writer->digest = add_to_digest(writer->digest, records[kind]);
+    hr_set_totals_add(&writer->totals, records);
     return add_row(writer, records, err);
 }
 
@@ -198,7 +201,7 @@ static hr_status prepare_to_append(hr_record_writer *writer, const char *path, c
                                    hr_record_options options, hr_error *err) {
     HR_TRY(hr_append_prepare(path, schema, &options, &writer->arena, err));
     HR_TRY(prepare(writer, path, hr_record_schema(options.append_to), &options, err));
-    return hr_append_old_rows(options.append_to, add_old_records, writer, &writer->bytes_saved, err);
+    return hr_append_old_rows(options.append_to, add_old_records, writer, &writer->totals.bytes_saved, err);
 }
 
 hr_status hr_record_create(const char *path, const hr_schema *schema, const hr_record_options *options,
@@ -243,7 +246,7 @@ static hr_status encode_row(hr_record_writer *writer, const hr_tensor *values,
     if (needed > limit)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "the row needs %" PRIu64 " bytes, but %s is %" PRIu64, needed,
                        chosen ? "the page size" : "MindRecord's limit", limit);
-    writer->bytes_saved += blob.bytes_saved;
+    writer->totals.bytes_saved += blob.bytes_saved;
     return HR_OK;
 }
 
@@ -254,11 +257,11 @@ static hr_status check_open(const hr_record_writer *writer, hr_error *err) {
 
 hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_error *err) {
     const hr_set_plan *plan = &writer->plan;
-    uint64_t row = writer->sizes.rows;
+    uint64_t row = next_row(writer);
     HR_TRY(check_open(writer, err));
     if (writer->rows_ended)
         return hr_fail(err, HR_ERR_INVALID, "%s: the rows have already ended", plan->path);
-    if (row == plan->options.rows)
+    if (row == hr_plan_first_row(plan, plan->own.end))
         return hr_fail(err, HR_ERR_INVALID, "%s: more rows are written than the %" PRIu64 " planned",
                        plan->path, row);
 
@@ -274,14 +277,14 @@ hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_
 }
 
 uint64_t hr_record_rows_in_shard(const hr_record_writer *writer, size_t shard) {
-    uint64_t end = HR_MIN(hr_plan_first_row(&writer->plan, shard + 1), writer->sizes.rows);
+    uint64_t end = HR_MIN(hr_plan_first_row(&writer->plan, shard + 1), next_row(writer));
     return end - HR_MIN(hr_plan_first_row(&writer->plan, shard), end);
 }
 
 /* Rows that already lie in shards stay there, unless the last shard has less than half of its share. */
 static bool must_divide_anew(const hr_record_writer *writer) {
     const hr_record_options *options = &writer->plan.options;
-    if (writer->sizes.rows == options->rows) return false;
+    if (writer->sizes.rows == options->rows || options->team) return false;
     if (!writer->draft) return true;
     size_t last = options->shards - 1;
     uint64_t share = options->rows - hr_plan_first_row(&writer->plan, last);
@@ -312,23 +315,39 @@ hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err) {
     return status;
 }
 
+/* The shards of a set have one geometry, so all ranks take the largest that any has come to need. */
+static hr_status match_geometry(hr_record_writer *writer, hr_error *err) {
+    hr_record_layout layout = writer->draft->layout;
+    uint64_t largest[] = {layout.geometry.header_size, layout.geometry.page_size};
+    HR_TRY(hr_team_reduce(writer->plan.options.team, largest, HR_COUNTOF(largest), HR_GROUP_MAX, err));
+    if (largest[0] == layout.geometry.header_size && largest[1] == layout.geometry.page_size) return HR_OK;
+    layout.geometry = (hr_record_geometry){largest[0], largest[1]};
+    return move_rows_into(writer, layout, err);
+}
+
+static hr_status seal(hr_record_writer *writer, hr_error *err) {
+    for (;;) {
+        uint64_t needed;
+        HR_TRY(match_geometry(writer, err));
+        HR_TRY(hr_draft_finish(writer->draft, err));
+        HR_TRY(hr_draft_seal(writer->draft, &needed, err));
+        uint64_t most_needed = needed;
+        HR_TRY(hr_team_reduce(writer->plan.options.team, &most_needed, 1, HR_GROUP_MAX, err));
+        if (most_needed == 0) return HR_OK;
+        if (needed > 0) HR_TRY(enlarge_header(writer, needed, err));
+    }
+}
+
 hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
     hr_set_plan *plan = &writer->plan;
     HR_TRY(hr_record_end_rows(writer, err));
     writer->closed = true;
-    snprintf(writer->set_id, sizeof writer->set_id, "%016" PRIx64, writer->digest);
-    plan->header.bytes_saved = (uint64_t)HR_MAX(writer->bytes_saved, 0);
-
     if (!writer->draft) HR_TRY(lay_out(writer, (hr_record_geometry){0}, err));
-    for (;;) {
-        uint64_t needed;
-        HR_TRY(hr_draft_finish(writer->draft, err));
-        HR_TRY(hr_draft_seal(writer->draft, &needed, err));
-        if (needed == 0)
-            return plan->options.append_to ? hr_append_publish(writer->draft, err)
-                                           : hr_publish(writer->draft, err);
-        HR_TRY(enlarge_header(writer, needed, err));
-    }
+    HR_TRY(hr_set_totals_join(&writer->totals, &plan->options, err));
+    snprintf(writer->set_id, sizeof writer->set_id, "%016" PRIx64, writer->totals.digest);
+    plan->header.bytes_saved = (uint64_t)HR_MAX(writer->totals.bytes_saved, 0);
+    HR_TRY(seal(writer, err));
+    return plan->options.append_to ? hr_append_publish(writer->draft, err) : hr_publish(writer->draft, err);
 }
 
 void hr_record_writer_free(hr_record_writer *writer) {

@@ -4,6 +4,7 @@
 
 #include "core/params.h"
 #include "core/schema.h"
+#include "core/team.h"
 #include "headrace/iter.h"
 #include "mindrecord/reader.h"
 
@@ -21,6 +22,10 @@ typedef struct {
 
     /* NULL, or the set of this name, open until the commit. Its rows come first; `rows` leaves them out. */
     hr_record_reader *append_to;
+
+    /* NULL, or the ranks that each write their share of the shards, and all make every call but the writes.
+     * `rows` must then be known. A rank that writes fewer than planned leaves its last shards short. */
+    hr_team *team;
 } hr_record_options;
 
 /* One thread at a time. */
@@ -34,6 +39,9 @@ HR_MUST_USE hr_status hr_record_create(const char *path, const hr_schema *schema
 
 /* The final path of one shard. */
 const char *hr_record_planned_path(const hr_record_writer *writer, size_t shard);
+
+/* The first row that is planned for a shard, which may be the number of shards. */
+uint64_t hr_record_planned_row(const hr_record_writer *writer, size_t shard);
 
 /* Appends a row: one value for each column of the schema. */
 HR_MUST_USE hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_error *err);

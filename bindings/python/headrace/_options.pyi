@@ -47,6 +47,7 @@ class ConvertOptions(TypedDict, total=False):
     repack: bool
     max_side: int | None
     quality: int
+    all_ranks: bool
 
 class MapOptions(TypedDict, total=False):
     output_columns: _Texts | None

@@ -69,6 +69,10 @@ hr_status hr_group_agree(hr_status status, hr_error *err) {
     return rank_count == 1 ? status : hr_link_agree(status, err);
 }
 
+hr_status hr_group_poll(hr_error *err) {
+    return rank_count == 1 ? HR_OK : hr_link_poll(err);
+}
+
 static hr_status start_in_parts(hr_mpi_call call, bool takes_part, hr_error *err) {
     for (size_t left = call.count; left > 0; left -= call.count) {
         call.count = HR_MIN(left, LONGEST_PART);

@@ -197,6 +197,12 @@ hr_status hr_link_agree(hr_status status, hr_error *err) {
     return vote(status == HR_OK ? GOING_ON : FAILING, status, err);
 }
 
+hr_status hr_link_poll(hr_error *err) {
+    if (link_state.verdict != HR_OK) return fail_as_broken(err);
+    HR_TRY(hear_alarm(err));
+    return alarms_before(link_state.started.votes)->count == 0 ? HR_OK : vote(GOING_ON, HR_OK, err);
+}
+
 hr_status hr_link_start(const hr_mpi_call *call, hr_error *err) {
     if (link_state.verdict != HR_OK) return fail_as_broken(err);
     link_state.started.calls[call ? call->channel : HR_MAIN_CHANNEL]++;

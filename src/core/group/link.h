@@ -17,4 +17,7 @@ HR_MUST_USE hr_status hr_link_wait(hr_channel channel, hr_error *err);
 /* As hr_group_agree(). */
 HR_MUST_USE hr_status hr_link_agree(hr_status status, hr_error *err);
 
+/* As hr_group_poll(). */
+HR_MUST_USE hr_status hr_link_poll(hr_error *err);
+
 #endif

@@ -34,7 +34,9 @@ typedef struct {
     hr_spool spool;
 
     planned_shard *shards;
-    size_t shard_count, shards_begun;
+    size_t shard_count;
+    hr_team_share own;   /* the shards that this process writes */
+    size_t shards_begun; /* this and the counts of rows begin at the first of those */
     hr_container_shard current;
     uint64_t rows_added;
     bool is_committed;
@@ -81,7 +83,8 @@ static hr_status begin_next_shard(container_sink *sink, hr_error *err) {
 }
 
 /* The first shards take the rows that do not divide evenly, so any empty ones come last. */
-static uint64_t first_row_of(const container_sink *sink, size_t shard) {
+static uint64_t first_row_of(const hr_sink *base, size_t shard) {
+    const container_sink *sink = (const container_sink *)base;
     uint64_t rows = sink->request.rows;
     return rows / sink->shard_count * shard + HR_MIN(shard, rows % sink->shard_count);
 }
@@ -98,8 +101,8 @@ static hr_status add_with_schema(container_sink *sink, hr_span message, hr_error
 
 static hr_status add_encoded(void *context, const hr_span item[HR_SPOOL_PARTS], hr_error *err) {
     container_sink *sink = context;
-    while (sink->shards_begun < sink->shard_count &&
-           first_row_of(sink, sink->shards_begun) <= sink->rows_added)
+    while (sink->shards_begun < sink->own.end &&
+           first_row_of(&sink->base, sink->shards_begun) <= sink->rows_added)
         HR_TRY(begin_next_shard(sink, err));
     bool needs_schema = sink->format->first_row_has_schema && sink->current.rows == 0;
     HR_TRY(needs_schema ? add_with_schema(sink, item[0], err)
@@ -169,14 +172,19 @@ static hr_status commit(hr_sink *base, hr_error *err) {
         sink->request.rows = sink->rows_encoded;
         HR_TRY(hr_spool_drain(&sink->spool, add_encoded, sink, err));
     }
-    while (sink->shards_begun < sink->shard_count) HR_TRY(begin_next_shard(sink, err));
+    while (sink->shards_begun < sink->own.end) HR_TRY(begin_next_shard(sink, err));
     HR_TRY(end_shard(sink, err));
-    HR_TRY(clear_old_set(sink, true, err));
-    for (planned_shard *shard = sink->shards; shard < sink->shards + sink->shard_count; shard++) {
+    hr_team *team = sink->request.options->team;
+    HR_TRY(hr_team_meet(team, HR_OK, err));
+    if (hr_team_leads(team)) HR_TRY(clear_old_set(sink, true, err));
+    HR_TRY(hr_team_meet(team, HR_OK, err));
+    for (planned_shard *shard = sink->shards + sink->own.first; shard < sink->shards + sink->own.end;
+         shard++) {
         HR_TRY(hr_staged_publish(shard->file, sink->request.options->force, err));
         shard->is_published = true;
         if (sink->format->file_in_folder) HR_TRY(hr_sync_folder_of(shard->file_path, err));
     }
+    HR_TRY(hr_team_meet(team, HR_OK, err));
     sink->is_committed = true;
     return hr_sync_folder_of(sink->shards->path, err);
 }
@@ -184,7 +192,7 @@ static hr_status commit(hr_sink *base, hr_error *err) {
 static void free_sink(hr_sink *base) {
     container_sink *sink = (container_sink *)base;
     release_current(sink);
-    for (size_t i = 0; i < sink->shards_begun; i++) {
+    for (size_t i = sink->own.first; i < sink->shards_begun; i++) {
         planned_shard *shard = &sink->shards[i];
         hr_staged_free(shard->file);
         if (!sink->is_committed && shard->is_published)
@@ -212,7 +220,7 @@ static hr_status plan_shards(container_sink *sink, hr_error *err) {
 
 hr_status hr_container_sink_create(const hr_container_format *format, const hr_sink_request *request,
                                    hr_sink **out, hr_error *err) {
-    static const hr_sink_methods methods = {write_row, commit, free_sink};
+    static const hr_sink_methods methods = {first_row_of, write_row, commit, free_sink};
     container_sink *sink = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     *out = &sink->base;
@@ -220,11 +228,15 @@ hr_status hr_container_sink_create(const hr_container_format *format, const hr_s
     sink->format = format;
     sink->request = *request;
     sink->shard_count = (size_t)request->options->shards;
+    sink->own = hr_team_share_of(request->options->team, sink->shard_count);
+    sink->shards_begun = sink->own.first;
+    sink->rows_encoded = sink->rows_added = first_row_of(&sink->base, sink->own.first);
     sink->is_spooling = request->rows == HR_UNKNOWN && sink->shard_count > 1;
     HR_TRY(hr_stored_schema_format(request->schema, &sink->arena, &sink->stored_schema, err));
     HR_TRY(format->prepare(request->schema, &sink->arena, &sink->plan, err));
     HR_TRY(plan_shards(sink, err));
     sink->spool = (hr_spool){.path = sink->shards->path, .memory_limit = SPOOL_MEMORY};
     HR_TRY(clear_old_set(sink, false, err));
+    if (sink->own.first == sink->own.end) return HR_OK;
     return begin_next_shard(sink, err); /* at once, so that a wrong folder shows before any row is made */
 }

@@ -67,3 +67,24 @@ hr_status hr_bad_row_report(const hr_bad_row *row, uint64_t epoch, const hr_row_
     free(line);
     return status;
 }
+
+/* A kept row is a byte that says whether it was replaced, and its message with the closing zero. */
+hr_status hr_bad_row_keep(const hr_bad_row *row, hr_buffer *kept, hr_error *err) {
+    hr_buffer_append(kept, &(uint8_t){row->replaced}, 1);
+    hr_buffer_append(kept, row->message, strlen(row->message) + 1);
+    return kept->failed ? hr_fail_memory(err) : HR_OK;
+}
+
+hr_status hr_bad_rows_report_kept(const hr_buffer *kept, const hr_row_plan *plan, hr_error *err) {
+    for (size_t at = 0; at < kept->size;) {
+        const char *message = (const char *)kept->data + at + 1;
+        hr_bad_row *row;
+        HR_TRY(hr_bad_row_create(HR_ERR_CORRUPT, message, &row, err));
+        row->replaced = kept->data[at];
+        hr_status status = hr_bad_row_report(row, 0, plan, err);
+        free(row);
+        HR_TRY(status);
+        at += strlen(message) + 2;
+    }
+    return HR_OK;
+}

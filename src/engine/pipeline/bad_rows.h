@@ -30,4 +30,8 @@ HR_MUST_USE hr_status hr_bad_tally_add(hr_bad_tally *tally, const hr_bad_row *ro
 HR_MUST_USE hr_status hr_bad_row_report(const hr_bad_row *row, uint64_t epoch, const hr_row_plan *plan,
                                         hr_error *err);
 
+/* Puts a row of the first epoch aside, as bytes that another rank can report. */
+HR_MUST_USE hr_status hr_bad_row_keep(const hr_bad_row *row, hr_buffer *kept, hr_error *err);
+HR_MUST_USE hr_status hr_bad_rows_report_kept(const hr_buffer *kept, const hr_row_plan *plan, hr_error *err);
+
 #endif

@@ -3,7 +3,7 @@
 #include "core/remote/process.h"
 #include "dataset/sink.h"
 #include "engine/pipeline/indexing.h"
-#include "engine/pipeline/iter.h"
+#include "engine/pipeline/joint_run.h"
 #include "transforms/codec/jpeg/rewrite.h"
 #include "transforms/codec/picture.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     hr_run_options run;
     hr_sink_options sink;
     int format;
-    bool repack;
+    bool repack, all_ranks;
     int64_t max_side, quality;
 } convert_options;
 
@@ -41,6 +41,9 @@ static const hr_param params[] = {
      .doc = "Shrinks a JPEG whose longer side exceeds this, and encodes it again."},
     {HR_PARAM(convert_options, quality, INT), .fallback = "90", .min = 1, .max = 100,
      .doc = "The quality of a JPEG that was shrunk."},
+    {HR_PARAM(convert_options, all_ranks, BOOL), .fallback = "false",
+     .doc = "Every rank of mpirun makes this same call, and they write one set together. Without it, a call "
+            "involves no other rank."},
 };
 
 const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The options of hr_convert().",
@@ -48,6 +51,12 @@ const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The opt
 
 typedef struct {
     convert_options options;
+    const hr_pipeline *pipeline;
+    const char *path;
+    hr_arena arena;
+    hr_team team;
+    bool has_team;
+    hr_iter *iter;
     hr_schema schema;
     hr_sink *sink;
     uint64_t rows;
@@ -105,44 +114,145 @@ static hr_status stored_schema(const hr_row_plan *plan, hr_arena *arena, hr_sche
     return HR_OK;
 }
 
-static hr_status convert(conversion *job, hr_iter *iter, const char *path, hr_arena *arena, hr_error *err) {
-    const hr_observer *observer = hr_row_plan_observer(iter->plan);
-    uint64_t most_rows = hr_iter_length(iter);
-    if (most_rows == HR_ENDLESS)
+static hr_status open_input(conversion *job, hr_error *err) {
+    hr_hooks hooks = {.note = prepare_value, .context = job};
+    HR_TRY(hr_iter_open_with(job->pipeline, &job->options.run, HR_PLAN_ALL, hooks, &job->iter, err));
+    if (hr_iter_length(job->iter) == HR_ENDLESS)
         return hr_fail(err, HR_ERR_INVALID, "an endless pipeline cannot be converted");
-    HR_TRY(stored_schema(iter->plan, arena, &job->schema, err));
-    hr_sink_request request = {path, &job->schema, most_rows, &job->options.sink};
-    HR_TRY(hr_sink_create((hr_sink_format)job->options.format, &request, &job->sink, err));
-    HR_TRY(hr_iter_visit(iter, "convert", write_row, job, err));
+    return stored_schema(job->iter->plan, &job->arena, &job->schema, err);
+}
+
+static hr_status open_sink(conversion *job, uint64_t most_rows, hr_error *err) {
+    hr_sink_request request = {job->path, &job->schema, most_rows, &job->options.sink};
+    return hr_sink_create((hr_sink_format)job->options.format, &request, &job->sink, err);
+}
+
+static hr_status commit(conversion *job, hr_error *err) {
+    const hr_observer *observer = hr_row_plan_observer(job->iter->plan);
     hr_interruption outer =
         hr_remote_interrupt_by((hr_interruption){.observer = observer}); /* it may upload */
-    hr_status committed = job->sink->methods->commit(job->sink, err);
+    hr_status status = job->sink->methods->commit(job->sink, err);
     hr_remote_interrupt_by(outer);
-    HR_TRY(committed);
+    return status;
+}
+
+static void give_notices(const conversion *job) {
+    const hr_observer *observer = hr_row_plan_observer(job->iter->plan);
     hr_notice_unindexed(observer, job->sink->seek_totals);
     if (job->non_pictures)
         hr_notice(observer, "stored %" PRIu64 " that cannot be decoded; the first is %s", job->non_pictures,
                   job->first_non_picture.message);
+}
+
+static hr_status write_alone(conversion *job, hr_error *err) {
+    HR_TRY(open_sink(job, hr_iter_length(job->iter), err));
+    HR_TRY(hr_iter_visit(job->iter, "convert", write_row, job, err));
+    HR_TRY(commit(job, err));
+    give_notices(job);
     return HR_OK;
+}
+
+/* Of the options that shape the files. */
+static hr_digest digest_of_output(const conversion *job) {
+    const convert_options *options = &job->options;
+    const hr_sink_options *sink = &options->sink;
+    const int64_t numbers[] = {options->format,   options->repack, options->max_side, options->quality,
+                               options->run.fuse, sink->shards,    sink->page_size,   sink->header_size,
+                               sink->force,       sink->append,    sink->seek_index};
+    hr_digest digest = {0};
+    hr_digest_add(&digest, numbers, sizeof numbers);
+    hr_digest_add_text(&digest, job->path);
+    for (size_t i = 0; i < sink->index_fields.count; i++)
+        hr_digest_add_text(&digest, sink->index_fields.values[i]);
+    return digest;
+}
+
+/* The workers have stopped, so nothing needs the lock. */
+static hr_status add_up_ranks(conversion *job, hr_team *team, hr_error *err) {
+    hr_seek_totals *seek = &job->sink->seek_totals;
+    uint64_t first_finder = job->non_pictures ? (uint64_t)hr_group_rank() : INT32_MAX;
+    uint64_t sums[] = {job->non_pictures, seek->jpegs, seek->entries, seek->unsuitable};
+    HR_TRY(hr_team_reduce(team, sums, HR_COUNTOF(sums), HR_GROUP_SUM, err));
+    HR_TRY(hr_team_reduce(team, &first_finder, 1, HR_GROUP_MIN, err));
+    job->non_pictures = sums[0];
+    *seek = (hr_seek_totals){sums[1], sums[2], sums[3]};
+    if (job->non_pictures == 0) return HR_OK;
+    return hr_group_broadcast(&job->first_non_picture, sizeof(hr_error), (int)first_finder, err);
+}
+
+static hr_status write_share(conversion *job, hr_team *team, uint64_t most_rows, hr_error *err) {
+    size_t shards = (size_t)job->options.sink.shards;
+    job->options.sink.team = team;
+    if (!job->iter) HR_TRY(open_input(job, err));
+    HR_TRY(hr_team_check_same_job(team, job->iter, digest_of_output(job), err));
+    HR_TRY(open_sink(job, most_rows, err));
+    HR_TRY(hr_team_check_same_folder(team, job->path, err));
+
+    hr_team_share own = hr_team_share_of(team, shards);
+    hr_row_run run = {job->sink->methods->first_row(job->sink, own.first),
+                      job->sink->methods->first_row(job->sink, own.end),
+                      .is_last = own.first < shards && own.end == shards};
+    HR_TRY(hr_team_visit(team, job->iter, run, "convert", write_row, job, err));
+    HR_TRY(commit(job, err));
+    HR_TRY(add_up_ranks(job, team, err));
+    if (hr_team_leads(team)) give_notices(job);
+    return HR_OK;
+}
+
+static const char *obstacle_to_dividing(const conversion *job) {
+    if (job->options.format == HR_SINK_LMDB) return "LMDB numbers its keys through all shards";
+    if (job->options.sink.append) return "appending rewrites the old rows in order";
+    if (!hr_iter_can_be_divided(job->iter)) return "the input is a stream, which can be read only in order";
+    return job->options.sink.shards == 1 ? "there is one shard" : NULL;
+}
+
+/* Only the leader opens the input at first, since a second reader would take rows from a pipe. It leaves
+ * *most_rows unknown if it has written everything. */
+static hr_status lead(conversion *job, uint64_t *most_rows, hr_error *err) {
+    HR_TRY(open_input(job, err));
+    const hr_observer *observer = hr_row_plan_observer(job->iter->plan);
+    const char *obstacle = obstacle_to_dividing(job);
+    if (obstacle) {
+        hr_notice(observer, "rank 0 converts alone: %s", obstacle);
+        return write_alone(job, err);
+    }
+    if (job->options.sink.shards < hr_group_size())
+        hr_notice(observer, "only %" PRId64 " of the %d ranks have a shard to write",
+                  job->options.sink.shards, hr_group_size());
+    HR_TRY(hr_iter_count(job->iter, err));
+    *most_rows = hr_iter_length(job->iter);
+    return HR_OK;
+}
+
+static hr_status write_together(conversion *job, hr_team *team, hr_error *err) {
+    uint64_t most_rows = HR_UNKNOWN;
+    if (hr_team_leads(team)) HR_TRY(lead(job, &most_rows, err));
+    HR_TRY(hr_team_follow_leader(team, &most_rows, sizeof most_rows, err));
+    if (most_rows != HR_UNKNOWN) HR_TRY(write_share(job, team, most_rows, err));
+    return hr_team_reduce(team, &job->rows, 1, HR_GROUP_SUM, err);
+}
+
+static hr_status convert(conversion *job, const hr_arg *args, hr_error *err) {
+    convert_options *options = &job->options;
+    HR_TRY(hr_params_bind_args(&hr_convert_options_descriptor, args, &job->arena, options, err));
+    if (options->all_ranks) HR_TRY(hr_group_join(NULL, NULL, err));
+    job->has_team = options->all_ranks && hr_group_size() > 1;
+    if (!job->path) return hr_fail(err, HR_ERR_INVALID, "no output path was given");
+    if (options->format == HR_SINK_AUTO) options->format = hr_sink_format_of(job->path);
+    options->sink.seek_index = options->run.seek_index && options->format == HR_SINK_MINDRECORD;
+    if (job->has_team) return write_together(job, &job->team, err);
+    HR_TRY(open_input(job, err));
+    return write_alone(job, err);
 }
 
 hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
                      hr_error *err) {
-    hr_arena arena = {0};
-    conversion job = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    hr_iter *iter = NULL;
-    hr_status status =
-        hr_params_bind_args(&hr_convert_options_descriptor, options, &arena, &job.options, err);
-    if (status == HR_OK && !path) status = hr_fail(err, HR_ERR_INVALID, "no output path was given");
-    if (status == HR_OK && job.options.format == HR_SINK_AUTO) job.options.format = hr_sink_format_of(path);
-    job.options.sink.seek_index = job.options.run.seek_index && job.options.format == HR_SINK_MINDRECORD;
-    hr_hooks hooks = {.note = prepare_value, .context = &job};
-    if (status == HR_OK)
-        status = hr_iter_open_with(pipeline, &job.options.run, HR_PLAN_ALL, hooks, &iter, err);
-    if (status == HR_OK) status = convert(&job, iter, path, &arena, err);
+    conversion job = {.pipeline = pipeline, .path = path, .lock = PTHREAD_MUTEX_INITIALIZER};
+    hr_status status = convert(&job, options, err);
+    hr_iter_free(job.iter);
+    hr_sink_free(job.sink); /* before the meeting, which never ends if a rank was killed */
+    if (job.has_team) status = hr_team_meet(&job.team, status, err);
     if (rows) *rows = status == HR_OK ? job.rows : 0;
-    hr_iter_free(iter);
-    hr_sink_free(job.sink);
-    hr_arena_free(&arena);
+    hr_arena_free(&job.arena);
     return status;
 }

@@ -76,6 +76,7 @@ void hr_dealer_restart(hr_dealer *dealer, const hr_bookmark *from, uint64_t end_
     forget_dropped(dealer);
     dealer->next = hr_bookmark_copy(from);
     dealer->end_epoch = end_epoch;
+    dealer->pause_at = HR_ENDLESS;
     dealer->has_fetched_ahead = false;
     dealer->is_in_place = false;
 }

@@ -44,6 +44,7 @@ typedef struct {
     const hr_row_plan *plan;
     hr_bookmark next;
     uint64_t end_epoch;
+    uint64_t pause_at;      /* nothing is dealt from this position on; a restart lifts that */
     bool has_fetched_ahead; /* since the restart */
 
     hr_stream_context context; /* the rest is for a plan whose output is a stream */
@@ -59,7 +60,7 @@ void hr_dealer_free(hr_dealer *dealer);
 void hr_dealer_restart(hr_dealer *dealer, const hr_bookmark *from, uint64_t end_epoch);
 
 static inline bool hr_dealer_has_more(const hr_dealer *dealer) {
-    return dealer->next.epoch < dealer->end_epoch;
+    return dealer->next.epoch < dealer->end_epoch && dealer->next.taken < dealer->pause_at;
 }
 
 /* `item->rows` is 0 if this rank has nothing to make. The caller frees the receipt and releases the item's

@@ -11,6 +11,7 @@ static hr_status open_iter(const hr_pipeline *pipeline, const hr_run_options *op
     *out = NULL;
     if (!iter) return hr_fail_memory(err);
     iter->hooks = hooks;
+    iter->pause_at = HR_ENDLESS;
     hr_status status = hr_row_plan_create(pipeline, options, scope, &iter->plan, err);
     if (status == HR_OK && (options->statistics || options->trace))
         status = hr_ledger_create(iter->plan, &iter->ledger, err);
@@ -77,6 +78,7 @@ void hr_iter_seek(hr_iter *iter, uint64_t epoch, uint64_t taken) {
 }
 
 static hr_status report(hr_iter *iter, const hr_bad_row *bad, hr_error *err) {
+    if (iter->kept_bad_rows) return hr_bad_row_keep(bad, iter->kept_bad_rows, err);
     if (!iter->hooks.report) return hr_bad_row_report(bad, iter->position.epoch, iter->plan, err);
     iter->hooks.report(iter->hooks.context, bad->message);
     return HR_OK;
@@ -128,7 +130,7 @@ hr_status hr_iter_next(hr_iter *iter, hr_row **out, hr_error *err) {
     for (bool ends_epoch = false; !*out && !ends_epoch;) {
         HR_TRY(hr_queue_check_cancelled(iter->queue, err));
         if (iter->failure != HR_OK) return hr_fail(err, iter->failure, "%s", iter->failure_message.message);
-        if (iter->position.epoch >= iter->end_epoch) break;
+        if (iter->position.epoch >= iter->end_epoch || iter->position.taken >= iter->pause_at) break;
         HR_TRY(take_step(iter, out, &ends_epoch, err));
     }
     return HR_OK;

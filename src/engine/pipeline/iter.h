@@ -11,6 +11,8 @@ struct hr_iter {
     hr_hooks hooks;
     hr_bookmark position; /* after what the consumer has taken */
     uint64_t end_epoch;
+    uint64_t pause_at;         /* from this position on, hr_iter_next() gives NULL */
+    hr_buffer *kept_bad_rows;  /* for joint_run.c to report; or NULL */
     uint64_t outputs, samples; /* of an epoch, over all ranks */
     hr_bad_tally tally;        /* of this rank, since the epoch or the iterator began */
     hr_status failure;         /* one of the consumer's side; the queue keeps the workers' */

@@ -73,6 +73,12 @@ void hr_queue_restart(hr_queue *queue, const hr_bookmark *from, uint64_t end_epo
     pthread_mutex_unlock(&queue->lock);
 }
 
+void hr_queue_pause_at(hr_queue *queue, uint64_t taken) {
+    pthread_mutex_lock(&queue->lock);
+    queue->dealer.pause_at = taken;
+    pthread_mutex_unlock(&queue->lock);
+}
+
 void hr_queue_free(hr_queue *queue) {
     if (!queue) return;
     hr_queue_restart(queue, &(hr_bookmark){0}, 0);

@@ -22,6 +22,9 @@ void hr_queue_free(hr_queue *queue); /* NULL is allowed */
 /* Drops what is queued. The next pop starts at `from`, and nothing of `end_epoch` or later is read. */
 void hr_queue_restart(hr_queue *queue, const hr_bookmark *from, uint64_t end_epoch);
 
+/* Straight after a restart: makes nothing from this position on. */
+void hr_queue_pause_at(hr_queue *queue, uint64_t taken);
+
 /* Waits for the dealer's next step, of which there must be one. *out is NULL if that has no row for this
  * rank. The caller frees both. After a failure, every call repeats it. */
 HR_MUST_USE hr_status hr_queue_pop(hr_queue *queue, hr_row **out, hr_receipt *receipt, hr_error *err);
