@@ -106,7 +106,7 @@ function operatorsOfRecording(graph) {
       parameters: Object.entries(parameters ?? {}),
     });
     operators.push(operator);
-    if (!layer && phase === "forward") loose.add(operator);
+    if (!kind && phase === "forward") loose.add(operator);
   }
   foldLoss(operators, loose);
   const used = new Set(
