@@ -46,6 +46,29 @@ def test_shapes_are_computed_from_the_input(tmp_path):
         np.testing.assert_allclose(predicted(saved(model, tmp_path / "m.onnx"), tmp_path, x), want, rtol=1e-5)
 
 
+def test_a_negative_pad_cuts(tmp_path):
+    ports = [port("x", [2, 2])], [port("y", None)]
+    model = model_of([node("Pad", "x pads", "y")], *ports, {"pads": [0, -1, -1, 2]})
+    assert predicted(saved(model, tmp_path / "m.onnx"), tmp_path).tolist() == [[2, 0, 0]]
+
+
+@pytest.mark.parametrize("linear_before_reset", [0, 1])
+def test_a_gru_stops_at_the_length_of_each_sequence(tmp_path, linear_before_reset):
+    shapes = {"x": (4, 2, 2), "w": (1, 9, 2), "r": (1, 9, 3), "b": (1, 18)}
+    generator = np.random.default_rng(0)
+    weights = {name: generator.normal(size=shape).astype("float32") for name, shape in shapes.items()}
+    x = weights.pop("x")
+
+    def gru(inputs, **more):
+        nodes = [node("GRU", inputs, "y", hidden_size=3, linear_before_reset=linear_before_reset)]
+        return model_of(nodes, [port("x", x.shape)], [port("y", None)], weights | more)
+
+    (want,) = ReferenceEvaluator(gru("x w r b")).run(None, {"x": x})
+    want[2:, :, 1] = 0
+    model = saved(gru("x w r b lengths", lengths=np.int32([4, 2])), tmp_path / "m.onnx")
+    np.testing.assert_allclose(predicted(model, tmp_path, x), want, atol=1e-5)
+
+
 def test_inspect_counts(tmp_path):
     (report,) = lines("model", "inspect", saved(linear(), tmp_path / "m.onnx"), "--json")
     assert report["inputs"] == [{"name": "x", "dtype": "float32", "shape": ["batch", 2]}]

@@ -69,6 +69,22 @@ static void elu(const hr_conversion *c) {
     c->out[0] = HR_BUILD(c, "elu", HR_ARGS(hr_number("alpha", hr_float_attribute(c, "alpha", 1))), c->in[0]);
 }
 
+static void selu(const hr_conversion *c) {
+    double alpha = hr_float_attribute(c, "alpha", 1.6732632423543772);
+    hr_ref curve = HR_BUILD(c, "elu", HR_ARGS(hr_number("alpha", alpha)), c->in[0]);
+    c->out[0] = hr_scale(c->builder, curve, hr_float_attribute(c, "gamma", 1.0507009873554805));
+}
+
+static void mish(const hr_conversion *c) {
+    hr_builder *b = c->builder;
+    c->out[0] = HR_OP(b, mul, c->in[0], HR_OP(b, tanh, HR_BUILD(c, "softplus", NULL, c->in[0])));
+}
+
+static void softsign(const hr_conversion *c) {
+    hr_builder *b = c->builder;
+    c->out[0] = HR_OP(b, div, c->in[0], hr_shift(b, HR_OP(b, abs, c->in[0]), 1));
+}
+
 static void leaky_relu(const hr_conversion *c) {
     double alpha = hr_float_attribute(c, "alpha", 0.01);
     c->out[0] = HR_BUILD(c, "leaky_relu", HR_ARGS(hr_number("alpha", alpha)), c->in[0]);
@@ -186,6 +202,9 @@ const hr_converter hr_arithmetic_converters[] = {
     {"IsNaN", is_nan, 1, .most_inputs = 1},
     {"IsInf", is_infinite, 1, 1, .attributes = "detect_negative detect_positive"},
     {"Elu", elu, 1, 1, .attributes = "alpha"},
+    {"Selu", selu, 1, 1, .attributes = "alpha gamma"},
+    {"Mish", mish, 1, .most_inputs = 1},
+    {"Softsign", softsign, 1, .most_inputs = 1},
     {"LeakyRelu", leaky_relu, 1, 1, .attributes = "alpha"},
     {"PRelu", prelu, 2, .most_inputs = 2},
     {"Gelu", gelu, 1, 1, .attributes = "approximate"},

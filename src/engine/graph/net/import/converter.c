@@ -6,9 +6,9 @@
 
 const hr_converter *hr_find_converter(const char *op) {
     static const hr_converter *const families[] = {
-        hr_arithmetic_converters, hr_constant_converters,  hr_shape_converters,
-        hr_indexing_converters,   hr_reduction_converters, hr_window_converters,
-        hr_norm_converters,       hr_matrix_converters,    hr_quantization_converters,
+        hr_arithmetic_converters,   hr_constant_converters,  hr_shape_converters, hr_indexing_converters,
+        hr_reduction_converters,    hr_window_converters,    hr_norm_converters,  hr_matrix_converters,
+        hr_quantization_converters, hr_recurrent_converters,
     };
     for (size_t i = 0; i < HR_COUNTOF(families); i++)
         for (const hr_converter *converter = families[i]; converter->op; converter++)

@@ -35,7 +35,7 @@ struct hr_converter {
 /* Each ends with one whose `op` is NULL. */
 extern const hr_converter hr_arithmetic_converters[], hr_constant_converters[], hr_shape_converters[],
     hr_indexing_converters[], hr_reduction_converters[], hr_window_converters[], hr_norm_converters[],
-    hr_matrix_converters[], hr_quantization_converters[];
+    hr_matrix_converters[], hr_recurrent_converters[], hr_quantization_converters[];
 
 /* NULL if there is none. */
 const hr_converter *hr_find_converter(const char *op);

@@ -1,6 +1,7 @@
 /* ONNX's operators that rearrange elements by rule. */
 #include "engine/graph/net/import/converter.h"
 #include "ops/arrays/pad.h"
+#include "ops/arrays/slice.h"
 
 static void reshape(const hr_conversion *c) {
     hr_shape from = hr_shape_of(c, c->in[0]);
@@ -108,6 +109,21 @@ static hr_border border_of(const hr_conversion *c) {
     return HR_BORDER_CONSTANT;
 }
 
+/* A negative pad cuts elements off. `paddings` is before and after each axis, and keeps the others. */
+static hr_ref cropped(const hr_conversion *c, hr_ref x, int64_t *paddings) {
+    hr_shape shape = hr_shape_of(c, x);
+    for (int axis = 0; !hr_has_failed(c) && axis < shape.rank; axis++, paddings += 2) {
+        int64_t first = -HR_MIN(paddings[0], 0), length = shape.dims[axis] - first + HR_MIN(paddings[1], 0);
+        if (length < 0)
+            hr_unsupported(c, "the pads cut off more than there is");
+        else if (length < shape.dims[axis])
+            x = hr_slice_axis(c->builder, x, axis, first, length);
+        paddings[0] = HR_MAX(paddings[0], 0);
+        paddings[1] = HR_MAX(paddings[1], 0);
+    }
+    return x;
+}
+
 static void pad(const hr_conversion *c) {
     int rank = hr_shape_of(c, c->in[0]).rank;
     hr_int_list pads = hr_ints_setting(c, "pads", 1), axes = hr_ints_input(c, 3);
@@ -120,12 +136,13 @@ static void pad(const hr_conversion *c) {
     for (size_t i = 0; i < pads.count; i++) {
         size_t axis = axes.values ? (size_t)hr_axis_within(c, axes.values[i % count], rank) : i % count;
         paddings[2 * axis + i / count] = pads.values[i];
-        if (pads.values[i] < 0 || pads.values[i] > INT32_MAX)
+        if (pads.values[i] < -INT32_MAX || pads.values[i] > INT32_MAX)
             hr_unsupported(c, "a pad of %" PRId64 " is not supported", pads.values[i]);
     }
     double value = hr_number_input(c, 2, hr_float_attribute(c, "value", 0));
+    hr_ref x = cropped(c, c->in[0], paddings);
     hr_pad_params params = {{paddings, 2 * (size_t)rank}, border_of(c), value};
-    c->out[0] = HR_APPLY(c->builder, &hr_op_pad, &params, c->in[0]);
+    c->out[0] = HR_APPLY(c->builder, &hr_op_pad, &params, x);
 }
 
 static void move_blocks(const hr_conversion *c) {
