@@ -22,6 +22,7 @@ hr_status hr_load_imported_layer(void *params, const char *folder, hr_arena *are
     hr_net *net;
     HR_TRY(hr_net_open(path, NULL, &net, err));
     hr_status status = hr_net_cut_at(net, p->output ? p->output : net->outputs[0].column.name, err);
+    if (status == HR_OK) status = hr_net_untie(net, err);
     hr_arena_absorb(arena, &net->arena);
     p->net = *net;
     hr_net_free(net);

@@ -6,7 +6,7 @@ import pytest
 from binding import hr
 from layer_cases import CASES, module_of
 from onnx.reference import ReferenceEvaluator
-from onnx_files import WEIGHT, linear, saved
+from onnx_files import WEIGHT, linear, model_of, node, port, saved
 
 
 def test_a_net_runs_alone_and_within_a_gradient(tmp_path):
@@ -16,6 +16,22 @@ def test_a_net_runs_alone_and_within_a_gradient(tmp_path):
     assert gradient.numpy().tolist() == [WEIGHT[:, 1:].sum(1).tolist()]
     with pytest.raises(TypeError, match="takes 1 inputs, not 0"):
         net()
+
+
+@pytest.mark.parametrize("aliased", [False, True])
+def test_statistics_that_an_exporter_merged_with_weights_are_not_trained(tmp_path, aliased):
+    nodes = [node("BatchNormalization", "x scale bias bias scale", "y", epsilon=0.0)]
+    if aliased:
+        nodes = [node("Identity", "bias", "mean"), node("Identity", "scale", "variance")]
+        nodes += [node("BatchNormalization", "x scale bias mean variance", "y", epsilon=0.0)]
+    weights = {"scale": np.float32([1, 1]), "bias": np.float32([0, 0])}
+    path = saved(model_of(nodes, [port("x", [2, 2])], [port("y", [2, 2])], weights), tmp_path / "m.onnx")
+    x = hr.Tensor([[1.0, 2.0], [3.0, 4.0]])
+    layer = hr.nn.Imported(path).build(x)
+    trained = layer.parameters()
+    gradients = hr.grad(lambda: layer(x).sum(), None, variables=list(trained.values()))()
+    got = {name: gradient.numpy().tolist() for name, gradient in zip(trained, gradients, strict=True)}
+    assert got == {"scale": [4, 6], "bias": [2, 2]}
 
 
 def test_a_module_is_exported_as_it_evaluates_with_its_names(tmp_path):

@@ -88,6 +88,10 @@ HR_MUST_USE hr_status hr_net_check(const hr_net *net, hr_error *err);
  * a failure the net can only be freed. */
 HR_MUST_USE hr_status hr_net_cut_at(hr_net *net, const char *value, hr_error *err);
 
+/* For training: gives weights of their own to the vectors that an Identity copies, and to running statistics
+ * that share a tensor with anything else. After a failure the net can only be freed. */
+HR_MUST_USE hr_status hr_net_untie(hr_net *net, hr_error *err);
+
 /* How many nodes there are of each kind that we cannot run, as {"Det": 2}. NULL when memory is short. */
 json_t *hr_net_unsupported(const hr_net *net);
 
