@@ -30,6 +30,12 @@ struct hr_accelerator {
     hr_status (*end_capture)(hr_accelerator *self, void **capture, hr_error *err);
     hr_status (*replay)(hr_accelerator *self, void *capture, hr_error *err);
     void (*free_capture)(void *capture);
+
+    /* For transfers between ranks, which go on beside the kernels. None of this may be captured. */
+    void *side_stream;
+    hr_status (*order_streams)(hr_accelerator *self, void *first, void *then,
+                               hr_error *err); /* for the work so far */
+    hr_status (*poll_side_stream)(hr_accelerator *self, bool *is_idle, hr_error *err);
 };
 
 #endif

@@ -77,7 +77,8 @@ HR_MUST_USE hr_status hr_cpu_backend_open(int threads, unsigned cpu_flags, hr_ba
 /* Only the scalar kernels, which define the operators. */
 HR_MUST_USE hr_status hr_reference_backend_open(hr_backend **out, hr_error *err);
 
-/* Loads the plug-in, and opens the first GPU. Unless it `uses_libraries`, cuDNN and cuBLASLt are left out. */
+/* Loads the plug-in, and opens this rank's GPU. Unless it `uses_libraries`, cuDNN and cuBLASLt are left out.
+ */
 HR_MUST_USE hr_status hr_cuda_backend_open(bool uses_libraries, hr_backend **out, hr_error *err);
 
 #endif

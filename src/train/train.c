@@ -80,9 +80,6 @@ static hr_status build_model(run *r, hr_error *err) {
     const hr_backend *backend = model->parts.device->backend;
     if (r->options.device == HR_DEVICE_CUDA && !backend->accelerator)
         return hr_fail(err, HR_ERR_INVALID, "\"device\" is cuda, but the device that was given is the CPU");
-    /* Besides collectives, it would need a placed dropout key and the "rows" of batch norm's gradient. */
-    if (backend->accelerator && hr_group_size() > 1)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "several ranks train only on CPUs");
     if (backend->accelerator && !r->options.eager)
         r->loop.training.reader = r->loop.held_out.reader = backend;
     r->variables.seed = (uint64_t)r->recipe.keys.seed;

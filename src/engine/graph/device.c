@@ -22,7 +22,8 @@ static const char *const kernel_choices[] = {"fastest", "portable", "reference",
 
 static const hr_param params[] = {
     {HR_PARAM(device_options, device, CHOICE), .fallback = "\"cpu\"", .choices = device_choices,
-     .doc = "cuda is the first NVIDIA GPU. There, only the fastest kernels use cuDNN and cuBLASLt."},
+     .doc = "cuda is the first NVIDIA GPU, or under a launcher that of the rank's number on its host. There, "
+            "only the fastest kernels use cuDNN and cuBLASLt."},
     {HR_PARAM(device_options, threads, INT), .fallback = "null", .min = 1, .max = 1024,
      .doc = "By default one for each core. It never changes a result."},
     {HR_PARAM(device_options, kernels, CHOICE), .fallback = "\"fastest\"", .choices = kernel_choices,

@@ -82,17 +82,18 @@ static hr_status find_weights(call_t call, attention a) {
         if (!__any_sync(~0u, sees_any)) seen = 0;
         softmax_terms terms(a.scores, first, seen, lane);
         uint64_t keys = rule.keys();
+        size_t origin = rule.origin(a.batch * a.heads * a.queries * a.keys);
         float mean = 0;
         for (size_t at = first + lane; a.dweights.data && at < first + seen; at += WARP)
-            mean += rule.drop(keys, at, a.dweights[at]) * terms.share(a.scores[at]);
+            mean += rule.drop(keys, origin + at, a.dweights[at]) * terms.share(a.scores[at]);
         if (a.dweights.data) mean = warp_sum(mean);
         for (size_t at = first + lane; at < first + a.keys; at += WARP) {
             bool is_seen = at < first + seen;
             float weight = is_seen ? terms.share(a.scores[at]) : 0;
-            a.weights.set(at, rule.drop(keys, at, weight));
+            a.weights.set(at, rule.drop(keys, origin + at, weight));
             if (a.dweights.data)
-                a.dscores.set(at,
-                              is_seen ? (rule.drop(keys, at, a.dweights[at]) - mean) * weight * scale : 0);
+                a.dscores.set(
+                    at, is_seen ? (rule.drop(keys, origin + at, a.dweights[at]) - mean) * weight * scale : 0);
         }
     });
 }

@@ -9,8 +9,8 @@ static gpu *owner_of(hr_accelerator *self) {
     return (gpu *)((char *)self - offsetof(gpu, accelerator));
 }
 
-static hr_status enter(hr_accelerator *, hr_error *err) {
-    return hr_cuda_check(cudaSetDevice(0), "cannot use the GPU", err);
+static hr_status enter(hr_accelerator *self, hr_error *err) {
+    return hr_cuda_check(cudaSetDevice(owner_of(self)->index), "cannot use the GPU", err);
 }
 
 static void release(void *memory) {
@@ -24,6 +24,11 @@ static bool holds(const void *address) {
 }
 
 static hr_status copy(hr_accelerator *self, void *to, const void *from, size_t size, hr_error *err) {
+    gpu *device = owner_of(self);
+    if (device->has_transfers && !holds(to)) { /* a copy to the host may wait for the stream */
+        device->has_transfers = false;
+        HR_TRY(device->host.await_transfers(self, err));
+    }
     return hr_cuda_check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, owner_of(self)->stream),
                          "cannot copy", err);
 }
@@ -69,6 +74,30 @@ static void free_capture(void *capture) {
     cudaGraphExecDestroy((cudaGraphExec_t)capture);
 }
 
+/* A wait takes the event as it is now, so one serves every time. */
+static hr_status order_streams(hr_accelerator *self, void *first, void *then, hr_error *err) {
+    gpu *device = owner_of(self);
+    device->has_transfers = true;
+    HR_CUDA_TRY(cudaEventRecord(device->handover, (cudaStream_t)first), err);
+    HR_CUDA_TRY(cudaStreamWaitEvent((cudaStream_t)then, device->handover, 0), err);
+    return HR_OK;
+}
+
+static hr_status poll_side_stream(hr_accelerator *self, bool *is_idle, hr_error *err) {
+    cudaError_t state = cudaStreamQuery(owner_of(self)->side_stream);
+    *is_idle = state == cudaSuccess;
+    return state == cudaErrorNotReady ? HR_OK : hr_cuda_check(state, "work on the GPU failed", err);
+}
+
+/* That of this rank's number on its host. A launcher that shows each rank only its own GPU makes it 0. */
+static int own_gpu() {
+    const char *local_rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    if (!local_rank) local_rank = getenv("SLURM_LOCALID");
+    int count = 0;
+    if (!local_rank || cudaGetDeviceCount(&count) != cudaSuccess || count == 0) return 0;
+    return (int)(strtoul(local_rank, NULL, 10) % (unsigned)count);
+}
+
 static void destroy(hr_backend *backend) {
     gpu *device = (gpu *)backend;
     if (device->stream) cudaStreamSynchronize(device->stream);
@@ -76,6 +105,8 @@ static void destroy(hr_backend *backend) {
     release(device->found);
     if (device->fetched) cudaFreeHost(device->fetched);
     if (device->stream) cudaStreamDestroy(device->stream);
+    if (device->side_stream) cudaStreamDestroy(device->side_stream);
+    if (device->handover) cudaEventDestroy(device->handover);
     free(device->kernels);
     free(device);
 }
@@ -105,11 +136,16 @@ static hr_status list_kernels(gpu *device, hr_error *err) {
 
 static hr_status start(gpu *device, [[maybe_unused]] bool uses_libraries, hr_error *err) {
     cudaDeviceProp properties;
-    HR_TRY(hr_cuda_open(0, &properties, err));
+    device->index = own_gpu();
+    HR_TRY(hr_cuda_open(device->index, &properties, err));
     device->processors = properties.multiProcessorCount;
     HR_CUDA_TRY(cudaStreamCreateWithFlags(&device->stream, cudaStreamNonBlocking), err);
-    device->accelerator = {device->stream, enter, hr_cuda_allocate, release,     holds,  copy,
-                           clear_memory,   wait,  begin_capture,    end_capture, replay, free_capture};
+    HR_CUDA_TRY(cudaStreamCreateWithFlags(&device->side_stream, cudaStreamNonBlocking), err);
+    HR_CUDA_TRY(cudaEventCreateWithFlags(&device->handover, cudaEventDisableTiming), err);
+    device->accelerator = {
+        device->stream,      enter,         hr_cuda_allocate, release,     holds,  copy,
+        clear_memory,        wait,          begin_capture,    end_capture, replay, free_capture,
+        device->side_stream, order_streams, poll_side_stream};
     HR_TRY(hr_cuda_allocate((void **)&device->found, sizeof(fault), "the backend", err));
     HR_TRY(hr_cuda_allocate_pinned((void **)&device->fetched, sizeof(fault), "the backend", err));
     HR_TRY(clear_memory(&device->accelerator, device->found, sizeof(fault), err));

@@ -8,11 +8,12 @@ struct normalizing {
     scratch room;
     channel_layout layout;
     float *partials, *totals; /* the second: [2, channels] */
+    double *shared;           /* the same as sums, and their count, for all ranks to add up */
 
     explicit normalizing(call_t call, int axis)
         : room(call), layout(around_axis(call->in[0], axis)),
           partials(room.take<float>(partial_count(call, layout))),
-          totals(room.take<float>(2 * layout.channels)) {
+          totals(room.take<float>(2 * layout.channels)), shared(room.take<double>(2 * layout.channels + 1)) {
     }
 };
 
@@ -126,10 +127,22 @@ static hr_status normalize_by(call_t call, const channel_layout &layout, const c
                                                                                         addend);
 }
 
+/* Replaces the means over this rank's rows by those over the batch's. A row that is no part of it gets 0. */
+static hr_status take_means_over_ranks(call_t call, normalizing job, bool has_own_rows) {
+    size_t count = 2 * job.layout.channels;
+    HR_TRY(for_each(
+        call, 1, [=] __device__(size_t) { job.shared[count] = has_own_rows ? (double)job.layout.rows : 0; }));
+    HR_TRY(gpu_of(call).host.sum_over_ranks(call, job.shared, count + 1));
+    return for_each(call, count, [=] __device__(size_t i) {
+        job.totals[i] = has_own_rows ? (float)(job.shared[i] / job.shared[count]) : 0;
+    });
+}
+
 template <int WIDTH> static hr_status differentiate_with(call_t call, normalizing job, channel_norm n) {
     view x = call->in[0], dy = call->in[1], dx = call->out[0], dweight = call->out[1], dbias = call->out[2];
     channel_layout layout = job.layout;
     float *offsets = job.totals, *slopes = job.totals + layout.channels;
+    double *shared = job.shared;
     auto add_rows = [=] __device__(channel_rows own, channel_sums<WIDTH> & sums) {
         coefficients<WIDTH> by(n, own.channel);
 #pragma unroll 2
@@ -147,10 +160,14 @@ template <int WIDTH> static hr_status differentiate_with(call_t call, normalizin
         double inverse = n.inverse_deviation(channel);
         dweight.set(channel, layout.rows ? (float)(products * inverse) : 0);
         dbias.set(channel, (float)sum);
+        shared[channel] = sum;
+        shared[layout.channels + channel] = products * inverse * inverse;
         offsets[channel] = (float)(sum / (double)layout.rows);
         slopes[channel] = (float)(products * inverse * inverse / (double)layout.rows);
     };
     HR_TRY(sum_by_channel<WIDTH>(call, layout, job.partials, add_rows, finish));
+    int rows = params_of<hr_batch_norm_params>(call).rows;
+    if (rows != HR_OWN_ROWS) HR_TRY(take_means_over_ranks(call, job, rows == HR_ALL_RANKS));
     return for_each_channel<WIDTH>(call, layout, [=] __device__(channel_rows own) {
         coefficients<WIDTH> by(n, own.channel);
         lanes<WIDTH> offset, along;
@@ -198,6 +215,7 @@ template <int AXIS> static hr_status differentiate(call_t call) {
 const named_kernel batch_norm_kernels[] = {
     {"batch_norm", batch_norm, prepare_normalizing<1>},
     {"batch_norm_inference", normalize<1>},
+    {"global_batch_norm", normalize<1>},
     {"batch_norm_grad", differentiate<1>, prepare_normalizing<1>},
     {"moments_last", moments_last, prepare_normalizing<3>},
     {"normalize_last", normalize<3>, NULL, IN_PLACE},

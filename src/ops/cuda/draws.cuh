@@ -25,14 +25,21 @@ struct dropping {
     int64_t stream;
     uint32_t threshold;
     float scale;
+    bool is_placed; /* the key says which rows of a larger batch these are */
 
     dropping(const hr_tensor *key_tensor, double rate, int64_t number)
         : key(key_tensor), stream(number), threshold((uint32_t)fmin(rate * 0x1p32, (double)UINT32_MAX)),
-          scale((float)hr_dropout_scale(rate)) {
+          scale((float)hr_dropout_scale(rate)), is_placed(key_tensor && key_tensor->shape.rank > 0) {
     }
 
     __device__ uint64_t keys() const {
         return derive_rng(key.integer(0), 0, stream, 0).state;
+    }
+
+    /* hr_dropout_origin() */
+    __device__ size_t origin(size_t count) const {
+        int64_t rows = is_placed ? key.integer(HR_KEY_ROWS) : 0;
+        return rows > 0 ? (size_t)key.integer(HR_KEY_FIRST_ROW) * count / (size_t)rows : 0;
     }
 
     __device__ float drop(uint64_t bits, size_t position, float x) const {

@@ -28,7 +28,10 @@ struct gpu {
     hr_backend backend;
     hr_accelerator accelerator;
     hr_cuda_host host;
-    cudaStream_t stream;
+    int index;
+    cudaStream_t stream, side_stream;
+    cudaEvent_t handover; /* between those two */
+    bool has_transfers;   /* since the host last waited for them */
     size_t processors;
     fault *found, *fetched; /* on the GPU, and pinned */
     libraries *library;     /* or NULL */
@@ -73,7 +76,7 @@ struct named_kernel {
 /* clang-format off */
 #define HR_EACH_CUDA_FAMILY(DO) \
     DO(elementwise) DO(reduction) DO(moving) DO(indexing) DO(lines) DO(random) DO(detection) DO(matrix) DO(rows) \
-    DO(attention) DO(lstm) DO(ctc) DO(convolution) DO(pooling) DO(batch_norm) DO(update) DO(quantization)
+    DO(attention) DO(lstm) DO(ctc) DO(convolution) DO(pooling) DO(batch_norm) DO(moments) DO(update) DO(quantization)
 /* clang-format on */
 
 #define HR_DECLARE_CUDA_FAMILY(name) extern const named_kernel name##_kernels[];

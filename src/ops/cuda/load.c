@@ -1,6 +1,7 @@
 #include "core/plugin.h"
 #include "ops/channels_last.h"
 #include "ops/cuda/choices.h"
+#include "ops/cuda/nccl/transfers.h"
 #include "ops/cuda/plugin.h"
 
 #include <dlfcn.h>
@@ -28,12 +29,15 @@ static hr_convolution convolution_of(const hr_kernel_call *call) {
 }
 
 hr_status hr_cuda_backend_open(bool uses_libraries, hr_backend **out, hr_error *err) {
-    static const hr_cuda_host host = {find_op, convolution_of, hr_pool2d_window, hr_recall_choice,
-                                      hr_remember_choice};
+    static const hr_cuda_host host = {find_op,           convolution_of,     hr_pool2d_window,
+                                      hr_recall_choice,  hr_remember_choice, hr_nccl_sum,
+                                      hr_transfers_await};
     *out = NULL;
     hr_status status = hr_plugin_load(&plugin, err);
     if (status != HR_OK && !dlopen("libcuda.so.1", RTLD_LAZY))
         hr_error_append(err, "; and no NVIDIA driver is installed");
     HR_TRY(status);
-    return entry.hr_cudnn_backend_open(HR_VERSION_TEXT, &host, uses_libraries, out, err);
+    HR_TRY(entry.hr_cudnn_backend_open(HR_VERSION_TEXT, &host, uses_libraries, out, err));
+    (*out)->added = hr_nccl_kernels;
+    return HR_OK;
 }

@@ -13,6 +13,8 @@ typedef struct {
     hr_window (*pool_window)(const hr_pool2d_params *params, hr_int_list sides);
     int (*recall_choice)(const char *key); /* see ops/cuda/choices.h */
     void (*remember_choice)(const char *key, int choice);
+    hr_status (*sum_over_ranks)(const hr_kernel_call *call, double *values, size_t count); /* on the GPU */
+    hr_status (*await_transfers)(hr_accelerator *accelerator, hr_error *err);
 } hr_cuda_host;
 
 /* `version` is HR_VERSION_TEXT: the two files share structs, so they must be of one release. Unless it

@@ -49,7 +49,8 @@ static hr_status dropout(call_t call) {
     size_t count = count_of(call->in[0]), threads = HR_MIN(count, threads_at_once(call));
     return for_each(call, threads, [=] __device__(size_t first) {
         uint64_t keys = rule.keys();
-        for (size_t i = first; i < count; i += threads) out.set(i, rule.drop(keys, i, x[i]));
+        size_t origin = rule.origin(count);
+        for (size_t i = first; i < count; i += threads) out.set(i, rule.drop(keys, origin + i, x[i]));
     });
 }
 

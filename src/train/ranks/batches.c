@@ -52,9 +52,12 @@ static hr_status lend_a_row(hr_feed *feed, int lender, hr_error *err) {
         hr_tensor row = batch->tensors[i];
         row.shape.dims[0] = 1;
         HR_TRY(hr_group_broadcast(&row.shape, sizeof row.shape, lender, err));
-        if (hr_group_rank() != lender)
-            row.data = hr_arena_alloc(&feed->lent, HR_MAX(hr_tensor_bytes(&row), 1));
+        bool lends = hr_group_rank() == lender;
+        if (!lends || feed->reader) row.data = hr_arena_alloc(&feed->lent, HR_MAX(hr_tensor_bytes(&row), 1));
         if (!row.data && hr_tensor_bytes(&row) > 0) return hr_fail_memory(err);
+        if (lends && feed->reader) /* the batch may lie on a GPU, which MPI cannot read */
+            HR_TRY(
+                hr_backend_fetch(feed->reader, row.data, batch->tensors[i].data, hr_tensor_bytes(&row), err));
         HR_TRY(hr_group_broadcast(row.data, hr_tensor_bytes(&row), lender, err));
         if (batch->slice.is_stand_in) batch->tensors[i] = row;
     }

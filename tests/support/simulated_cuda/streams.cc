@@ -163,6 +163,13 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
     return cudaErrorNotReady;
 }
 
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    locked lock(mutex);
+    if (cudaError_t error = refuse_during_capture()) return error;
+    CUevent_st end = end_of(ordered(stream));
+    return cudaEventQuery(&end);
+}
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
     locked lock(mutex);
     if (resolve(stream) == &streams[0] || own_capture) return fail(cudaErrorStreamCaptureUnsupported);

@@ -2,6 +2,9 @@
  */
 #include "engine/graph/accelerated/accelerated.h"
 
+#include "ops/channels_last.h"
+#include "ops/ranks/collectives.h"
+
 /* A smaller input is copied even if it lies on the accelerator, so that its address needs no new capture. */
 enum { LEAST_READ_IN_PLACE = 1 << 16, ALIGNMENT = 64 };
 
@@ -77,18 +80,28 @@ static bool needs_host(const hr_plan *plan, size_t node) {
     return plan->graph->nodes[node].op->kernel != NULL;
 }
 
+/* It is launched anew in each run, but the host need not wait before it. */
+static bool needs_other_ranks(const hr_plan *plan, size_t index) {
+    const hr_node *node = &plan->graph->nodes[index];
+    if (node->op != &hr_op_batch_norm_grad && node->op != &hr_op_batch_norm_grad_last)
+        return hr_op_is_collective(node->op);
+    return ((const hr_batch_norm_params *)node->params)->rows != HR_OWN_ROWS;
+}
+
 static hr_status run_nodes(hr_plan *plan, hr_error *err) {
     hr_replay *replay = NULL;
     if (plan->residence->has_run && !plan->checks_nan && !plan->watcher)
         HR_TRY(find_replay(plan, &replay, err));
     for (size_t first = 0, end, count = plan->graph->node_count; first < count; first = end + 1) {
-        for (end = first; end < count && !needs_host(plan, end);) end++;
+        for (end = first; end < count && !needs_host(plan, end) && !needs_other_ranks(plan, end);) end++;
         if (replay && end > first)
             HR_TRY(replay_stretch(plan, first, end, &replay->captures[first], err));
         else
             HR_TRY(hr_plan_execute_part(plan, plan->device->block, first, end, err));
         if (end == count) break;
-        HR_TRY(hr_backend_wait(plan->device->backend, err)); /* or that node would be blamed for a fault */
+        if (needs_host(plan, end))
+            HR_TRY(
+                hr_backend_wait(plan->device->backend, err)); /* or that node would be blamed for a fault */
         HR_TRY(hr_plan_execute_part(plan, plan->device->block, end, end + 1, err));
     }
     hr_plan_tell_watcher(plan, plan->graph->node_count);
