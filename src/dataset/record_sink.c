@@ -92,6 +92,10 @@ hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values, co
     return HR_OK;
 }
 
+hr_status hr_record_sink_end_rows(hr_record_sink *sink, hr_error *err) {
+    return hr_record_end_rows(sink->writer, err);
+}
+
 static hr_status add_seek_entry(void *seek, const hr_span item[HR_SPOOL_PARTS], hr_error *err) {
     return hr_seek_sink_add(seek, hr_load_u64le(item[JPEG_SIZE].data), item[ENTRY], err);
 }

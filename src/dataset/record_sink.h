@@ -28,6 +28,9 @@ uint64_t hr_record_sink_first_row(const hr_record_sink *sink, size_t shard);
 HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values,
                                            const hr_span *seek_entries, hr_error *err);
 
+/* As hr_sink_methods' `end_rows`. */
+HR_MUST_USE hr_status hr_record_sink_end_rows(hr_record_sink *sink, hr_error *err);
+
 /* Call it once. */
 HR_MUST_USE hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err);
 

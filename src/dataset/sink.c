@@ -31,6 +31,10 @@ static hr_status write_record(hr_sink *base, const hr_tensor *values, const hr_s
     return hr_record_sink_write(((mindrecord_sink *)base)->records, values, seek_entries, err);
 }
 
+static hr_status end_records(hr_sink *base, hr_error *err) {
+    return hr_record_sink_end_rows(((mindrecord_sink *)base)->records, err);
+}
+
 static hr_status commit_records(hr_sink *base, hr_error *err) {
     hr_record_sink *records = ((mindrecord_sink *)base)->records;
     HR_TRY(hr_record_sink_commit(records, err));
@@ -44,7 +48,8 @@ static void free_records(hr_sink *base) {
 }
 
 static hr_status create_records(const hr_sink_request *request, hr_sink **out, hr_error *err) {
-    static const hr_sink_methods methods = {first_record, write_record, commit_records, free_records};
+    static const hr_sink_methods methods = {first_record, write_record, commit_records, free_records,
+                                            end_records};
     mindrecord_sink *sink = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     sink->base.methods = &methods;

@@ -33,6 +33,10 @@ typedef struct {
     hr_status (*commit)(hr_sink *sink, hr_error *err);
 
     void (*free)(hr_sink *sink);
+
+    /* Optional. In a team, `write` may meet the other ranks, so each must call this before its next meeting.
+     */
+    hr_status (*end_rows)(hr_sink *sink, hr_error *err);
 } hr_sink_methods;
 
 /* The first member of each format's own struct. */

@@ -311,6 +311,8 @@ hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err) {
     HR_TRY(check_open(writer, err));
     writer->rows_ended = true;
     hr_status status = must_divide_anew(writer) ? divide_anew(writer, err) : HR_OK;
+    /* The other ranks may be waiting for this since the middle of their rows. */
+    if (writer->plan.options.team && !writer->draft) status = lay_out(writer, (hr_record_geometry){0}, err);
     writer->closed = status != HR_OK;
     return status;
 }

@@ -60,6 +60,16 @@ def test_all_shards_take_the_page_size_that_one_late_row_needs(tmp_path):
     assert run("cat", tmp_path / "a.mindrecord").stdout == run("cat", tmp_path / "in").stdout
 
 
+def test_with_fixed_sizes_a_large_set_has_the_bytes_of_one_process(tmp_path):
+    rng = np.random.default_rng(0)
+    write_files(tmp_path / "in", {f"a/{i:02}.png": rng.bytes(400_000 + i) for i in range(50)})
+    one, many = made(tmp_path / "one"), made(tmp_path / "many")
+    flags = "--shards", 3, "--page-size", 1 << 20, "--header-size", 1 << 15
+    run("convert", tmp_path / "in", one / "a.mindrecord", *flags)
+    launch(2, *CONVERT, tmp_path / "in", many / "a.mindrecord", *flags)
+    assert contents(many) == contents(one)
+
+
 @pytest.mark.parametrize("name", ["a.mindrecord", "a.tfrecord", "a.tar"])
 def test_bad_rows_are_skipped_and_listed_as_by_one_process(photos, tmp_path, name):
     files = sorted(photos.glob("*/*"))

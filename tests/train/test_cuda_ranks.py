@@ -28,6 +28,13 @@ LAYERS = [
     {"op": "tanh"},
     {"op": "dense", "units": 3},
 ]
+ATTENDING = [
+    {"op": "flatten"},
+    {"op": "embedding", "count": 256, "features": 8, "shard": True},
+    {"op": "transformer_block", "heads": 2, "hidden": 8, "dropout": 0.2},
+    {"op": "flatten"},
+    {"op": "dense", "units": 3},
+]
 
 
 def on_gpus(ranks, *arguments, status=0, **variables):
@@ -35,14 +42,12 @@ def on_gpus(ranks, *arguments, status=0, **variables):
     return launch(ranks, *command, status=status, env=WITH_STAND_IN | variables)
 
 
-def training(folder, out, **changes):
+def training(folder, out, layers=LAYERS):
     """An epoch's batches have 5, 5, 5 and 2 rows, and the last leaves one of three ranks without any."""
-    keys = {
-        "pipeline": stages({"op": "shuffle"}, batch=5),
-        "eval_pipeline": stages(batch=3),
-        "layers": LAYERS,
-    }
-    path = recipe(folder / "recipe.json", **keys | {"learning_rate": 0.01, "epochs": 2} | changes)
+    keys = {"pipeline": stages({"op": "shuffle"}, batch=5), "eval_pipeline": stages(batch=3)}
+    if layers is ATTENDING:  # each pixel is an id
+        keys = dict.fromkeys(keys, {"stages": [{"op": "batch", "size": 5}]})
+    path = recipe(folder / "recipe.json", **keys, layers=layers, learning_rate=0.01, epochs=2)
     data = folder / "data" if (folder / "data").exists() else idx_folder(folder / "data", train=17, test=4)
     return "train", path, "--data", data, "--out", folder / out, "--json", "--log-every", 1, "--threads", 1
 
@@ -51,10 +56,13 @@ def losses(reports):
     return [report[key] for report in reports for key in ("loss", "eval_loss") if report.get(key) is not None]
 
 
-@pytest.mark.parametrize(("ranks", "flags"), [(2, []), (3, ["--shard-optimizer"]), (2, ["--eager"])])
-def test_gpus_track_one_cpu(tmp_path, ranks, flags):
-    want = losses(lines(*training(tmp_path, "one")))
-    output, _ = on_gpus(ranks, *training(tmp_path, "several"), *flags)
+@pytest.mark.parametrize(
+    ("ranks", "layers", "flags"),
+    [(2, LAYERS, []), (3, LAYERS, ["--shard-optimizer"]), (2, LAYERS, ["--eager"]), (2, ATTENDING, [])],
+)
+def test_gpus_track_one_cpu(tmp_path, ranks, layers, flags):
+    want = losses(lines(*training(tmp_path, "one", layers=layers)))
+    output, _ = on_gpus(ranks, *training(tmp_path, "several", layers=layers), *flags)
     assert len(want) >= 8
     assert losses(map(json.loads, output.splitlines())) == pytest.approx(want, abs=1e-4, rel=0)
 

@@ -220,7 +220,7 @@ static hr_status plan_shards(container_sink *sink, hr_error *err) {
 
 hr_status hr_container_sink_create(const hr_container_format *format, const hr_sink_request *request,
                                    hr_sink **out, hr_error *err) {
-    static const hr_sink_methods methods = {first_row_of, write_row, commit, free_sink};
+    static const hr_sink_methods methods = {first_row_of, write_row, commit, free_sink, NULL};
     container_sink *sink = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     *out = &sink->base;

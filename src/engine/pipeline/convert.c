@@ -98,6 +98,7 @@ static hr_status prepare_value(void *context, const hr_finished_value *finished,
 
 static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
+    if (!row) return job->sink->methods->end_rows ? job->sink->methods->end_rows(job->sink, err) : HR_OK;
     job->rows++;
     return job->sink->methods->write(job->sink, row->values, row->notes, err);
 }

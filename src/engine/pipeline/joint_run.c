@@ -129,6 +129,7 @@ hr_status hr_team_visit(hr_team *team, hr_iter *iter, hr_row_run run, const char
     hr_status status = visit_run(team, iter, run, task, visit, context, err);
     hr_bad_tally own = {.rows = iter->tally.rows - rows_before, .bad = iter->tally.bad};
     if (status == HR_OK && run.is_last) status = end_epoch(iter, err);
+    if (status == HR_OK) status = visit(context, NULL, err);
     if (status == HR_OK) status = report_bad_rows(team, &kept, iter->plan, err);
     if (status == HR_OK) status = check_bad_share(team, own, iter->plan, err);
     iter->kept_bad_rows = NULL;

@@ -19,7 +19,8 @@ typedef struct {
     bool is_last;        /* for one rank, which also meets what is dropped after the last output */
 } hr_row_run;
 
-/* As hr_iter_visit(), for this rank's run. The leader reports every rank's bad rows, in order. */
+/* As hr_iter_visit(), for this rank's run, after which `visit` gets a NULL row. The leader reports every
+ * rank's bad rows, in order. */
 HR_MUST_USE hr_status hr_team_visit(hr_team *team, hr_iter *iter, hr_row_run run, const char *task,
                                     hr_visit_fn visit, void *context, hr_error *err);
 
