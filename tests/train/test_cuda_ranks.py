@@ -46,7 +46,7 @@ def training(folder, out, layers=LAYERS):
     """An epoch's batches have 5, 5, 5 and 2 rows, and the last leaves one of three ranks without any."""
     keys = {"pipeline": stages({"op": "shuffle"}, batch=5), "eval_pipeline": stages(batch=3)}
     if layers is ATTENDING:  # each pixel is an id
-        keys = dict.fromkeys(keys, {"stages": [{"op": "batch", "size": 5}]})
+        keys = {key: {"stages": [{"op": "batch", "size": 5}]} for key in keys}
     path = recipe(folder / "recipe.json", **keys, layers=layers, learning_rate=0.01, epochs=2)
     data = folder / "data" if (folder / "data").exists() else idx_folder(folder / "data", train=17, test=4)
     return "train", path, "--data", data, "--out", folder / out, "--json", "--log-every", 1, "--threads", 1
