@@ -23,7 +23,7 @@ while IFS= read -r file; do
     tests/*.py) ;;
     *.pyi) typed+=("$file") ;;
     *.py) if [[ -f ${file}i ]]; then behind_stubs+=("$file"); else typed+=("$file"); fi ;;
-    tests/packaging/*.c | tests/packaging/*.cc) unbuilt+=("$file") ;;
+    tests/packaging/*.c | tests/packaging/*.cc | src/runtime/*.c) unbuilt+=("$file") ;;
     *_avx2.c | *_avx512.c) [[ $machine != x86_64 ]] || compiled+=("$file") ;;
     *_neon.c) neon_files+=("$file") ;;
     *.c | *.cc) compiled+=("$file") ;;
@@ -55,7 +55,7 @@ check_with_quick_tools() {
 }
 
 check_with_clang_tidy() {
-    ((${#unbuilt[@]} == 0)) || "${tidy[@]}" "${unbuilt[@]}" -- -Iinclude
+    ((${#unbuilt[@]} == 0)) || "${tidy[@]}" "${unbuilt[@]}" -- -D_GNU_SOURCE -Iinclude -Isrc
     if [[ $machine == aarch64 ]]; then
         compiled+=("${neon_files[@]}")
     elif ((${#neon_files[@]})) && [[ -f /usr/aarch64-linux-gnu/include/stdio.h ]]; then

@@ -114,12 +114,12 @@ MECHANISMS = [
     ),
     (
         "GlobalBatchNorm DistributedGradReducer",
-        "under `mpirun`, `batch_norm` takes the statistics of all ranks, and the trainer sums their gradients",
+        "under mpirun, `batch_norm` takes the statistics of all ranks, and the trainer sums their gradients",
         "train/test_ranks.py::test_fifty_steps_with_batch_norm_dropout_and_a_sharded_layer",
     ),
     (
         "ReduceOp",
-        "the `reduction` of `all_reduce`",
+        "`all_reduce` with `reduction`",
         "ops/test_collectives.py::test_values_and_gradients_on_three_ranks",
     ),
     (

@@ -68,3 +68,10 @@ hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, h
     }
     return HR_OK;
 }
+
+const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch) {
+    const hr_tensor *valid = batch ? hr_row_get(batch, "_valid") : NULL;
+    bool fits = valid && valid->dtype == HR_BOOL && output->shape.rank > 0 &&
+                hr_shape_count(&valid->shape) == (size_t)output->shape.dims[0];
+    return fits ? valid : NULL;
+}

@@ -88,14 +88,6 @@ static void print_top(const predictions *all, const hr_tensor *scores) {
     putchar(']');
 }
 
-/* Which rows of an output are neither padding nor skipped; NULL if all are. */
-static const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch) {
-    const hr_tensor *valid = batch ? hr_row_get(batch, "_valid") : NULL;
-    bool fits = valid && valid->dtype == HR_BOOL && output->shape.rank > 0 &&
-                hr_shape_count(&valid->shape) == (size_t)output->shape.dims[0];
-    return fits ? valid : NULL;
-}
-
 static hr_status print_lines(predictions *all, const hr_tensor *scores, const hr_row *batch, hr_error *err) {
     if (all->output_count != 1 || scores->shape.rank != 2)
         return fail(err, HR_ERR_INVALID,

@@ -35,9 +35,11 @@ static size_t highest_of(const hr_tensor *scores, size_t row) {
 static void score(trial *t, const hr_tensor *const outputs[2], const hr_row *batch) {
     const hr_shape *shape = &outputs[BEFORE]->shape;
     const hr_tensor *labels = hr_row_get(batch, "label");
-    size_t rows = hr_row_samples(batch);
-    t->rows += rows;
-    for (size_t i = 0; i < hr_shape_count(shape); i++) {
+    const hr_tensor *valid = validity_of(outputs[BEFORE], batch);
+    size_t rows = valid ? (size_t)shape->dims[0] : hr_row_samples(batch), count = hr_shape_count(shape);
+    for (size_t row = 0; row < rows; row++) t->rows += !valid || hr_tensor_number(valid, row);
+    for (size_t i = 0; i < count; i++) {
+        if (valid && !hr_tensor_number(valid, i / (count / rows))) continue;
         double before = hr_tensor_number(outputs[BEFORE], i),
                change = hr_tensor_number(outputs[AFTER], i) - before;
         t->squared_output += before * before;
@@ -46,7 +48,9 @@ static void score(trial *t, const hr_tensor *const outputs[2], const hr_row *bat
     if (shape->rank != 2 || (size_t)shape->dims[0] < rows || shape->dims[1] < 2) return;
     bool has_labels =
         labels && labels->dtype <= HR_F64 && hr_shape_count(&labels->shape) == (size_t)shape->dims[0];
-    for (size_t row = 0; row < rows; row++, t->classified++) {
+    for (size_t row = 0; row < rows; row++) {
+        if (valid && !hr_tensor_number(valid, row)) continue;
+        t->classified++;
         size_t chosen[] = {highest_of(outputs[BEFORE], row), highest_of(outputs[AFTER], row)};
         t->agreeing += chosen[BEFORE] == chosen[AFTER];
         if (!has_labels) continue;

@@ -263,9 +263,10 @@ bool run_next_event(run_cursor *cursor) {
 bool run_next_value(run_cursor *cursor, event_value *out) {
     do {
         while (event_next_value(&cursor->event, out)) {
-            if (!cursor->tag || tag_with_bytes(cursor->run, out->tag) != cursor->tag) continue;
+            const run_tag *tag = cursor->tag;
+            if (!tag || tag_with_bytes(cursor->run, out->tag) != tag) continue;
             if (is_discarded(cursor->run, cursor->place, cursor->event.step)) continue;
-            if (!out->is_typed) out->kind = cursor->tag->tensor_kind;
+            if (!out->is_typed) out->kind = tag->tensor_kind;
             return true;
         }
     } while (run_next_event(cursor));

@@ -91,8 +91,10 @@ static hr_status build_model(run *r, hr_error *err) {
     HR_TRY(bind_compile_options(r, err));
     HR_TRY(hr_loop_rehearse(&r->loop, err));
     if (r->options.from) HR_TRY(hr_placement_cut(&model->placement, &r->start, &r->start_arena, err));
-    return hr_start_model(&r->options, &r->recipe, &r->start, hr_variables_weights(model->parts.variables),
-                          model->observer, err);
+    HR_TRY(hr_start_model(&r->options, &r->recipe, &r->start, hr_variables_weights(model->parts.variables),
+                          model->observer, err));
+    bool is_all_frozen = r->loop.training.iter && r->recipe.keys.freeze.count && model->trained.size == 0;
+    return is_all_frozen ? hr_fail(err, HR_ERR_INVALID, "freeze: no weight is left to train") : HR_OK;
 }
 
 static hr_status open_folder(run *r, const hr_classes *classes, hr_error *err) {

@@ -11,7 +11,7 @@ include_directories(${root}/include ${root}/src)
 # What the programs need, none of which calls another library.
 file(GLOB sources CONFIGURE_DEPENDS ${root}/src/transforms/kernels/*.c ${root}/src/transforms/codec/jpeg/*.c)
 list(FILTER sources EXCLUDE REGEX "/(turbo|rewrite)\\.c$")
-foreach(name arena base buffer cpu error file half path random tensor)
+foreach(name arena base buffer cpu error file half path random tensor url)
   list(APPEND sources ${root}/src/core/${name}.c)
 endforeach()
 foreach(name workspace codec/encoded vision/canvas vision/filter vision/geometry vision/orientation
@@ -25,7 +25,11 @@ if(CMAKE_CROSSCOMPILING)
   # The other libraries are installed for x86 only, but their headers serve for any 64-bit Linux.
   add_compile_options(-idirafter/usr/include -idirafter/usr/include/x86_64-linux-gnu)
   add_link_options(-static)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET libprotobuf-c)
+  include(${root}/cmake/schemas.cmake)
   file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS ${root}/src/*.c)
+  list(FILTER other_sources EXCLUDE REGEX "/src/plugins/") # their headers are for x86
   list(REMOVE_ITEM other_sources ${sources})
   headrace_select_sources(other_sources)
   add_library(only_compiled OBJECT ${other_sources})
@@ -49,4 +53,5 @@ target_link_options(run_kernel_tests PRIVATE ${operator_link_options})
 target_link_libraries(run_kernel_tests PRIVATE decoder)
 
 add_executable(render_checksums render_checksums.c)
+target_link_options(render_checksums PRIVATE ${operator_link_options})
 target_link_libraries(render_checksums PRIVATE decoder)

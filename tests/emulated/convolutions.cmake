@@ -12,5 +12,6 @@ foreach(name backend build channels_last convolution elementwise elementwise_gra
   list(APPEND operators ${source})
 endforeach()
 add_compile_options(-ffunction-sections -fdata-sections)
-# The sanitizer keeps every table, and so names of other operators, which these tests never follow.
+# The sanitizer keeps every table, and so names of other operators, which these tests never follow; nor do
+# they open a URL.
 set(operator_link_options -no-pie -Wl,--gc-sections,--unresolved-symbols=ignore-all)

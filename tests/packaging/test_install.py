@@ -119,11 +119,14 @@ def test_each_header_compiles_alone(prefix, compiler, standard):
 def test_a_plain_configuration_builds_no_tests_or_benchmarks(tmp_path):
     output("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja")
     compiled = json.loads((tmp_path / "compile_commands.json").read_text())
-    assert {Path(entry["file"]).relative_to(ROOT).parts[0] for entry in compiled} == {"src"}
+    written = [Path(entry["file"]) for entry in compiled if not Path(entry["file"]).is_relative_to(tmp_path)]
+    assert {path.relative_to(ROOT).parts[0] for path in written} == {"src"}
     assert "check_FOUND" not in (tmp_path / "CMakeCache.txt").read_text()
 
 
 def test_the_manual_lists_the_packages_that_the_build_installs():
-    listed = re.search(r"^apt install (.*?)^```", (ROOT / "docs/installing.md").read_text(), re.M | re.S)[1]
+    manual = (ROOT / "docs/installing.md").read_text()
+    listed = re.search(r"^apt install (.*?)^```", manual, re.M | re.S)[1]
+    listed += " ".join(re.findall(r"^\| .* \| `(lib[^`]*-dev [^`]*)` \|$", manual, re.M))
     needed = re.search(r"build_packages=\((.*?)\)", (ROOT / "scripts/setup.sh").read_text(), re.S)[1]
     assert set(listed.split()) - {"\\"} == set(needed.split())

@@ -1,5 +1,6 @@
 """The wheel that `./dev wheel` makes, in fresh environments."""
 
+import http.client
 import os
 import re
 import signal
@@ -41,6 +42,19 @@ def bundled_libraries(environment):
     return [*packages.glob("headrace.libs/*"), *packages.glob("headrace/_lib/headrace_*")]
 
 
+def check_dashboard(environment, folder, **variables):
+    command = [environment.folder / "bin/headrace", "insight", folder, "--port", "0"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env={"PATH": os.defpath, **variables}
+    ) as server:
+        try:
+            connection = http.client.HTTPConnection(server.stdout.readline().split("/")[2], timeout=30)
+            connection.request("GET", "/")
+            assert b"Chart.js" in connection.getresponse().read()
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
 def check_libraries_that_load_on_first_use(environment, folder, **variables):
     files = {"a/1.gif": encode(PIXELS, "GIF"), "a/2.webp": encode(PIXELS, "WEBP", lossless=True)}
     pictures = pipeline(folder / "p.json", write_files(folder / "pictures", files), transforms("decode"))
@@ -61,6 +75,7 @@ def check_libraries_that_load_on_first_use(environment, folder, **variables):
     assert row["bbox"]["shape"] == [1, 4]
 
     check_plugin(environment, folder, **variables)
+    check_dashboard(environment, folder, **variables)
 
 
 def test_it_is_small_and_needs_only_numpy(wheel, bare):

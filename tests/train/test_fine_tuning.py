@@ -81,6 +81,7 @@ def test_every_misfit_at_once(train):
     [
         (["--freeze", "cnv"], 'freeze: "cnv" matches no name in the model'),
         (["--freeze", "*"], "no weight is left to train"),
+        (["--freeze", "*.weight,*.bias"], "no weight is left to train"),
         (["--new", "f"], 'new: "f" matches no name'),
         (["--ignore", "x"], 'ignore: "x" matches no name'),
         (["--rename", "x=y"], 'rename: "x=y" matches no name'),

@@ -53,6 +53,10 @@ hr_ref hr_replace_axes(hr_builder *builder, hr_ref x, int first, int end, const 
 hr_ref hr_tabulate(hr_builder *builder, hr_dtype dtype, int64_t length, hr_element_fn element,
                    const void *context) {
     assert(dtype == HR_F32 || dtype == HR_I64);
+    enum { LONGEST_TABLE = 1 << 24 }; /* a few bytes of a model file could otherwise ask for gigabytes */
+    if (length > LONGEST_TABLE)
+        return hr_refuse(builder, "an axis of %" PRId64 " is longer than the %d that it takes", length,
+                         LONGEST_TABLE);
     hr_tensor table;
     hr_error cause;
     hr_status status = hr_tensor_alloc(&table, dtype, &(hr_shape){1, {length}}, builder->arena, &cause);

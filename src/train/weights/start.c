@@ -77,20 +77,10 @@ bool hr_start_renews_head(const hr_train_options *options, hr_recipe *recipe) {
     return weight && hr_name_is_chosen(options->fitting.new, weight);
 }
 
-static hr_status check_frozen(const hr_recipe *recipe, hr_safetensors model, hr_error *err) {
-    hr_text_list frozen = recipe->keys.freeze;
-    HR_TRY(hr_check_patterns(frozen, model, "freeze", "the model", err));
-    for (size_t i = 0; i < model.tensor_count; i++)
-        if (!hr_name_is_chosen(frozen, model.tensors[i].name)) return HR_OK;
-    return frozen.count && recipe->keys.epochs != 0
-               ? hr_fail(err, HR_ERR_INVALID, "freeze: no weight is left to train")
-               : HR_OK;
-}
-
 hr_status hr_start_model(const hr_train_options *options, const hr_recipe *recipe, const hr_checkpoint *file,
                          hr_safetensors model, const hr_observer *observer, hr_error *err) {
     const hr_fitting *fitting = &options->fitting;
-    HR_TRY(check_frozen(recipe, model, err));
+    HR_TRY(hr_check_patterns(recipe->keys.freeze, model, "freeze", "the model", err));
     if (options->from) return hr_fit_weights(file, fitting, model, recipe->path, observer, err);
     if (fitting->rename.count + fitting->new.count + fitting->ignore.count == 0) return HR_OK;
     return hr_fail(err, HR_ERR_INVALID,

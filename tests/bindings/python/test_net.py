@@ -87,6 +87,12 @@ def test_every_layer_is_exported(name, tmp_path):
     )
 
 
+def test_bools_are_ordered_as_integers(tmp_path):
+    hr.Net.trace(lambda x: (x > 0) < (x > -1), x=np.zeros(3, "float32")).save(tmp_path / "m.onnx")
+    onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
+    assert hr.Net(tmp_path / "m.onnx")(np.float32([1, -0.5, -2])).numpy().tolist() == [False, True, False]
+
+
 def test_all_that_cannot_be_exported_is_named():
     with pytest.raises(hr.UnsupportedError, match="cannot hold these operators: atan2, erfc"):
         hr.Net.trace(lambda x: hr.ops.erfc(hr.ops.atan2(x, x)), x=np.zeros(2, "float32"))

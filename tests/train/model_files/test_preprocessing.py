@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from command import failure, lines, pipeline, run
-from onnx_files import model_of, node, port, saved
+from onnx_files import linear, model_of, node, port, saved
 from PIL import Image
 from training import recipe
 
@@ -124,6 +124,9 @@ def test_the_rows_that_a_pipeline_skips_get_no_prediction(tmp_path, pad):
     assert fed(model, "--pipeline", path) == [*ROWS, [7, 8], [9, 10]]
     printed = lines("predict", model, "--pipeline", path)
     assert [(line["row"], line["top"][0]["score"]) for line in printed] == list(enumerate([2, 4, 6, 8, 10]))
+    flags = "--sparsity", 0.1, "--eval", path, "--json"
+    model = saved(linear(), tmp_path / "linear.onnx")
+    assert lines("model", "prune", model, tmp_path / "pruned.onnx", *flags)[0]["rows"] == 5
 
 
 def test_compression_is_scored_on_the_rows_and_labels_of_evaluation(tmp_path):

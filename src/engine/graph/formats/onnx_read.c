@@ -70,8 +70,9 @@ static typed_list list_for(const HrOnnx__Tensor *stored, hr_dtype dtype) {
 static hr_status read_listed(reader *r, const HrOnnx__Tensor *stored, hr_tensor *out) {
     typed_list list = list_for(stored, out->dtype);
     if (list.count != hr_shape_count(&out->shape)) return refuse_size(out, list.count, "elements", r->err);
-    HR_TRY(hr_tensor_alloc(out, out->dtype, &out->shape, &r->scratch, r->err));
     size_t width = hr_dtype_size(out->dtype);
+    out->data = hr_arena_array(&r->scratch, list.count, width);
+    if (!out->data) return hr_fail_memory(r->err);
     for (size_t i = 0; i < list.count; i++)
         memcpy((uint8_t *)out->data + i * width, (const uint8_t *)list.entries + i * list.width, width);
     return HR_OK;
@@ -98,7 +99,7 @@ static hr_status read_tensor(reader *r, const HrOnnx__Tensor *stored, hr_tensor 
         return hr_fail(r->err, HR_ERR_CORRUPT, "a length is negative, or its shape is too large");
     HR_TRY(read_elements(r, stored, out));
     uint8_t *bytes = out->data;
-    for (size_t i = 0; out->dtype == HR_BOOL && i < size; i++) bytes[i] = bytes[i] != 0;
+    for (size_t i = 0; bytes && out->dtype == HR_BOOL && i < size; i++) bytes[i] = bytes[i] != 0;
     return HR_OK;
 }
 

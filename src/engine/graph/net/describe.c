@@ -80,8 +80,7 @@ static int add_trial(json_t *report, const hr_net *net) {
     hr_error problem;
     hr_status status = hr_graph_status(graph, &problem);
     double sum = 0;
-    for (size_t i = 0; status == HR_OK && i < graph->node_count; i++)
-        sum += multiply_adds_of(graph, &graph->nodes[i]);
+    for (size_t i = 0; graph && i < graph->node_count; i++) sum += multiply_adds_of(graph, &graph->nodes[i]);
     hr_graph_free(graph);
     int failed = json_object_set_new(report, "multiply_adds", status == HR_OK ? json_real(sum) : json_null());
     failed |=

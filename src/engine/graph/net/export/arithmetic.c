@@ -29,6 +29,16 @@ static void cast(const hr_writing *w) {
                         HR_ATTRIBUTES(HR_INT_ATTRIBUTE("to", hr_onnx_of_dtype(w->result->dtype))), w->in[0]);
 }
 
+/* ONNX does not order bools. */
+static void order(const hr_writing *w) {
+    const char *sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        bool is_bool = w->use->in_type[i].dtype == HR_BOOL;
+        sides[i] = is_bool ? hr_name_of(w->to, hr_cast_to(w->use->builder, w->use->in[i], HR_I32)) : w->in[i];
+    }
+    w->out[0] = HR_EMIT(w->to, w->theirs, HR_NO_ATTRIBUTES, sides[0], sides[1]);
+}
+
 static void not_equal(const hr_use *use, hr_ref *out) {
     *out = HR_OP(use->builder, logical_not, HR_OP(use->builder, equal, use->in[0], use->in[1]));
 }
@@ -80,11 +90,11 @@ const hr_writer hr_arithmetic_writers[] = {
     {SAME(erf, "Erf")},
     {SAME(exp, "Exp")},
     {SAME(floor, "Floor")},
-    {SAME(greater, "Greater")},
-    {SAME(greater_equal, "GreaterOrEqual")},
+    {&hr_op_greater, "Greater", .write = order},
+    {&hr_op_greater_equal, "GreaterOrEqual", .write = order},
     {SAME(hswish, "HardSwish")},
-    {SAME(less, "Less")},
-    {SAME(less_equal, "LessOrEqual")},
+    {&hr_op_less, "Less", .write = order},
+    {&hr_op_less_equal, "LessOrEqual", .write = order},
     {SAME(log, "Log")},
     {SAME(logical_and, "And")},
     {SAME(logical_not, "Not")},

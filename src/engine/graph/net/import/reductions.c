@@ -40,7 +40,7 @@ static void search(const hr_conversion *c) {
 static int64_t one_integer(const hr_conversion *c, size_t input, int64_t fallback) {
     hr_int_list given = hr_ints_input(c, input);
     if (given.values && given.count != 1) hr_malformed(c, "input %zu must be one number", input);
-    return given.count ? given.values[0] : fallback;
+    return given.values && given.count ? given.values[0] : fallback;
 }
 
 static void top_k(const hr_conversion *c) {
