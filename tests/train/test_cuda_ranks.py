@@ -77,7 +77,8 @@ def test_the_collectives_give_the_known_values():
     ]
 
 
-def test_a_failure_of_the_network_on_one_rank_ends_all(tmp_path):
-    _, errors = on_gpus(2, *training(tmp_path, "run"), status=1, HEADRACE_SIMULATED_NCCL_FAILS="30")
+@pytest.mark.parametrize("call", ["0", "30"])
+def test_a_failure_of_the_network_on_one_rank_ends_all(tmp_path, call):
+    _, errors = on_gpus(2, *training(tmp_path, "run"), status=1, HEADRACE_SIMULATED_NCCL_FAILS=call)
     assert errors.count("headrace: error") == 1
     assert "NCCL says: the network has failed" in errors

@@ -7,7 +7,9 @@
 #include "core/library.h"
 #include "ops/cuda/nccl/interface.h"
 
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static hr_nccl_functions nccl;
@@ -53,17 +55,44 @@ static hr_status give_up(hr_status status, hr_error *err) {
     return status;
 }
 
-static hr_status connect_ranks(hr_error *err) {
-    hr_nccl_id id = {{0}};
+/* Static, since the thread may outlive the call. There is only one attempt. */
+static struct {
+    hr_nccl_id id;
+    atomic_bool has_entered, has_ended;
+    void *team;
+    hr_status status;
+    hr_error error;
+} attempt;
+
+static void *make_attempt(void *accelerator) {
+    hr_accelerator *gpu = accelerator;
+    attempt.status = gpu->enter(gpu, &attempt.error);
+    attempt.has_entered = true;
+    if (attempt.status == HR_OK)
+        attempt.status =
+            check(nccl.ncclCommInitRank(&attempt.team, hr_group_size(), attempt.id, hr_group_rank()),
+                  "cannot connect the GPUs, of which each rank needs its own", &attempt.error);
+    attempt.has_ended = true;
+    return NULL;
+}
+
+/* NCCL waits for ever if another rank fails meanwhile, so it does that on a thread that can be left behind.
+ */
+static hr_status connect_ranks(hr_accelerator *gpu, hr_error *err) {
     HR_TRY(load(err));
-    if (hr_group_rank() == 0) HR_TRY(check(nccl.ncclGetUniqueId(&id), "cannot connect the GPUs", err));
-    HR_TRY(hr_group_broadcast(&id, sizeof id, 0, err));
-    HR_TRY(hr_group_barrier(err)); /* NCCL would wait for a rank that could not load it */
-    void *team = NULL;
-    HR_TRY(check(nccl.ncclCommInitRank(&team, hr_group_size(), id, hr_group_rank()),
-                 "cannot connect the GPUs, of which each rank needs its own", err));
-    connection.team = team;
-    return HR_OK;
+    if (hr_group_rank() == 0)
+        HR_TRY(check(nccl.ncclGetUniqueId(&attempt.id), "cannot connect the GPUs", err));
+    HR_TRY(hr_group_broadcast(&attempt.id, sizeof attempt.id, 0, err));
+    HR_TRY(hr_group_barrier(err));
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, make_attempt, gpu) != 0)
+        return hr_fail(err, HR_ERR_MEMORY, "cannot start a thread");
+    pthread_detach(thread);
+    for (; !attempt.has_ended; usleep(1000))
+        if (attempt.has_entered) HR_TRY(hr_group_poll(err));
+    if (attempt.status != HR_OK) return hr_fail(err, attempt.status, "%s", attempt.error.message);
+    connection.team = attempt.team;
+    return hr_group_barrier(err); /* a first transfer, too, blocks the host until all have begun it */
 }
 
 /* -1 if NCCL has none. */
@@ -144,8 +173,8 @@ hr_status hr_transfer_begin(const hr_kernel_call *call, const hr_transfer *trans
     HR_TRY(gpu->order_streams(gpu, gpu->stream, gpu->side_stream, err));
     HR_TRY(meet(transfer, digest, err));
     if (size == 0) return HR_OK;
-    if (!connection.team) HR_TRY(connect_ranks(err));
-    hr_status status = check(queue(transfer, gpu->side_stream), "cannot start a transfer", err);
+    hr_status status = connection.team ? HR_OK : connect_ranks(gpu, err);
+    if (status == HR_OK) status = check(queue(transfer, gpu->side_stream), "cannot start a transfer", err);
     return status == HR_OK ? HR_OK : give_up(status, err);
 }
 

@@ -1,11 +1,12 @@
 /* A stand-in for NCCL, over MPI, for the simulator's streams. With HEADRACE_SIMULATED_NCCL_FAILS=N, the
- * network of the last rank fails at its Nth collective. */
+ * network of the last rank fails at its Nth collective, or with 0 while it connects. */
 #include "../simulator.h"
 
 #define OMPI_SKIP_MPICXX
 #include <mpi.h>
 
 #include <cstdlib>
+#include <unistd.h>
 #include <vector>
 
 #define EXPORTED extern "C" __attribute__((visibility("default")))
@@ -35,13 +36,18 @@ struct message {
 std::vector<message> sends, receipts;
 cudaStream_t grouped_stream;
 
+long failing_call() {
+    const char *text = getenv("HEADRACE_SIMULATED_NCCL_FAILS");
+    return text ? atol(text) : -1;
+}
+
 /* The ranks talk at once, since another's stream would otherwise run only when it waits. The result reaches
  * `to` as late as the stream allows, so that a missing wait still shows. */
 int queue(cudaStream_t stream, void *to, size_t size, std::function<void(char *result)> work) {
     simulated::locked lock(simulated::mutex);
     if (simulated::refuse_during_capture()) simulated::die("NCCL", "it is called during a capture");
-    const char *failing = getenv("HEADRACE_SIMULATED_NCCL_FAILS");
-    if (failing && ++calls == atol(failing) && own_rank == rank_count - 1) async_error = REMOTE_ERROR;
+    if (calls++ == 0) MPI_Comm_dup(MPI_COMM_WORLD, &world); /* on the thread that may call MPI */
+    if (calls == failing_call() && own_rank == rank_count - 1) async_error = REMOTE_ERROR;
     std::vector<char> result(size);
     simulated::enqueue(stream, [&] { work(result.data()); });
     cudaStreamSynchronize(stream);
@@ -56,12 +62,12 @@ EXPORTED int ncclGetUniqueId(unique_id *id) {
 }
 
 EXPORTED int ncclCommInitRank(void **team, int ranks, unique_id id, int rank) {
-    MPI_Comm_dup(MPI_COMM_WORLD, &world);
-    MPI_Comm_rank(world, &own_rank);
-    MPI_Comm_size(world, &rank_count);
+    own_rank = rank;
+    rank_count = ranks;
     *team = &world;
-    return id.bytes[sizeof id - 1] == 'H' && rank == own_rank && ranks == rank_count ? SUCCESS
-                                                                                     : INVALID_USAGE;
+    if (failing_call() == 0 && rank == ranks - 1) return REMOTE_ERROR;
+    while (failing_call() == 0) pause(); /* for that rank */
+    return id.bytes[sizeof id - 1] == 'H' ? SUCCESS : INVALID_USAGE;
 }
 
 EXPORTED int ncclCommGetAsyncError(void *, int *result) {
