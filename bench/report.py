@@ -45,7 +45,9 @@ def result_section(result: Result) -> str:
     return text
 
 
-def verdict(value: float | None, form: str, least: float = 0, most: float = float("inf")) -> list[str]:
+def verdict(
+    value: float | None, form: str, least: float = -float("inf"), most: float = float("inf")
+) -> list[str]:
     if value is None:
         return ["", "not measured"]
     return [form.format(value), "met" if least <= value <= most else "**missed**"]

@@ -28,13 +28,13 @@ def layouts(dtype):
 
 def check_shared_and_kept(monkeypatch, arrays, dtype, address):
     written = []
-    convert = _loader.converter_for(arrays)
+    convert = _loader.converter_on(None, arrays)
 
     def watch(value):
         written.append(np.frombuffer(value[2], np.uint8).ctypes.data)
         return convert(value)
 
-    monkeypatch.setattr(_loader, "converter_for", lambda _: watch)
+    monkeypatch.setattr(_loader, "converter_on", lambda *_: watch)
     for pipeline in layouts(dtype):
         written.clear()
         with pipeline.loader(arrays=arrays) as loader:

@@ -61,7 +61,7 @@ hr_status hr_recorder_open(hr_loop *loop, const hr_train_options *options, hr_er
                               .results = {.share = 0.002},
                               .timing = {.share = 0.001},
                               .profile_writing = {.share = 0.001, .least_seconds = 2},
-                              .histograms = {.share = 0.002}};
+                              .histograms = {.share = 0.005}};
     hr_status status = set_up(recorder, options, err);
     if (status == HR_OK) return HR_OK;
     recorder->status = status;

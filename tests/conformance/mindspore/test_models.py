@@ -8,7 +8,12 @@ import pytest
 from command import DATA, ROOT, failure, needs, run
 from mindspore import nn, ops
 
-ms.set_context(mode=ms.GRAPH_MODE)
+
+@pytest.fixture(autouse=True, scope="module")
+def graph_mode():
+    ms.set_context(mode=ms.GRAPH_MODE)
+    yield
+    ms.set_context(mode=ms.PYNATIVE_MODE)
 
 
 def conv(inputs, outputs, size, stride=1, bias=False):
