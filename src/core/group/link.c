@@ -108,9 +108,10 @@ static hr_status advance(hr_channel channel, hr_error *err) {
     return HR_OK;
 }
 
-/* A step's waits are short, and sleeping would lengthen them. A long one should leave the core alone. */
+/* Data moves only while it is polled, so sleeping would slow a large transfer. A wait longer than any of a
+ * step should leave the core alone. */
 static void pause_since(double start) {
-    static const double patience = 0.02;
+    static const double patience = 1;
     if (hr_seconds() - start < patience)
         sched_yield();
     else

@@ -63,7 +63,7 @@ def pass_chunks(source, target, pipe):
 
 
 class Proxy:
-    """`fault(number, request_head)` gives None, or "drop", "busy", "stall", "short" or "lose" (the answer)."""
+    """`fault(number, request_head)` gives None, "drop", "busy", "stall", "short" or "lose" (the answer)."""
 
     def __init__(self, server_port, tls=None):
         self.server_port, self.tls = server_port, tls
