@@ -39,7 +39,7 @@ static void score(trial *t, const hr_tensor *const outputs[2], const hr_row *bat
     size_t rows = valid ? (size_t)shape->dims[0] : hr_row_samples(batch), count = hr_shape_count(shape);
     for (size_t row = 0; row < rows; row++) t->rows += !valid || hr_tensor_number(valid, row);
     for (size_t i = 0; i < count; i++) {
-        if (valid && !hr_tensor_number(valid, i / (count / rows))) continue;
+        if (valid && !hr_tensor_number(valid, i * rows / count)) continue;
         double before = hr_tensor_number(outputs[BEFORE], i),
                change = hr_tensor_number(outputs[AFTER], i) - before;
         t->squared_output += before * before;
