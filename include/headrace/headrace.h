@@ -9,6 +9,7 @@
 #include "headrace/graph.h"
 #include "headrace/group.h"
 #include "headrace/iter.h"
+#include "headrace/limits.h"
 #include "headrace/model.h"
 #include "headrace/nn.h"
 #include "headrace/operator.h"

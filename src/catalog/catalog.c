@@ -1,6 +1,7 @@
 #include "headrace/catalog.h"
 
 #include "catalog/probe.h"
+#include "core/limits.h"
 #include "core/nearest.h"
 #include "dataset/builder.h"
 #include "dataset/description.h"
@@ -23,7 +24,8 @@ static const hr_descriptor *const options[] = {
     &hr_network_recipe_descriptor,  &hr_early_stopping_descriptor,
     &hr_start_descriptor,           &hr_weights_fill_descriptor,
     &hr_weights_save_descriptor,    &hr_model_file_descriptor,
-    &hr_model_output_descriptor,    &hr_quantize_descriptor};
+    &hr_model_output_descriptor,    &hr_quantize_descriptor,
+    &hr_limits_descriptor};
 
 static const hr_registry file_registry = {"file", files, HR_COUNTOF(files)};
 static const hr_registry option_registry = {"options", options, HR_COUNTOF(options)};

@@ -1,10 +1,10 @@
 #include "core/remote/chunk_cache.h"
 
 #include "core/path.h"
+#include "core/quantity.h"
 #include "core/remote/aws_settings.h"
 #include "core/remote/process.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -102,15 +102,11 @@ hr_status hr_chunk_cache_folder(hr_arena *arena, const char **out, hr_error *err
 
 /* 0 if the variable is not set. */
 static hr_status wanted_slots(uint64_t *out, hr_error *err) {
-    static const char units[] = "KMGT";
     const char *text = getenv(size_variable);
     *out = 0;
     if (!text || !text[0]) return HR_OK;
-    char *end;
-    double size = strtod(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit) size *= (double)((uint64_t)1 << 10 * (unit - units + 1));
-    if (end[unit != NULL] || !(size >= (double)least_size && size < 0x1p60))
+    double size;
+    if (!hr_parse_quantity(text, &size) || size < (double)least_size)
         return hr_fail(err, HR_ERR_INVALID, "%s must be a size of 4M or more, such as 200G, not \"%s\"",
                        size_variable, text);
     *out = ((uint64_t)size - PAGE) / ROOM_A_SLOT;

@@ -1,12 +1,17 @@
 #include "transforms/vision/geometry.h"
 
+#include "core/limits.h"
+
 hr_status hr_check_picture_size(int64_t width, int64_t height, hr_error *err) {
     if (width < 1 || height < 1)
         return hr_fail(err, HR_ERR_TYPE, "the picture is empty: %" PRId64 " x %" PRId64, width, height);
-    if (width > HR_MAX_SIDE || height > HR_MAX_SIDE || width * height > HR_MAX_PIXELS)
+    if (width > HR_MAX_SIDE || height > HR_MAX_SIDE)
         return hr_fail(err, HR_ERR_UNSUPPORTED,
-                       "the picture is %" PRId64 " x %" PRId64 "; the limit is %d pixels, and %d on a side",
-                       width, height, HR_MAX_PIXELS, HR_MAX_SIDE);
+                       "the picture is %" PRId64 " x %" PRId64 "; the limit is %d on a side", width, height,
+                       HR_MAX_SIDE);
+    if (hr_is_past_limit(HR_LIMIT_PIXELS, (uint64_t)(width * height)))
+        return hr_fail_limit(err, HR_LIMIT_PIXELS, "the picture is %" PRId64 " x %" PRId64 " pixels", width,
+                             height);
     return HR_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "core/params.h"
 #include "transforms/vision/axis.h"
 
-enum { HR_MAX_SIDE = 1 << 20, HR_MAX_PIXELS = 1 << 28 };
+enum { HR_MAX_SIDE = 1 << 20 };
 
 /* The first three are Pillow's. */
 typedef enum {

@@ -1,0 +1,39 @@
+/* The limits that users may change. A limit that a format or an array's size sets is a constant of its file.
+ */
+#ifndef HR_CORE_LIMITS_H
+#define HR_CORE_LIMITS_H
+
+#include "core/error.h"
+#include "core/params.h"
+
+typedef enum {
+    HR_LIMIT_PIXELS,
+    HR_LIMIT_ROW_BYTES,
+    HR_LIMIT_LINE_BYTES,
+    HR_LIMIT_LIST_BYTES,
+    HR_LIMIT_SETTINGS_BYTES,
+    HR_LIMIT_COLUMNS,
+    HR_LIMIT_NESTING,
+    HR_LIMIT_EXPANSION,
+    HR_LIMIT_FILES,
+    HR_LIMIT_COUNT
+} hr_limit;
+
+extern const hr_descriptor hr_limits_descriptor;
+
+/* Both are cheap enough for each row. The value is 0 while HEADRACE_LIMITS is malformed, so that whoever
+ * compares with it goes on to hr_fail_limit(), which tells of that. */
+uint64_t hr_limit_value(hr_limit limit);
+
+static inline bool hr_is_past_limit(hr_limit limit, uint64_t amount) {
+    return amount > hr_limit_value(limit);
+}
+
+/* The message is the formatted text, then the limit and how to raise it. Gives HR_ERR_UNSUPPORTED, or
+ * HR_ERR_INVALID for a malformed HEADRACE_LIMITS. */
+#define hr_fail_limit(err, limit, ...)                                                                       \
+    (hr_error_set(err, __VA_ARGS__), hr_explain_limit(limit, err) ? HR_ERR_UNSUPPORTED : HR_ERR_INVALID)
+
+bool hr_explain_limit(hr_limit limit, hr_error *err);
+
+#endif
