@@ -121,7 +121,8 @@ def remote_section() -> str:
     photos = Path(os.environ.get("HEADRACE_TEST_DATA", ROOT.parent / "shared" / "data")) / "photos"
     weed, cores = call_setup("s3_server"), separate_cores()
     if not weed or len(cores) < 2 or not inputs.find_jpegs(photos):
-        return "## remote\n\nSkipped: it needs micromamba for SeaweedFS, two cores, and photos/ in HEADRACE_TEST_DATA.\n"
+        needs = "micromamba for SeaweedFS, two cores, and photos/ in HEADRACE_TEST_DATA"
+        return f"## remote\n\nSkipped: it needs {needs}.\n"
     folder = inputs.INPUTS / "remote"
     (folder / "server").mkdir(parents=True)
     other_core = ["taskset", "--cpu-list", str(cores[1])]

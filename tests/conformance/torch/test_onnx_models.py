@@ -85,7 +85,7 @@ def export(model, inputs, path, dynamo, axes):
     shapes = (
         {"dynamic_shapes": [dict.fromkeys(axes, torch.export.Dim.AUTO)] * len(names)}
         if dynamo
-        else {"dynamic_axes": dict.fromkeys(names, dict(axes))}
+        else {"dynamic_axes": {name: dict(axes) for name in names}}
     )
     torch.onnx.export(model.eval(), tuple(inputs.values()), path, input_names=names, dynamo=dynamo, **shapes)
     return path

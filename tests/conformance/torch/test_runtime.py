@@ -1,4 +1,4 @@
-"""The runtime-only library, natively and for Arm under QEMU, beside PyTorch. ./dev conformance builds both."""
+"""The runtime library, natively and for Arm under QEMU, beside PyTorch. ./dev conformance builds both."""
 
 import os
 import subprocess
