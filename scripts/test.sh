@@ -4,7 +4,7 @@
 
 # The longest come first, so that the cores finish together.
 test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated s3 packaging browser check bindings-tsan
-    bindings-asan)
+    bindings-asan fuzz-asan)
 
 folder_of() {
     case $1 in
@@ -35,7 +35,7 @@ at_fixed_addresses() {
 # run_pytest [ARGUMENTS]: in the build that HEADRACE_BUILD names
 run_pytest() {
     at_fixed_addresses "$(python_env tools)/bin/pytest" -q -rs tests --ignore tests/conformance \
-        --ignore tests/packaging --ignore tests/insight/pages --ignore tests/s3 "$@"
+        --ignore tests/packaging --ignore tests/insight/pages --ignore tests/s3 --ignore tests/fuzz "$@"
 }
 
 # run_preloaded SANITIZER [ARGUMENTS]: Python can load the package only with that runtime in place. Python
@@ -65,6 +65,7 @@ run_part() {
     pytest) run_pytest ;;
     pytest-*) run_pytest --ignore tests/bindings "${left_out[@]}" ;;
     bindings-*) run_preloaded "${1#bindings-}" "${left_out[@]}" ;;
+    fuzz-asan) at_fixed_addresses "$(python_env tools)/bin/pytest" -q tests/fuzz ;;
     browser) "$(python_env browser)/bin/pytest" -q -rs tests/insight/pages ;;
     packaging) HEADRACE_WHEEL_TOOLS=$(python_env wheel) "$(python_env tools)/bin/pytest" -q -rs tests/packaging ;;
     s3) HEADRACE_WEED=$(s3_server) "$(python_env tools)/bin/pytest" -q -rs tests/s3 ;;

@@ -1,4 +1,5 @@
 /* Any bytes as the lines of the file of tuned algorithms. */
+#include "fuzz.h"
 #include "ops/cuda/choices.h"
 
 #include <stdint.h>
@@ -6,8 +7,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int file = memfd_create("input", 0);

@@ -1,13 +1,12 @@
 /* The dashboard's reading of events. The input is a run of records, each after a length of one byte; they get
  * their checksums here, and whatever is left over follows them as it is. */
 #include "dataset/containers/tfrecord_frame.h"
+#include "fuzz.h"
 #include "insight/answers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char folder[] = "/tmp/headrace-fuzz-XXXXXX", path[sizeof folder + 20];
 

@@ -1,6 +1,7 @@
 /* Any bytes as an ONNX file: it is read, described, and run if it is small. */
 #include "engine/graph/formats/onnx.h"
 #include "engine/graph/graph.h"
+#include "fuzz.h"
 
 #include <stdlib.h>
 
@@ -37,8 +38,6 @@ static void run(const hr_net *net) {
     if (hr_predictor_run(predictor, inputs, net->input_count, &outputs, NULL) == HR_OK && !outputs) abort();
     hr_predictor_free(predictor);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hr_net *net;

@@ -1,10 +1,9 @@
 /* The parsers of URLs, of the AWS files, and of a Content-Range header. */
 #include "core/remote/lookup.h"
 #include "core/url.h"
+#include "fuzz.h"
 
 #include <stdio.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hr_arena arena = {0};

@@ -1,13 +1,12 @@
 /* Any bytes as a file of weights, and as a MindIR file. */
 #include "engine/graph/formats/mindir/mindir.h"
 #include "engine/graph/formats/weight_files.h"
+#include "fuzz.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int file = memfd_create("input", 0);

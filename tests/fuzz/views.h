@@ -4,12 +4,11 @@
 
 #include "core/cpu.h"
 #include "core/random.h"
+#include "fuzz.h"
 #include "transforms/codec/picture.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Kept between inputs, as a worker's is, so that tables or coefficients left behind by one would show in the
  * next. */

@@ -1,10 +1,5 @@
 """A starting point for fuzz_insight: an event of each kind, each after its length."""
 
-import sys
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parents[1] / "support"))
-
 from containers import field
 from event_files import event, histogram, image, restart, scalar, tensor
 
