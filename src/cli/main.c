@@ -67,8 +67,10 @@ static hr_status run(int argc, char **argv, hr_error *err) {
         return fail(err, HR_ERR_INVALID,
                     "usage: headrace " MODEL_GROUP " COMMAND; see headrace help " MODEL_GROUP);
     if (!chosen) return fail(err, HR_ERR_INVALID, "unknown command \"%s\"; see headrace help", argv[1]);
+    hr_status status = hr_set_limits(NULL, err); /* so that a malformed HEADRACE_LIMITS is told at once */
+    if (status != HR_OK) return status;
     arguments args;
-    hr_status status = parse_arguments(chosen, argc - words, argv + words, &args, err);
+    status = parse_arguments(chosen, argc - words, argv + words, &args, err);
     if (status == HR_OK && args.wants_help)
         print_command_help(chosen);
     else if (status == HR_OK)

@@ -1,26 +1,28 @@
 #include "core/gzip.h"
 
-#include "core/pages.h"
-
 #include "core/bytes.h"
+#include "core/limits.h"
+#include "core/pages.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     DEFLATE_BEST_RATIO = 1032,
     ZSTD_BEST_RATIO = 32768,
     GZIP_WINDOW_BITS = 15 + 32, /* with either wrapper: gzip's or zlib's */
-    ZSTD_WINDOW_BITS = 31,      /* what `zstd --long=31` writes */
+    SMALLEST_ZSTD_WINDOW = 1 << 10,
+    LARGEST_STEP = 1 << 20, /* between two looks at the expansion */
 };
 
 typedef enum { PLAIN, GZIP, ZSTD } compression;
 
 struct hr_stream {
     hr_file *file;
-    uint64_t offset;
+    uint64_t offset, unpacked_bytes;
     compression kind;
     bool owns_file, within_member;
     z_stream zlib;
@@ -52,7 +54,8 @@ static hr_status start_decoder(hr_stream *stream, hr_error *err) {
     if (stream->kind != ZSTD) return HR_OK;
     stream->zstd = ZSTD_createDCtx();
     if (!stream->zstd) return hr_fail_memory(err);
-    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS);
+    uint64_t window = HR_MAX(hr_limit_value(HR_LIMIT_WINDOW_BYTES), SMALLEST_ZSTD_WINDOW);
+    ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, 63 - __builtin_clzll(window));
     return HR_OK;
 }
 
@@ -114,7 +117,7 @@ static hr_status step_gzip(hr_stream *stream, uint8_t *into, size_t size, size_t
         return HR_OK;
     }
     zlib->next_out = into + *got;
-    zlib->avail_out = (uInt)HR_MIN(size - *got, (size_t)1 << 30);
+    zlib->avail_out = (uInt)(size - *got);
     int result = inflate(zlib, Z_NO_FLUSH);
     *got = (size_t)(zlib->next_out - into);
     stream->unread.position = (size_t)(zlib->next_in - stream->input);
@@ -131,6 +134,9 @@ static hr_status step_zstd(hr_stream *stream, uint8_t *into, size_t size, size_t
     ZSTD_inBuffer in = {stream->input, stream->unread.size, stream->unread.position};
     ZSTD_outBuffer out = {into, size, *got};
     size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return hr_fail_memory(err);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return hr_fail_limit(err, HR_LIMIT_WINDOW_BYTES, "%s: the zstd file needs too large a window", path);
     if (ZSTD_isError(result))
         return hr_fail(err, HR_ERR_CORRUPT, "%s: the zstd file is damaged: %s", path,
                        ZSTD_getErrorName(result));
@@ -142,6 +148,17 @@ static hr_status step_zstd(hr_stream *stream, uint8_t *into, size_t size, size_t
     return HR_OK;
 }
 
+static hr_status step(hr_stream *stream, uint8_t *into, size_t size, size_t *got, hr_error *err) {
+    size_t before = *got, end = before + HR_MIN(size - before, LARGEST_STEP);
+    HR_TRY((stream->kind == GZIP ? step_gzip : step_zstd)(stream, into, end, got, err));
+    stream->unpacked_bytes += *got - before;
+    uint64_t used = stream->offset - hr_cursor_left(&stream->unread);
+    if (!hr_expands_too_far(used, stream->unpacked_bytes)) return HR_OK;
+    return hr_fail_limit(err, HR_LIMIT_EXPANSION,
+                         "%s: the first %" PRIu64 " bytes unpack to %.1f times their size",
+                         hr_file_path(stream->file), used, (double)stream->unpacked_bytes / (double)used);
+}
+
 hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err) {
     if (stream->kind == PLAIN) return read_plain(stream, into, size, got, err);
     for (*got = 0; *got < size;) {
@@ -150,7 +167,7 @@ hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got
             HR_TRY(read_plain(stream, stream->input, sizeof stream->input, &stream->unread.size, err));
             if (stream->unread.size == 0 && !stream->within_member) break;
         }
-        HR_TRY((stream->kind == GZIP ? step_gzip : step_zstd)(stream, into, size, got, err));
+        HR_TRY(step(stream, into, size, got, err));
     }
     return HR_OK;
 }
@@ -174,7 +191,8 @@ bool hr_stream_unpack_whole(hr_stream *stream, hr_arena *arena, hr_span *out) {
         hr_ask_for_huge_pages(packed, packed_size); /* or faults would take half as long as the unpacking */
     if (packed && hr_file_read(stream->file, 0, packed_size, packed, NULL) == HR_OK) {
         out->size = hr_load_u32le(packed + packed_size - TRAILER);
-        if (out->size <= hr_stream_bound(stream)) plain = hr_arena_alloc(arena, out->size);
+        bool is_allowed = out->size <= hr_stream_bound(stream) && !hr_expands_too_far(packed_size, out->size);
+        if (is_allowed) plain = hr_arena_alloc(arena, out->size);
     }
     if (plain)
         hr_ask_for_huge_pages(plain, out->size); /* or faults would take half as long as the unpacking */

@@ -21,7 +21,8 @@ void hr_stream_close(hr_stream *stream); /* NULL is allowed */
 uint64_t hr_stream_bound(const hr_stream *stream);
 
 /* *got is less than `size` only at the end, and by then the file's checksum has been checked. After a failure
- * it counts the bytes that came before the fault. */
+ * it counts the bytes that came before the fault. Data past the limit on expansion or on the window is
+ * HR_ERR_UNSUPPORTED. */
 HR_MUST_USE hr_status hr_stream_read(hr_stream *stream, void *into, size_t size, size_t *got, hr_error *err);
 
 /* A shortcut, several times as fast, for a file of one sound gzip member that fits in memory. Gives all of

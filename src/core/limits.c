@@ -1,6 +1,7 @@
 /* Reading a limit allocates nothing, so that a lack of memory is never taken for input past it. */
 #include "core/limits.h"
 
+#include "core/file.h"
 #include "core/nearest.h"
 #include "core/quantity.h"
 #include "headrace/limits.h"
@@ -9,6 +10,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { FREE_EXPANSION_BYTES = 32 << 20 };
 
 typedef struct {
     int64_t values[HR_LIMIT_COUNT];
@@ -27,16 +30,18 @@ static const hr_param params[HR_LIMIT_COUNT] = {
     LIMIT(HR_LIMIT_PIXELS, "pixels", 268435456, 0x1p32, "The pixels of a picture, as stored or as made."),
     LIMIT(HR_LIMIT_ROW_BYTES, "row_bytes", 1073741824, 0x1p40,
           "The bytes of a record, of a file that is one row, or of a decoded sound."),
-    LIMIT(HR_LIMIT_LINE_BYTES, "line_bytes", 33554432, 0x1p40,
+    LIMIT(HR_LIMIT_LINE_BYTES, "line_bytes", 67108864, 0x1p40,
           "The bytes of a row of text, CSV or JSON Lines, whose length shows only at its end."),
     LIMIT(HR_LIMIT_LIST_BYTES, "list_bytes", 8589934592, 0x1p40,
           "The bytes of a file of annotations, labels or tokens."),
     LIMIT(HR_LIMIT_SETTINGS_BYTES, "settings_bytes", 67108864, 0x1p40,
           "The bytes of a pipeline file, a recipe, or the header of a data file."),
-    LIMIT(HR_LIMIT_COLUMNS, "columns", 16384, 0x1p24, "The columns of a source."),
+    LIMIT(HR_LIMIT_COLUMNS, "columns", 65536, 0x1p24, "The columns of a source."),
     LIMIT(HR_LIMIT_NESTING, "nesting", 64, 512, "The depth of values inside each other, and of folders."),
     LIMIT(HR_LIMIT_EXPANSION, "expansion", 1000, 0x1p40,
           "How many times larger than stored, compressed data may become. Its first 32 MiB are free."),
+    LIMIT(HR_LIMIT_WINDOW_BYTES, "window_bytes", 2147483648, 0x1p31,
+          "The bytes of earlier data that a zstd file may ask its reader to keep."),
     LIMIT(HR_LIMIT_FILES, "files", 100000000, 0x1p40, "The files of a source."),
 };
 
@@ -129,9 +134,31 @@ uint64_t hr_limit_value(hr_limit limit) {
     return value;
 }
 
+hr_status hr_check_limits(hr_error *err) {
+    return present[HR_LIMIT_COUNT - 1] ? HR_OK : set_from_variable(err); /* the last to be put in force */
+}
+
 bool hr_explain_limit(hr_limit limit, hr_error *err) {
-    if (present[limit] == 0 && set_from_variable(err) != HR_OK) return false;
-    hr_error_append(err, "; the limit is %" PRIu64 " (to raise it, set %s=%s=N)", present[limit], variable,
-                    params[limit].name);
+    if (hr_check_limits(err) != HR_OK) return false;
+    uint64_t value = present[limit];
+    hr_error_append(err, "; the limit is %" PRIu64, value);
+    if (value < (uint64_t)params[limit].max)
+        hr_error_append(err, " (to raise it, set %s=%s=N)", variable, params[limit].name);
     return true;
+}
+
+bool hr_expands_too_far(uint64_t stored_bytes, uint64_t unpacked_bytes) {
+    return unpacked_bytes > FREE_EXPANSION_BYTES &&
+           hr_is_past_limit(HR_LIMIT_EXPANSION, (unpacked_bytes - 1) / HR_MAX(stored_bytes, 1) + 1);
+}
+
+hr_status hr_read_file_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
+                              hr_error *err) {
+    hr_status status = hr_read_whole_file(path, hr_limit_value(limit), arena, out, err);
+    hr_file *file;
+    if (status != HR_ERR_UNSUPPORTED || hr_file_open(path, &file, NULL) != HR_OK) return status;
+    uint64_t size = hr_file_size(file);
+    hr_file_close(file);
+    if (!hr_is_past_limit(limit, size)) return status;
+    return hr_fail_limit(err, limit, "%s: the file has %" PRIu64 " bytes", path, size);
 }

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/params.h"
+#include "headrace/tensor.h"
 
 typedef enum {
     HR_LIMIT_PIXELS,
@@ -15,6 +16,7 @@ typedef enum {
     HR_LIMIT_COLUMNS,
     HR_LIMIT_NESTING,
     HR_LIMIT_EXPANSION,
+    HR_LIMIT_WINDOW_BYTES,
     HR_LIMIT_FILES,
     HR_LIMIT_COUNT
 } hr_limit;
@@ -35,5 +37,15 @@ static inline bool hr_is_past_limit(hr_limit limit, uint64_t amount) {
     (hr_error_set(err, __VA_ARGS__), hr_explain_limit(limit, err) ? HR_ERR_UNSUPPORTED : HR_ERR_INVALID)
 
 bool hr_explain_limit(hr_limit limit, hr_error *err);
+
+/* Fails if HEADRACE_LIMITS is malformed. */
+HR_MUST_USE hr_status hr_check_limits(hr_error *err);
+
+/* Whether compressed data is past HR_LIMIT_EXPANSION. */
+bool hr_expands_too_far(uint64_t stored_bytes, uint64_t unpacked_bytes);
+
+/* hr_read_whole_file(), under one of these limits. */
+HR_MUST_USE hr_status hr_read_file_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
+                                          hr_error *err);
 
 #endif

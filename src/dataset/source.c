@@ -1,5 +1,6 @@
 #include "dataset/source.h"
 
+#include "core/limits.h"
 #include "core/path.h"
 #include "core/remote/process.h"
 #include "core/url.h"
@@ -92,6 +93,7 @@ hr_status hr_source_check_urls(const hr_source_kind *kind, hr_text_list paths, h
 hr_status hr_source_open(const hr_source_kind *kind, const void *params, const hr_observer *observer,
                          hr_source **out, hr_error *err) {
     *out = NULL;
+    HR_TRY(hr_check_limits(err));
     hr_source *source = calloc(1, kind->size);
     if (!source) return hr_fail_memory(err);
     if (observer) source->observer = *observer;
