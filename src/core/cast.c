@@ -1,5 +1,6 @@
 #include "core/cast.h"
 
+#include "core/float_bits.h"
 #include "core/half.h"
 
 #include <math.h>
@@ -16,9 +17,7 @@ static int64_t truncate_to_64_bits(double value, bool is_unsigned) {
 /* Narrowing in two steps can round twice the same way. Making an inexact first step odd prevents that. */
 static float to_odd_float(double value) {
     float nearest = (float)value;
-    uint32_t bits;
-    memcpy(&bits, &nearest, sizeof bits);
-    if (nearest == value || bits % 2) return nearest;
+    if (nearest == value || hr_bits_of_float(nearest) % 2) return nearest;
     return nextafterf(nearest, value > nearest ? INFINITY : -INFINITY);
 }
 

@@ -1,19 +1,8 @@
 #include "core/half.h"
 
+#include "core/float_bits.h"
+
 #include <math.h>
-#include <string.h>
-
-static uint32_t bits_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static float float_of(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 static uint32_t shift_to_nearest_even(uint32_t bits, int shift) {
     uint32_t odd = bits >> shift & 1;
@@ -21,12 +10,12 @@ static uint32_t shift_to_nearest_even(uint32_t bits, int shift) {
 }
 
 uint16_t hr_f16_from_float(float value) {
-    uint32_t sign = bits_of(value) >> 16 & 0x8000;
+    uint32_t sign = hr_bits_of_float(value) >> 16 & 0x8000;
     float size = fabsf(value);
     if (isnan(value)) return (uint16_t)(sign | 0x7E00);
     if (size >= 65520.0f) return (uint16_t)(sign | 0x7C00);
     if (size < 0x1p-14f) return (uint16_t)(sign | (uint32_t)lrintf(size * 0x1p24f)); /* subnormal */
-    uint32_t rebiased = bits_of(size) - ((127u - 15u) << 23);
+    uint32_t rebiased = hr_bits_of_float(size) - ((127u - 15u) << 23);
     return (uint16_t)(sign | shift_to_nearest_even(rebiased, 13));
 }
 
@@ -40,10 +29,10 @@ float hr_f16_to_float(uint16_t half) {
 }
 
 uint16_t hr_bf16_from_float(float value) {
-    if (isnan(value)) return (uint16_t)(bits_of(value) >> 16 | 0x40);
-    return (uint16_t)shift_to_nearest_even(bits_of(value), 16);
+    if (isnan(value)) return (uint16_t)(hr_bits_of_float(value) >> 16 | 0x40);
+    return (uint16_t)shift_to_nearest_even(hr_bits_of_float(value), 16);
 }
 
 float hr_bf16_to_float(uint16_t half) {
-    return float_of((uint32_t)half << 16);
+    return hr_float_of_bits((uint32_t)half << 16);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } hr_rng;
 
 /* Keeps the draws of different purposes apart: a stream's number is its base plus an ordinal. */
-enum {
+typedef enum {
     HR_STREAM_SHUFFLE = 1 << 24,
     HR_STREAM_TRANSFORM = 2 << 24,
     HR_STREAM_WEIGHTS = 3 << 24,
@@ -21,7 +21,18 @@ enum {
     HR_STREAM_REPLACE = 6 << 24,
     HR_STREAM_SYNTHETIC = 7 << 24,
     HR_STREAM_DRAW = 8 << 24,
-};
+    HR_STREAM_RANDOM_SAMPLER = 16 << 24,
+    HR_STREAM_SUBSET_SAMPLER = 17 << 24,
+    HR_STREAM_WEIGHTED_SAMPLER = 18 << 24,
+    HR_STREAM_BALANCED_CLASSES = 19 << 24,
+    HR_STREAM_BALANCED_ROWS = 20 << 24,
+    HR_STREAM_PK_CLASSES = 21 << 24,
+    HR_STREAM_PK_ROWS = 22 << 24,
+    HR_STREAM_PK_FILLER_ROWS = 23 << 24,
+    HR_STREAM_DISTRIBUTED_SAMPLER = 24 << 24,
+    HR_STREAM_BLOCK_ORDER = 25 << 24,
+    HR_STREAM_BLOCK_WINDOWS = 26 << 24,
+} hr_random_stream;
 
 hr_rng hr_rng_derive(uint64_t seed, uint64_t epoch, uint64_t stream, uint64_t position);
 

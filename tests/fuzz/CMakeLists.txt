@@ -1,5 +1,5 @@
 # With HEADRACE_FUZZ, libFuzzer drives each target. Under the address sanitizer alone, replay.c does.
-add_library(fuzz_support STATIC fuzz.c)
+add_library(fuzz_support STATIC fuzz.c nets.c)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_support PUBLIC hr_insight headrace_static ${dependencies})
 if(HEADRACE_FUZZ)

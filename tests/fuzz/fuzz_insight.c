@@ -6,22 +6,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-static char folder[] = "/tmp/headrace-fuzz-XXXXXX", path[sizeof folder + 20];
-
-static void remove_folder(void) {
-    unlink(path);
-    rmdir(folder);
-}
 
 static void write_events(const uint8_t *data, size_t size) {
-    if (!path[0]) {
-        if (!mkdtemp(folder)) abort();
-        snprintf(path, sizeof path, "%s/tfevents", folder);
-        atexit(remove_folder);
-    }
-    FILE *file = fopen(path, "wb");
+    FILE *file = fopen(fuzz_write("tfevents", (hr_span){0}), "wb");
     if (!file) abort();
     while (size > 0 && data[0] < size) {
         size_t length = data[0];
@@ -68,7 +55,7 @@ static void ask_everything(insight_store *store, const insight_run *run) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     write_events(data, size);
     insight_store store;
-    if (store_open(folder, &store, NULL) != HR_OK) abort();
+    if (store_open(fuzz_folder(), &store, NULL) != HR_OK) abort();
     store.most_buckets = 4;
     ask(&store, (insight_question){.route = "runs"});
     if (store_run_count(&store) > 0) ask_everything(&store, store_run(&store, 0));

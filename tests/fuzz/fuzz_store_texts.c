@@ -1,5 +1,6 @@
-/* The parsers of URLs, of the AWS files, and of a Content-Range header. */
+/* The parsers of URLs, of the AWS files, of a Content-Range header and of S3's documents. */
 #include "core/remote/lookup.h"
+#include "core/remote/xml.h"
 #include "core/url.h"
 #include "fuzz.h"
 
@@ -16,6 +17,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     hr_remote_info info;
     hr_status ignored = hr_remote_info_of(&response, 0, &info, NULL);
     (void)ignored;
+    hr_buffer document = {0};
+    hr_buffer_append(&document, data, size);
+    char code[16];
+    hr_xml_find(&document, "Code", code, sizeof code);
+    hr_buffer_free(&document);
     hr_arena_free(&arena);
     return 0;
 }

@@ -3,7 +3,7 @@
 /* hr_permute() retries 64 / count times, which is slow for two classes or a class of two rows. */
 enum { MOST_SWAPPED = 16 };
 
-hr_rng hr_sampler_rng(const hr_stage_context *context, uint64_t epoch, hr_sampler_stream stream,
+hr_rng hr_sampler_rng(const hr_stage_context *context, uint64_t epoch, hr_random_stream stream,
                       uint64_t item) {
     return hr_rng_derive(context->seed, epoch, (uint64_t)stream + context->ordinal, item);
 }

@@ -85,7 +85,7 @@ static hr_position trace(const hr_stage_context *context, hr_position position) 
     uint64_t visits_of_pass = HR_CEIL_DIV(chosen->row_count, visit_rows);
     uint64_t pass = visit.round / visits_of_pass;
     uint64_t place = (visit.round % visits_of_pass) * visit_rows + position.index % visit_rows;
-    hr_sampler_stream stream = visit.is_filler ? HR_STREAM_PK_FILLER_ROWS : HR_STREAM_PK_ROWS;
+    hr_random_stream stream = visit.is_filler ? HR_STREAM_PK_FILLER_ROWS : HR_STREAM_PK_ROWS;
     hr_rng order = hr_sampler_rng(context, position.epoch, stream, pass * all->count + visit.class_index);
     place = hr_sampler_permute(order, chosen->row_count, place % chosen->row_count);
     return (hr_position){position.epoch, chosen->rows[place]};

@@ -3,15 +3,12 @@
 #ifndef HR_OPS_CPU_FAST_MATH_H
 #define HR_OPS_CPU_FAST_MATH_H
 
-#include "core/portable.h"
+#include "core/float_bits.h"
 
 #include <math.h>
 
 HR_PORTABLE float hr_power_of_two(uint32_t exponent) {
-    uint32_t bits = (exponent + 127) << 23;
-    float result;
-    memcpy(&result, &bits, sizeof result);
-    return result;
+    return hr_float_of_bits((exponent + 127) << 23);
 }
 
 /* Within 2 units in the last place. It is 2^n * exp(rest), with Taylor's series for the rest. */
@@ -21,9 +18,7 @@ HR_PORTABLE float hr_exp(float x) {
     x = x < -104 ? -104 : x;
     x = x > 89 ? 89 : x;
     float rounded = x * (float)M_LOG2E + rounder; /* its low bits now hold n */
-    uint32_t n;
-    memcpy(&n, &rounded, sizeof n);
-    n -= rounder_bits;
+    uint32_t n = hr_bits_of_float(rounded) - rounder_bits;
     rounded -= rounder;
     float rest = x - rounded * log_two_high - rounded * log_two_low;
     float series = 1.0f / 720 + rest * (1.0f / 5040);

@@ -1,4 +1,5 @@
 /* Magnitude pruning: the smallest weights of each layer become zero. */
+#include "core/float_bits.h"
 #include "headrace/compression.h"
 #include "train/compression/editing.h"
 
@@ -6,9 +7,7 @@
 
 /* The bits of a magnitude are in the order of its size, with NaN last. */
 static uint32_t magnitude_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & INT32_MAX;
+    return hr_bits_of_float(value) & INT32_MAX;
 }
 
 static size_t count_below(const float *values, size_t count, uint32_t bound) {

@@ -2,6 +2,7 @@
 #ifndef HR_TRANSFORMS_KERNELS_AUDIO_PORTABLE_H
 #define HR_TRANSFORMS_KERNELS_AUDIO_PORTABLE_H
 
+#include "core/float_bits.h"
 #include "transforms/kernels/fft_portable.h"
 
 #include <math.h>
@@ -62,37 +63,29 @@ static void resample(const hr_polyphase_filter *restrict filter, const float *in
     }
 }
 
-HR_ALWAYS_INLINE int32_t bits_of(float value) {
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-HR_ALWAYS_INLINE float float_of(int32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* With x = m * 2^e and m within a factor of sqrt(2) of 1, ln m is 2 atanh((m - 1) / (m + 1)), whose series
  * is exact to a float after five terms. The C library's logf does not vectorise. */
 HR_ALWAYS_INLINE float natural_log(float x) {
     enum { FRACTION_BITS = 23 };
-    uint32_t above = (uint32_t)bits_of(x) - (uint32_t)bits_of((float)M_SQRT1_2);
+    uint32_t above = hr_bits_of_float(x) - hr_bits_of_float((float)M_SQRT1_2);
     float exponent = (float)((int32_t)above >> FRACTION_BITS);
-    float m = float_of((int32_t)(above & ((1U << FRACTION_BITS) - 1)) + bits_of((float)M_SQRT1_2));
+    float m = hr_float_of_bits((above & ((1U << FRACTION_BITS) - 1)) + hr_bits_of_float((float)M_SQRT1_2));
     float s = (m - 1) / (m + 1), square = s * s;
     float series = 2 + square * (2.0f / 3 + square * (2.0f / 5 + square * (2.0f / 7 + square * (2.0f / 9))));
     return exponent * (float)M_LN2 + s * series;
 }
 
+HR_ALWAYS_INLINE float choose_by_bits(uint32_t mask, float if_set, float if_clear) {
+    return hr_float_of_bits((hr_bits_of_float(if_set) & mask) | (hr_bits_of_float(if_clear) & ~mask));
+}
+
 static void take_logs(hr_log_curve curve, const float *in, float *out, size_t count) {
     for (size_t i = 0; i < count; i++) {
         float x = in[i] + curve.add;
-        int32_t is_small = -(int32_t)(x < curve.least), is_finite = -(int32_t)(x < INFINITY);
-        float raised = float_of((bits_of(curve.least) & is_small) | (bits_of(x) & ~is_small));
+        uint32_t is_small = -(uint32_t)(x < curve.least), is_finite = -(uint32_t)(x < INFINITY);
+        float raised = choose_by_bits(is_small, curve.least, x);
         float level = curve.scale * natural_log(raised) + curve.shift;
-        out[i] = float_of((bits_of(level) & is_finite) | (bits_of(x) & ~is_finite));
+        out[i] = choose_by_bits(is_finite, level, x);
     }
 }
 
@@ -102,9 +95,10 @@ HR_ALWAYS_INLINE int32_t sortable(int32_t bits) {
 }
 
 static void limit_range(float *values, size_t count, float range) {
-    int32_t largest = sortable(bits_of(-INFINITY));
-    for (size_t i = 0; i < count; i++) largest = HR_MAX(largest, sortable(bits_of(values[i])));
-    float least = float_of(sortable(largest)) - range;
+    int32_t largest = sortable((int32_t)hr_bits_of_float(-INFINITY));
+    for (size_t i = 0; i < count; i++)
+        largest = HR_MAX(largest, sortable((int32_t)hr_bits_of_float(values[i])));
+    float least = hr_float_of_bits((uint32_t)sortable(largest)) - range;
     for (size_t i = 0; i < count; i++) values[i] = values[i] < least ? least : values[i];
 }
 

@@ -2,7 +2,7 @@
 #ifndef HR_OPS_CPU_ARRAYS_HEAP_H
 #define HR_OPS_CPU_ARRAYS_HEAP_H
 
-#include "core/portable.h"
+#include "core/float_bits.h"
 
 #include <math.h>
 
@@ -25,8 +25,7 @@ HR_PORTABLE void sink(candidate *heap, size_t count, size_t at, candidate sinkin
 
 HR_PORTABLE int64_t score_of_float(float value, bool prefers_small) {
     if (isnan(value)) return INT64_MAX;
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    int32_t bits = (int32_t)hr_bits_of_float(value);
     int64_t score = bits < 0 ? -(bits & INT32_MAX) : bits;
     return prefers_small ? ~score : score;
 }

@@ -2,6 +2,7 @@
 #ifndef HR_OPS_CPU_INTEGERS_BYTES_H
 #define HR_OPS_CPU_INTEGERS_BYTES_H
 
+#include "core/float_bits.h"
 #include "ops/integers/integers.h"
 
 #include <string.h>
@@ -44,9 +45,7 @@ HR_ALWAYS_INLINE float hr_limited(hr_rounding rounding, float value) {
 
 HR_ALWAYS_INLINE uint8_t hr_rounded_byte(hr_rounding rounding, float value) {
     float rounded = hr_limited(rounding, value) + HR_ROUNDER;
-    int32_t bits;
-    memcpy(&bits, &rounded, sizeof bits);
-    return (uint8_t)(bits + rounding.zero);
+    return (uint8_t)((int32_t)hr_bits_of_float(rounded) + rounding.zero);
 }
 
 /* Of quantize_linear. */

@@ -1,8 +1,6 @@
 /* Packing and multiplying. A tile of 6 rows by 2 vectors keeps its 12 sums in registers. */
 #include "ops/cpu/vector.h"
 
-enum { PANEL = 2 * WIDTH };
-
 static void pack_rows(float *room, hr_matrix b, size_t depth, size_t columns) {
     for (size_t k = 0; k < depth; k++) {
         const float *row = b.data + k * b.row_stride;
@@ -10,16 +8,16 @@ static void pack_rows(float *room, hr_matrix b, size_t depth, size_t columns) {
         size_t column = 0;
         for (; column + PANEL <= columns; column += PANEL, to += depth * PANEL) {
             store(to, load(row + column));
-            store(to + WIDTH, load(row + column + WIDTH));
+            store(to + LANES, load(row + column + LANES));
         }
         if (column == columns) continue;
         size_t rest = columns - column;
         store(to, load_some(row + column, rest));
-        store(to + WIDTH, rest > WIDTH ? load_some(row + column + WIDTH, rest - WIDTH) : splat(0));
+        store(to + LANES, rest > LANES ? load_some(row + column + LANES, rest - LANES) : splat(0));
     }
 }
 
-#if WIDTH >= 8
+#if HR_VECTOR_FLOATS >= 8
 /* Turns 8 columns, each consecutive in memory, into part of a panel. Loading halves saves shuffles. */
 HR_ALWAYS_INLINE void pack_eight_columns(float *room, const float *from, size_t stride, size_t depth) {
     size_t k = 0;
@@ -43,7 +41,7 @@ static void pack_columns(float *room, hr_matrix b, size_t depth, size_t columns)
         const float *from = b.data + column * b.column_stride;
         size_t width = HR_MIN(PANEL, columns - column), done = 0;
         if (width < PANEL) memset(room, 0, depth * PANEL * sizeof *room);
-#if WIDTH >= 8
+#if HR_VECTOR_FLOATS >= 8
         for (; done + 8 <= width; done += 8)
             pack_eight_columns(room + done, from + done * b.column_stride, b.column_stride, depth);
 #endif
@@ -66,29 +64,29 @@ HR_ALWAYS_INLINE void multiply_tile(const hr_panel_product *p, size_t row, size_
     const float *a = p->a.data + row * row_stride, *b = p->b.data + column / PANEL * p->b.panel_stride;
     const float *addend = p->addend, *bias = p->bias;
     float *out = p->out + corner;
-    floats sums[HR_STRIP_ROWS][2];
+    vec sums[HR_STRIP_ROWS][2];
 #pragma GCC unroll 6
     for (int i = 0; i < rows; i++) {
-        __builtin_prefetch(out + i * out_stride + (vectors - 1) * WIDTH + lanes - 1);
+        __builtin_prefetch(out + i * out_stride + (vectors - 1) * LANES + lanes - 1);
         if (addend) __builtin_prefetch(addend + corner + i * out_stride);
-        sums[i][0] = bias ? load_some(bias + column, vectors == 1 ? lanes : WIDTH) : splat(0);
-        sums[i][1] = bias && vectors == 2 ? load_some(bias + column + WIDTH, lanes) : splat(0);
+        sums[i][0] = bias ? load_some(bias + column, vectors == 1 ? lanes : LANES) : splat(0);
+        sums[i][1] = bias && vectors == 2 ? load_some(bias + column + LANES, lanes) : splat(0);
     }
 #pragma GCC unroll 4
     for (const float *end = b + p->depth * PANEL; b < end; a += step, b += PANEL) {
-        floats left = load(b), right = load(b + WIDTH);
+        vec left = load(b), right = load(b + LANES);
 #pragma GCC unroll 6
         for (int i = 0; i < rows; i++) {
-            floats factor = splat(a[i * row_stride]);
-            sums[i][0] = multiply_add(factor, left, sums[i][0]);
-            if (vectors == 2) sums[i][1] = multiply_add(factor, right, sums[i][1]);
+            vec factor = splat(a[i * row_stride]);
+            sums[i][0] = madd(factor, left, sums[i][0]);
+            if (vectors == 2) sums[i][1] = madd(factor, right, sums[i][1]);
         }
     }
 #pragma GCC unroll 6
     for (int i = 0; i < rows; i++) {
 #pragma GCC unroll 2
         for (int v = 0; v < vectors; v++) {
-            size_t at = i * out_stride + (size_t)v * WIDTH, count = v == vectors - 1 ? lanes : WIDTH;
+            size_t at = i * out_stride + (size_t)v * LANES, count = v == vectors - 1 ? lanes : LANES;
             store_some(out + at, addend ? sums[i][v] + load_some(addend + corner + at, count) : sums[i][v],
                        count);
         }
@@ -97,10 +95,10 @@ HR_ALWAYS_INLINE void multiply_tile(const hr_panel_product *p, size_t row, size_
 
 HR_ALWAYS_INLINE void multiply_strip(const hr_panel_product *p, size_t row, int rows) {
     size_t column = 0;
-    for (; column + PANEL <= p->columns; column += PANEL) multiply_tile(p, row, column, rows, 2, WIDTH);
+    for (; column + PANEL <= p->columns; column += PANEL) multiply_tile(p, row, column, rows, 2, LANES);
     size_t rest = p->columns - column;
-    if (rest > WIDTH)
-        multiply_tile(p, row, column, rows, 2, rest - WIDTH);
+    if (rest > LANES)
+        multiply_tile(p, row, column, rows, 2, rest - LANES);
     else if (rest > 0)
         multiply_tile(p, row, column, rows, 1, rest);
 }

@@ -1,11 +1,11 @@
 /* The softmax, normalisation and dropout of one row. */
 
 static hr_softmax_terms softmax(float *out, const float *x, size_t count) {
-    floats most = splat(-INFINITY), sums = splat(0);
+    vec most = splat(-INFINITY), sums = splat(0);
     FOR_VECTORS(count, most = larger(most, choose(first_lanes(lanes), load_some(x + at, lanes), most)););
     float largest = largest_of(most);
     FOR_VECTORS(count, {
-        floats power = choose(first_lanes(lanes), decay(load_some(x + at, lanes) - largest), splat(0));
+        vec power = choose(first_lanes(lanes), decay(load_some(x + at, lanes) - largest), splat(0));
         if (out) store_some(out + at, power, lanes);
         sums += power;
     });
@@ -20,16 +20,16 @@ static void softmax_strip(float *x, const hr_score_rows *rows, const size_t *cou
     float largest[HR_STRIP_ROWS], shares[HR_STRIP_ROWS];
     for (size_t i = 0; i < rows->count; i++) {
         const float *row = x + i * stride;
-        floats most = splat(-INFINITY);
+        vec most = splat(-INFINITY);
         FOR_VECTORS(counts[i], most = larger(most, choose(first_lanes(lanes), load(row + at), most)););
         largest[i] = largest_of(most);
     }
     for (size_t i = 0; i < rows->count; i++) {
         float *row = x + i * stride;
         const size_t count = counts[i];
-        floats sums = splat(0), peak = splat(largest[i]);
+        vec sums = splat(0), peak = splat(largest[i]);
         FOR_VECTORS(count, {
-            floats power = choose(first_lanes(lanes), decay((load(row + at) - peak) * scale), splat(0));
+            vec power = choose(first_lanes(lanes), decay((load(row + at) - peak) * scale), splat(0));
             store(row + at, power);
             sums += power;
         });
@@ -38,8 +38,8 @@ static void softmax_strip(float *x, const hr_score_rows *rows, const size_t *cou
     for (size_t i = 0; i < rows->count; i++) {
         float *row = x + i * stride;
         const size_t count = counts[i];
-        floats share = splat(shares[i]);
-        for (size_t at = 0; at < length; at += WIDTH)
+        vec share = splat(shares[i]);
+        for (size_t at = 0; at < length; at += LANES)
             store(row + at, at < count ? load(row + at) * share : splat(0));
     }
 }
@@ -48,14 +48,14 @@ static void softmax_strip_backward(float *gradient, const float *y, const hr_sco
     const size_t length = rows->length, stride = rows->stride;
     float means[HR_STRIP_ROWS];
     for (size_t i = 0; i < rows->count; i++) {
-        floats sums = splat(0);
-        for (size_t at = i * stride; at < i * stride + length; at += WIDTH)
+        vec sums = splat(0);
+        for (size_t at = i * stride; at < i * stride + length; at += LANES)
             sums += load(gradient + at) * load(y + at);
         means[i] = sum_of(sums);
     }
     for (size_t i = 0; i < rows->count; i++) {
-        floats mean = splat(means[i]);
-        for (size_t at = i * stride; at < i * stride + length; at += WIDTH)
+        vec mean = splat(means[i]);
+        for (size_t at = i * stride; at < i * stride + length; at += LANES)
             store(gradient + at, (load(gradient + at) - mean) * load(y + at) * scale);
     }
 }
@@ -66,17 +66,17 @@ typedef struct {
 
 /* In two passes, since one would cancel where the mean is large. */
 HR_ALWAYS_INLINE moments moments_of(const float *x, size_t count, float epsilon) {
-    floats sums = splat(0), squares = splat(0);
+    vec sums = splat(0), squares = splat(0);
     FOR_VECTORS(count, sums += load_some(x + at, lanes););
     float mean = sum_of(sums) / (float)count;
     FOR_VECTORS(count, {
-        floats centred = choose(first_lanes(lanes), load_some(x + at, lanes) - mean, splat(0));
+        vec centred = choose(first_lanes(lanes), load_some(x + at, lanes) - mean, splat(0));
         squares += centred * centred;
     });
     return (moments){mean, 1 / sqrtf(sum_of(squares) / (float)count + epsilon)};
 }
 
-HR_ALWAYS_INLINE floats weighted(floats x, const float *weight, size_t at, size_t lanes) {
+HR_ALWAYS_INLINE vec weighted(vec x, const float *weight, size_t at, size_t lanes) {
     return weight ? x * load_some(weight + at, lanes) : x;
 }
 
@@ -85,7 +85,7 @@ static void normalize(float *out, const float *x, const hr_row_norm *norm) {
     const float *weight = norm->weight, *bias = norm->bias;
     moments row = moments_of(x, count, norm->epsilon);
     FOR_VECTORS(count, {
-        floats y = weighted((load_some(x + at, lanes) - row.mean) * row.scale, weight, at, lanes);
+        vec y = weighted((load_some(x + at, lanes) - row.mean) * row.scale, weight, at, lanes);
         store_some(out + at, bias ? y + load_some(bias + at, lanes) : y, lanes);
     });
 }
@@ -95,20 +95,20 @@ static void normalize_backward(float *dx, float *sums, const float *dy, const fl
     const size_t count = norm->count;
     const float *weight = norm->weight;
     moments row = moments_of(x, count, norm->epsilon);
-    floats slopes = splat(0), products = splat(0);
+    vec slopes = splat(0), products = splat(0);
     FOR_VECTORS(count, {
-        floats normal = (load_some(x + at, lanes) - row.mean) * row.scale;
-        floats given = load_some(dy + at, lanes);
-        store_some(sums + at, multiply_add(given, normal, load_some(sums + at, lanes)), lanes);
+        vec normal = (load_some(x + at, lanes) - row.mean) * row.scale;
+        vec given = load_some(dy + at, lanes);
+        store_some(sums + at, madd(given, normal, load_some(sums + at, lanes)), lanes);
         store_some(sums + count + at, given + load_some(sums + count + at, lanes), lanes);
-        floats slope = weighted(given, weight, at, lanes);
+        vec slope = weighted(given, weight, at, lanes);
         slopes += slope;
         products += slope * normal;
     });
     float mean_slope = sum_of(slopes) / (float)count, along_normal = sum_of(products) / (float)count;
     FOR_VECTORS(count, {
-        floats normal = (load_some(x + at, lanes) - row.mean) * row.scale;
-        floats slope = weighted(load_some(dy + at, lanes), weight, at, lanes);
+        vec normal = (load_some(x + at, lanes) - row.mean) * row.scale;
+        vec slope = weighted(load_some(dy + at, lanes), weight, at, lanes);
         store_some(dx + at, (slope - mean_slope - normal * along_normal) * row.scale, lanes);
     });
 }

@@ -1,4 +1,4 @@
-/* Defines the loops for vectors of WIDTH floats, and HR_WIDE_KERNELS. */
+/* Defines the loops for vectors of LANES floats, and HR_WIDE_KERNELS. */
 #include "ops/cpu/wide/vector.h"
 #include "ops/cpu/wide/wide.h"
 #include "ops/elementwise.h"

@@ -1,7 +1,7 @@
 #include "core/cpu.h"
 #include "ops/cpu/cpu.h"
 
-#define WIDTH 4
+#define HR_VECTOR_FLOATS 4
 #include "ops/cpu/wide/template.h"
 
 const hr_wide_kernels hr_wide_portable = HR_WIDE_KERNELS;

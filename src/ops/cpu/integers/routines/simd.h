@@ -3,7 +3,7 @@
 #define HR_OPS_CPU_INTEGERS_ROUTINES_SIMD_H
 
 #include "ops/cpu/integers/routines.h"
-#include "ops/cpu/pictures/routines/simd.h"
+#include "ops/cpu/pictures/routines/loops.h"
 
 typedef int16_t short_vec __attribute__((vector_size(4 * LANES)));
 typedef uint32_t sum_vec __attribute__((vector_size(4 * LANES))); /* unsigned, so that it may wrap */

@@ -2,7 +2,7 @@
 #ifndef HR_OPS_CPU_PICTURES_ROUTINES_PIXELS_H
 #define HR_OPS_CPU_PICTURES_ROUTINES_PIXELS_H
 
-#include "ops/cpu/pictures/routines/simd.h"
+#include "ops/cpu/pictures/routines/loops.h"
 
 /* `pixel` is an offset in floats. */
 HR_ALWAYS_INLINE vec finished(const hr_finish *f, vec values, size_t pixel, size_t channel, size_t left) {

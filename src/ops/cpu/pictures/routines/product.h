@@ -2,7 +2,7 @@
 #ifndef HR_OPS_CPU_PICTURES_ROUTINES_PRODUCT_H
 #define HR_OPS_CPU_PICTURES_ROUTINES_PRODUCT_H
 
-#include "ops/cpu/pictures/routines/simd.h"
+#include "ops/cpu/pictures/routines/loops.h"
 
 enum { MOST_ROWS = HR_PRODUCT_ROWS };
 
