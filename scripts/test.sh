@@ -27,8 +27,10 @@ prepare_part() {
     [[ $1 != browser ]] || { need_packages "${browser_packages[@]}" && python_env browser >/dev/null; }
 }
 
-# The sanitizers of older compilers crash at random where the kernel spreads addresses widely.
+# The sanitizers of older compilers crash at random where the kernel spreads addresses widely, and where they
+# guess at the layout of a plug-in's thread-local storage.
 at_fixed_addresses() {
+    local -x LSAN_OPTIONS=intercept_tls_get_addr=0
     if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
 }
 
