@@ -233,9 +233,8 @@ def mechanisms() -> str:
 
 OPENING = """# Coverage of MindSpore's layers and operators
 
-The names are those of an early MindSpore release, each followed by ours. All that is covered runs on
-the CPU, and nothing on CUDA yet. Training runs in one process, so there are no collectives, nor the
-layers that need them. Where PyTorch and MindSpore differ in defaults or layouts, ours are PyTorch's:
+The names are those of an early MindSpore release, each followed by ours. Where PyTorch and MindSpore
+differ in defaults or layouts, ours are PyTorch's:
 see [operators](operators.md), and the [reference](reference.md) for layers.
 `scripts/operator_coverage.py build/headrace` writes this page."""
 

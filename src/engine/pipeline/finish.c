@@ -24,8 +24,10 @@ static hr_shape shape_of_samples(const hr_row *row, const hr_row_plan *plan, siz
 static hr_status refuse_shape(const hr_row *row, hr_evaluator *evaluator, size_t index, size_t sample,
                               const hr_shape *expected, hr_error *err) {
     const hr_slot *slot = &evaluator->plan->slots[index];
-    hr_error_set(err, "batch: column \"%s\" is %s here, but %s in the batch's first row", slot->column.name,
-                 hr_shape_format(&hr_row_loose(row, index)[sample].shape).text,
+    hr_error_set(err,
+                 "batch: column \"%s\" is %s here, but %s in the batch's first row; give the rows one shape, "
+                 "or use \"padded_batch\"",
+                 slot->column.name, hr_shape_format(&hr_row_loose(row, index)[sample].shape).text,
                  hr_shape_format(expected).text);
     hr_evaluator_begin_sample(evaluator,
                               hr_item_sample(evaluator->plan, &row->item, row->item.own.first + sample));

@@ -61,7 +61,8 @@ static const struct {
      "[0 1 2] ! callback: row 5: column \"tokens\": it is [5], but is padded to [4]; set \"truncate\" to cut "
      "it"},
     {"{'op': 'batch', 'size': 2}", "row",
-     "! callback: row 1: batch: column \"tokens\" is [1] here, but [3] in the batch's first row"},
+     "! callback: row 1: batch: column \"tokens\" is [1] here, but [3] in the batch's first row; give the "
+     "rows one shape, or use \"padded_batch\""},
 
     {BUCKETS "'bucket_boundaries': [2, 4], 'bucket_batch_sizes': 2}", "row", "[1 3] [0 4] [2 5] [6]"},
     {BUCKETS "'bucket_boundaries': [2, 4], 'bucket_batch_sizes': [3, 4, 1]}", "row", "[2] [5] [1 3] [0 4 6]"},

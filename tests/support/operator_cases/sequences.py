@@ -39,7 +39,7 @@ def group_norm(x, weight, bias):
 
 
 def kept(shape, rate, stream):
-    """The draws as docs/sequences.md defines them."""
+    """The draws as docs/operator-notes.md defines them."""
     state = 0
     for part in int(KEY), 0, stream, 0:
         state = ((state ^ part) + 0x9E3779B97F4A7C15) % 2**64
