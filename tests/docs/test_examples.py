@@ -102,7 +102,7 @@ def test_c_compiles(block):
     if "#include" not in code:
         header, parameters = DECLARATIONS.get(block.page, ("headrace/headrace.h", "void"))
         code = f'#include "{header}"\nvoid example({parameters}) {{\n{code}}}\n'
-    flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
     command = ["cc", *flags, "-fsyntax-only", "-Iinclude", "-Isrc", "-xc", "-"]
     subprocess.run(command, cwd=ROOT, input=code, text=True, check=True)
 
