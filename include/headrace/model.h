@@ -49,20 +49,6 @@ HR_API void hr_net_apply(const hr_net *net, hr_graph *graph, const hr_ref *input
 /* What `headrace model inspect --json` prints. Free *out with hr_free(). */
 HR_API HR_MUST_USE hr_status hr_net_describe(const hr_net *net, char **out, hr_error *err);
 
-/* A data set without splits gives all of its rows for either. */
-typedef enum {
-    HR_TEST_SPLIT = 0,    /* the rows and labels that evaluation takes; of data without labels, every row */
-    HR_PICTURE_FILES = 1, /* one, or a folder of them */
-    HR_TRAIN_SPLIT = 2,
-    HR_EVERY_ROW =
-        3, /* of the test split if there is one: in order, without labels, and failing at a bad row */
-} hr_net_rows;
-
-/* The net's own preprocessing, over those `rows` at `path`. Its batches have a column named as each input.
- * Ownership: free *out with hr_pipeline_free(), also on failure. */
-HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path, hr_net_rows rows,
-                                             hr_pipeline **out, hr_error *err);
-
 /* Runs a net, which must outlive it, and keeps a plan for each shape of input. One caller at a time. */
 typedef struct hr_predictor hr_predictor;
 
@@ -77,16 +63,6 @@ HR_API void hr_predictor_free(hr_predictor *predictor); /* NULL is allowed */
  */
 HR_API HR_MUST_USE hr_status hr_predictor_run(hr_predictor *predictor, const hr_tensor *inputs, size_t count,
                                               const hr_tensor **outputs, hr_error *err);
-
-/* Saves each value of floats that the net makes of `inputs`, as a safetensors file that replaces any at
- * `path`. Options: see `headrace help device`. */
-HR_API HR_MUST_USE hr_status hr_net_dump(const hr_net *net, const hr_tensor *inputs, size_t count,
-                                         const char *path, const hr_arg *options, hr_error *err);
-
-/* What `headrace model compare --json` prints. A layer diverges if its largest error exceeds `tolerance`
- * times its largest value. Free *out with hr_free(). */
-HR_API HR_MUST_USE hr_status hr_compare_dumps(const char *one, const char *other, double tolerance,
-                                              char **out, hr_error *err);
 
 #ifdef __cplusplus
 }

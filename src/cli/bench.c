@@ -53,8 +53,7 @@ static hr_status measure(const arguments *args, hr_iter *iter, hr_error *err) {
         return fail(err, HR_ERR_INVALID, "%s: bench times whole epochs, and this one is %s", input_name(args),
                     hr_iter_length(iter) ? "endless" : "empty");
     uint64_t most_epochs = flag_count(args, "epochs", HR_ENDLESS), untimed = 0, samples = 0, epochs = 0;
-    const hr_arg *seconds_flag = flag_value(args, "seconds");
-    double least_seconds = seconds_flag ? seconds_flag->number : default_seconds, seconds = 0;
+    double least_seconds = flag_number(args, "seconds", default_seconds), seconds = 0;
 
     hr_iter_set_epochs(iter, 0, 1); /* so that nothing of a timed epoch is prepared before the clock starts */
     hr_status status = drain_epoch(iter, "warm-up", &untimed, err);

@@ -2,6 +2,7 @@
 
 #include "terminal.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -173,6 +174,22 @@ const char *flag_text(const arguments *args, const char *name) {
 uint64_t flag_count(const arguments *args, const char *name, uint64_t fallback) {
     const hr_arg *value = flag_value(args, name);
     return value ? (uint64_t)value->integer : fallback;
+}
+
+double flag_number(const arguments *args, const char *name, double fallback) {
+    const hr_arg *value = flag_value(args, name);
+    return value ? value->number : fallback;
+}
+
+option_list options_with(const arguments *args, const hr_arg *own) {
+    option_list all = {0};
+    size_t count = 0;
+    for (; own[count].name; count++) {
+        assert(count < MOST_OWN_OPTIONS);
+        all.list[count] = own[count];
+    }
+    memcpy(all.list + count, args->options, sizeof args->options);
+    return all;
 }
 
 hr_status load_input(const arguments *args, hr_pipeline **out, hr_error *err) {

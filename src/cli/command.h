@@ -7,7 +7,7 @@
 
 #define COUNTOF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 48, MOST_OPERANDS = 2 };
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 48, MOST_OPERANDS = 2, MOST_OWN_OPTIONS = 2 };
 
 typedef enum {
     FLAG_ON,     /* no value; sets its option to true */
@@ -85,6 +85,13 @@ void free_arguments(arguments *args);
 const hr_arg *flag_value(const arguments *args, const char *name);
 const char *flag_text(const arguments *args, const char *name);
 uint64_t flag_count(const arguments *args, const char *name, uint64_t fallback);
+double flag_number(const arguments *args, const char *name, double fallback);
+
+/* The command's own options, of which there are at most MOST_OWN_OPTIONS, and then those of its flags. */
+typedef struct {
+    hr_arg list[MOST_OWN_OPTIONS + MOST_FLAGS + 2];
+} option_list;
+option_list options_with(const arguments *args, const hr_arg *own);
 
 /* Loads the first operand, with --usage and the terminal as its observer. */
 hr_status load_input(const arguments *args, hr_pipeline **out, hr_error *err);

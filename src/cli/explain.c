@@ -44,14 +44,13 @@ static bool on_progress(void *context, const char *task, uint64_t done, uint64_t
 }
 
 static hr_status open_timed(const arguments *args, trial *state, hr_error *err) {
-    hr_arg options[COUNTOF(args->options) + 2] = {hr_bool("statistics", true),
-                                                  hr_bool("trace", flag_value(args, "trace"))};
-    for (size_t i = 0; args->options[i].name; i++) options[i + 2] = args->options[i];
+    option_list options =
+        options_with(args, HR_ARGS(hr_bool("statistics", true), hr_bool("trace", flag_value(args, "trace"))));
     hr_pipeline *pipeline;
     hr_status status = load_input(args, &pipeline, err);
     if (status != HR_OK) return status;
     hr_pipeline_observe(pipeline, &(hr_observer){terminal_observer.notice, on_progress, state});
-    status = hr_iter_open(pipeline, options, &state->iter, err);
+    status = hr_iter_open(pipeline, options.list, &state->iter, err);
     hr_pipeline_free(pipeline);
     return status;
 }
@@ -99,11 +98,6 @@ static hr_status report(const arguments *args, hr_iter *iter, hr_error *err) {
     hr_free(json);
     const char *trace = flag_text(args, "trace");
     return status == HR_OK && trace ? hr_iter_write_trace(iter, trace, err) : status;
-}
-
-static double flag_number(const arguments *args, const char *name, double fallback) {
-    const hr_arg *value = flag_value(args, name);
-    return value ? value->number : fallback;
 }
 
 /* A pipeline that fails or is interrupted is still explained, as far as it ran. */

@@ -3,6 +3,7 @@
 #include "model.h"
 #include "print.h"
 
+#include <headrace/unstable.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -65,10 +66,9 @@ static hr_status name_first(const json_t *layer, hr_error *err) {
 }
 
 static hr_status compare(const arguments *args, hr_error *err) {
-    const hr_arg *tolerance = flag_value(args, "tolerance");
+    double tolerance = flag_number(args, "tolerance", usual_tolerance);
     char *text;
-    hr_status status = hr_compare_dumps(args->operands[0], args->operands[1],
-                                        tolerance ? tolerance->number : usual_tolerance, &text, err);
+    hr_status status = hr_compare_dumps(args->operands[0], args->operands[1], tolerance, &text, err);
     if (status != HR_OK) return status;
     json_t *report = json_loads(text, 0, NULL);
     if (flag_value(args, "json"))

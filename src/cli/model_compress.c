@@ -3,6 +3,7 @@
 #include "terminal.h"
 #include "trial.h"
 
+#include <headrace/unstable.h>
 #include <stdio.h>
 #include <string.h>
 

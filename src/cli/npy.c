@@ -53,7 +53,8 @@ hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
     bool failed = ferror(file);
     if (fclose(file) == 0 && !failed) return HR_OK;
     set_message(err, "%s: cannot write: %s", path, strerror(errno));
-    remove(path);
+    struct stat info; /* the path may be a device, or a link such as /dev/stdout */
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode)) remove(path);
     return HR_ERR_IO;
 }
 

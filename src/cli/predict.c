@@ -2,6 +2,8 @@
 #include "predictions.h"
 #include "terminal.h"
 
+#include <headrace/unstable.h>
+
 static hr_status predict_arrays(const arguments *args, hr_predictor *predictor, predictions *all,
                                 hr_error *err) {
     arrays inputs;

@@ -19,10 +19,7 @@ static hr_status write_sheet(const arguments *args, hr_iter *iter, char **report
         if (flag_value(args, names[i])) *next++ = *flag_value(args, names[i]);
     hr_iter_seek(iter, flag_count(args, "epoch", 0), 0);
     hr_status status = hr_preview(iter, args->operands[1], options, report, err);
-    if (status == HR_ERR_EXISTS) {
-        hr_error cause = *err;
-        set_message(err, "%.1000s; --force replaces it", cause.message);
-    }
+    if (status == HR_ERR_EXISTS) suggest_force(err);
     return status;
 }
 

@@ -98,9 +98,9 @@ static hr_status train(const arguments *args, hr_error *err) {
 
 static hr_status evaluate(const arguments *args, hr_error *err) {
     if (!flag_text(args, "data")) return fail(err, HR_ERR_INVALID, "eval needs --data");
-    hr_arg options[COUNTOF(args->options) + 2] = {hr_text("from", args->operands[0]), hr_int("epochs", 0)};
-    memcpy(options + 2, args->options, sizeof args->options);
-    return run_recipe(args, flag_text(args, "recipe"), options, err);
+    option_list options =
+        options_with(args, HR_ARGS(hr_text("from", args->operands[0]), hr_int("epochs", 0)));
+    return run_recipe(args, flag_text(args, "recipe"), options.list, err);
 }
 
 /* clang-format off */

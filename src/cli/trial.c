@@ -1,10 +1,10 @@
 #include "trial.h"
 
 #include "arrays.h"
+#include "terminal.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 enum { BEFORE, AFTER, TIMED_RUNS = 5 };
 
@@ -16,12 +16,6 @@ typedef struct {
     size_t right[2], agreeing, disputed; /* the last are right in one model only */
     double squared_change, squared_output;
 } trial;
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static size_t highest_of(const hr_tensor *scores, size_t row) {
     size_t classes = (size_t)scores->shape.dims[1], best = 0;
@@ -69,9 +63,9 @@ static hr_status try_batch(trial *t, const hr_row *batch, hr_error *err) {
     bool is_timed = t->rows == 0;
     for (int run = 0; status == HR_OK && run < (is_timed ? 2 * (1 + TIMED_RUNS) : 2); run++) {
         int side = run % 2;
-        double start = now();
+        double start = seconds_now();
         status = hr_predictor_run(t->predictors[side], inputs.tensors, inputs.count, &outputs[side], err);
-        if (is_timed) t->seconds[side] = fmin(t->seconds[side], now() - start);
+        if (is_timed) t->seconds[side] = fmin(t->seconds[side], seconds_now() - start);
     }
     if (is_timed) t->timed_rows = hr_row_samples(batch);
     if (status == HR_OK) score(t, outputs, batch);

@@ -23,10 +23,9 @@ hr_status convert_weights(const arguments *args, hr_error *err) {
         flag_value(args, "fixed-shape"))
         return fail(err, HR_ERR_INVALID, "%s holds only weights, so it needs no recipe, data or shape",
                     args->operands[1]);
-    hr_arg options[COUNTOF(args->options) + 1] = {hr_bool("force", flag_value(args, "force"))};
-    memcpy(options + 1, args->options, sizeof args->options);
+    option_list options = options_with(args, HR_ARGS(hr_bool("force", flag_value(args, "force"))));
     hr_status status =
-        hr_weights_convert(args->operands[0], args->operands[1], options, &terminal_observer, err);
+        hr_weights_convert(args->operands[0], args->operands[1], options.list, &terminal_observer, err);
     if (status == HR_ERR_EXISTS) suggest_force(err);
     return status;
 }

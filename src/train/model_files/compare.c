@@ -1,7 +1,8 @@
 /* Comparing two dumps, value by value. */
 #include "core/json.h"
 #include "engine/graph/formats/safetensors.h"
-#include "headrace/model.h"
+#include "headrace/unstable.h"
+#include "train/model_files/dump.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,12 +101,21 @@ static hr_status report_on(const hr_safetensors *dumps, double tolerance, char *
     return *out ? HR_OK : hr_fail_memory(err);
 }
 
+static hr_status read_dump(const char *path, hr_arena *arena, hr_safetensors *out, hr_error *err) {
+    HR_TRY(hr_safetensors_read(path, arena, out, err));
+    const char *version = hr_safetensors_metadata(out, HR_DUMP_VERSION_KEY);
+    if (!version || strcmp(version, HR_DUMP_VERSION) == 0) return HR_OK;
+    return hr_fail(err, HR_ERR_UNSUPPORTED,
+                   "%s: the dump has version %s, and this Headrace reads up to " HR_DUMP_VERSION, path,
+                   version);
+}
+
 hr_status hr_compare_dumps(const char *one, const char *other, double tolerance, char **out, hr_error *err) {
     *out = NULL;
     hr_arena arena = {0};
     hr_safetensors dumps[2];
-    hr_status status = hr_safetensors_read(one, &arena, &dumps[0], err);
-    if (status == HR_OK) status = hr_safetensors_read(other, &arena, &dumps[1], err);
+    hr_status status = read_dump(one, &arena, &dumps[0], err);
+    if (status == HR_OK) status = read_dump(other, &arena, &dumps[1], err);
     if (status == HR_OK) status = report_on(dumps, tolerance, out, err);
     hr_arena_free(&arena);
     return status;

@@ -1,7 +1,10 @@
 /* Saving every value that a net makes on the way to its outputs. */
+#include "train/model_files/dump.h"
+
 #include "core/buffer.h"
 #include "engine/graph/graph.h"
 #include "engine/graph/net/net.h"
+#include "headrace/unstable.h"
 
 typedef struct {
     hr_graph *graph;
@@ -41,8 +44,8 @@ static hr_status save(const dump *d, const hr_plan *plan, const char *path, hr_a
         tensors[i] = (hr_named_tensor){((const char **)d->names.data)[i], *hr_plan_output(plan, i)};
     hr_staged_file *file;
     HR_TRY(hr_staged_create(path, &file, err));
-    hr_status status =
-        hr_safetensors_write(&(hr_safetensors){.tensors = tensors, .tensor_count = count}, file, err);
+    const hr_metadata_entry version = {HR_DUMP_VERSION_KEY, HR_DUMP_VERSION};
+    hr_status status = hr_safetensors_write(&(hr_safetensors){tensors, count, &version, 1}, file, err);
     if (status == HR_OK) status = hr_staged_finish(file, err);
     if (status == HR_OK) status = hr_staged_publish(file, true, err);
     hr_staged_free(file);

@@ -105,6 +105,7 @@ static hr_status load_weights(tracing *e, hr_error *err) {
 }
 
 static void keep_metadata(const tracing *e, hr_net *net) {
+    hr_net_set_metadata(net, HR_METADATA_VERSION_KEY, HR_METADATA_VERSION);
     if (e->checkpoint.classes.count)
         hr_net_set_metadata(net, HR_CLASSES_KEY, hr_safetensors_metadata(&e->checkpoint.contents, "classes"));
     hr_net_keep_preprocessing(net, &e->recipe);

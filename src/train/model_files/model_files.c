@@ -7,6 +7,8 @@
 #include "engine/graph/net/export/export.h"
 #include "train/registries.h"
 
+#include <string.h>
+
 static const hr_param file_params[] = {
     {HR_PARAM(hr_model_file_options, recipe, TEXT), .fallback = "null",
      .doc = "The layers for weights from elsewhere, or the preprocessing for a model from elsewhere. It "
@@ -42,9 +44,20 @@ static hr_status take_preprocessing(hr_net *net, const char *path, hr_error *err
     hr_status status = hr_recipe_bind(&recipe, &hr_recipe_descriptor, json, path, NULL, err);
     if (status == HR_OK && !recipe.keys.eval_pipeline)
         status = hr_fail(err, HR_ERR_INVALID, "%s has no \"eval_pipeline\"", path);
-    if (status == HR_OK) hr_net_keep_preprocessing(net, &recipe);
+    if (status == HR_OK) {
+        hr_net_set_metadata(net, HR_METADATA_VERSION_KEY, HR_METADATA_VERSION);
+        hr_net_keep_preprocessing(net, &recipe);
+    }
     hr_recipe_free(&recipe);
     return status == HR_OK && net->failed ? hr_fail_memory(err) : status;
+}
+
+static hr_status check_metadata_version(const hr_net *net, const char *path, hr_error *err) {
+    const char *version = hr_net_find_metadata(net, HR_METADATA_VERSION_KEY);
+    if (!version || strcmp(version, HR_METADATA_VERSION) == 0) return HR_OK;
+    return hr_fail(err, HR_ERR_UNSUPPORTED,
+                   "%s: its metadata has version %s, and this Headrace reads up to " HR_METADATA_VERSION,
+                   path, version);
 }
 
 static hr_status open_with(const char *path, const hr_model_file_options *options, hr_net **out,
@@ -55,7 +68,8 @@ static hr_status open_with(const char *path, const hr_model_file_options *option
     if (options->shape.values)
         return hr_fail(err, HR_ERR_INVALID, "%s holds a whole model, so it takes no shape", path);
     HR_TRY((is_mindir ? hr_mindir_read : hr_onnx_read)(path, out, err));
-    hr_status status = options->recipe ? take_preprocessing(*out, options->recipe, err) : HR_OK;
+    hr_status status = check_metadata_version(*out, path, err);
+    if (status == HR_OK && options->recipe) status = take_preprocessing(*out, options->recipe, err);
     if (status == HR_OK) return HR_OK;
     hr_net_free(*out);
     *out = NULL;

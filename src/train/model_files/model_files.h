@@ -10,6 +10,10 @@
 #define HR_CLASSES_KEY "headrace_classes"
 #define HR_PREPROCESSING_KEY "headrace_preprocessing"
 
+/* The version of those entries. A model without it has the first. */
+#define HR_METADATA_VERSION_KEY "headrace_metadata"
+#define HR_METADATA_VERSION "1"
+
 typedef struct {
     const char *recipe, *data;
     hr_int_list shape;

@@ -2,6 +2,7 @@
 #include "core/json.h"
 #include "core/path.h"
 #include "dataset/description.h"
+#include "headrace/unstable.h"
 #include "train/model_files/model_files.h"
 #include "train/model_files/trimming.h"
 #include "train/recipe_data.h"

@@ -42,6 +42,14 @@ def test_any_number_of_rows_runs_whatever_the_batch_of_the_file(tmp_path, batch)
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), np.maximum(ROWS @ WEIGHT, 0), atol=1e-5)
 
 
+def test_an_output_that_is_not_a_file_is_not_removed_when_writing_fails(tmp_path):
+    np.save(tmp_path / "x.npy", ROWS)
+    (tmp_path / "y.npy").symlink_to("/dev/full")
+    flags = "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy"
+    assert "No space left" in failure("predict", saved(linear(), tmp_path / "m.onnx"), *flags)
+    assert (tmp_path / "y.npy").is_symlink()
+
+
 def test_rows_that_act_on_each_other_are_not_run_in_pieces(tmp_path):
     model = model_of([node("Softmax", "x", "y", axis=0)], [port("x", ["time", 2])], [port("y", ["time", 2])])
     np.save(tmp_path / "x.npy", ROWS)

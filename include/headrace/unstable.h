@@ -1,0 +1,38 @@
+/* What the `headrace` command needs beyond the public interface. Any release may change or remove these, so
+ * headrace.h leaves them out. */
+#ifndef HEADRACE_UNSTABLE_H
+#define HEADRACE_UNSTABLE_H
+
+#include "headrace/model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A data set without splits gives all of its rows for either. */
+typedef enum {
+    HR_TEST_SPLIT,    /* the rows and labels that evaluation takes; of data without labels, every row */
+    HR_PICTURE_FILES, /* one, or a folder of them */
+    HR_TRAIN_SPLIT,
+    HR_EVERY_ROW, /* of the test split if there is one: in order, without labels, and failing at a bad row */
+} hr_net_rows;
+
+/* The net's own preprocessing, over those `rows` at `path`. Its batches have a column named as each input.
+ * Ownership: free *out with hr_pipeline_free(), also on failure. */
+HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path, hr_net_rows rows,
+                                             hr_pipeline **out, hr_error *err);
+
+/* Saves each value of floats that the net makes of `inputs`, as a safetensors file that replaces any at
+ * `path`. Options: see `headrace help device`. */
+HR_API HR_MUST_USE hr_status hr_net_dump(const hr_net *net, const hr_tensor *inputs, size_t count,
+                                         const char *path, const hr_arg *options, hr_error *err);
+
+/* What `headrace model compare --json` prints. A layer diverges if its largest error exceeds `tolerance`
+ * times its largest value. Free *out with hr_free(). */
+HR_API HR_MUST_USE hr_status hr_compare_dumps(const char *one, const char *other, double tolerance,
+                                              char **out, hr_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
