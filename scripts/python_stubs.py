@@ -114,6 +114,7 @@ def stubs() -> dict[str, list[str]]:
             options("EarlyStopping", find("options", "early_stopping")),
             options("RunOptions", find("options", "run")),
             options("ConvertOptions", find("options", "convert_options")),
+            options("Limits", find("options", "limits")),
             options("MapOptions", find("stage", "map"), without=("column", "columns", "transforms")),
             options("FilterOptions", find("stage", "filter"), without=("column",)),
         ],

@@ -57,10 +57,7 @@ static hr_status set_values(PyObject *result, hr_sample *sample, hr_error *err) 
 /* The inputs are copied, because the function may keep or change them. */
 static PyObject *call_on_inputs(const callback *self, const hr_tensor *inputs, double draw) {
     PyObject *list = PyList_New((Py_ssize_t)self->input_count);
-    for (size_t i = 0; list && i < self->input_count; i++) {
-        PyObject *value = copy_of_value(&inputs[i]);
-        if (!value || PyList_SetItem(list, (Py_ssize_t)i, value) != 0) Py_CLEAR(list);
-    }
+    for (size_t i = 0; list && i < self->input_count; i++) put_in_list(&list, i, copy_of_value(&inputs[i]));
     return list ? PyObject_CallFunction(self->function, "Nd", list, draw) : NULL;
 }
 

@@ -32,6 +32,24 @@ static PyObject *graph_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     return (PyObject *)self;
 }
 
+graph *lend_graph(hr_graph *handle, device *eager_on) {
+    graph *lent = (graph *)PyType_GenericAlloc(graph_type, 0);
+    if (lent) lent->kept = PyList_New(0);
+    if (!lent || !lent->kept) {
+        Py_XDECREF((PyObject *)lent);
+        return NULL;
+    }
+    lent->handle = handle;
+    lent->device = (device *)Py_XNewRef((PyObject *)eager_on);
+    return lent;
+}
+
+void take_graph_back(graph *lent) {
+    if (!lent) return;
+    lent->handle = NULL;
+    Py_DECREF(lent);
+}
+
 static void graph_dealloc(graph *self) {
     hr_graph_free(self->handle);
     Py_XDECREF(self->kept);
@@ -77,8 +95,7 @@ PyObject *describe_refs(const hr_graph *handle, const hr_ref *refs, size_t count
     for (size_t i = 0; list && i < count; i++) {
         hr_tensor tensor = {0};
         hr_graph_peek(handle, refs[i], &tensor);
-        PyObject *item = Py_BuildValue("(iiN)", refs[i], tensor.dtype, describe_shape(&tensor.shape));
-        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0) Py_CLEAR(list);
+        put_in_list(&list, i, Py_BuildValue("(iiN)", refs[i], tensor.dtype, describe_shape(&tensor.shape)));
     }
     return list;
 }
@@ -158,7 +175,6 @@ static PyMethodDef methods[] = {
     METHOD(graph, loop, METH_VARARGS),
     METHOD(graph, hook, METH_VARARGS),
     METHOD(graph, tap, METH_VARARGS),
-
     {0},
 };
 

@@ -37,6 +37,10 @@ typedef struct {
 extern PyType_Spec graph_spec;
 extern PyTypeObject *graph_type;
 
+/* Shows Python a graph that the library owns, until it is taken back. `eager_on` may be NULL. */
+graph *lend_graph(hr_graph *handle, device *eager_on);
+void take_graph_back(graph *lent); /* NULL is allowed */
+
 bool graph_is_open(const graph *self);
 
 /* Raises the graph's failure, unless an exception is set already. */

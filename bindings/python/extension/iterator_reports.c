@@ -5,10 +5,7 @@ static PyObject *list_columns(const hr_iter *handle) {
     size_t count;
     const hr_column *columns = hr_iter_columns(handle, &count);
     PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *column = describe_column(&columns[i]);
-        if (!column || PyList_SetItem(list, (Py_ssize_t)i, column) != 0) Py_CLEAR(list);
-    }
+    for (size_t i = 0; list && i < count; i++) put_in_list(&list, i, describe_column(&columns[i]));
     return list;
 }
 
@@ -16,10 +13,7 @@ static PyObject *list_classes(const hr_iter *handle) {
     size_t count;
     const char *const *classes = hr_iter_classes(handle, &count);
     PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *name = text_of(classes[i]);
-        if (!name || PyList_SetItem(list, (Py_ssize_t)i, name) != 0) Py_CLEAR(list);
-    }
+    for (size_t i = 0; list && i < count; i++) put_in_list(&list, i, text_of(classes[i]));
     return list;
 }
 

@@ -32,12 +32,6 @@ static hr_trace *add_layer(graph *self, PyObject *args, hr_variables *variables,
     return graph_is_sound(self) ? trace : NULL;
 }
 
-/* Takes `item`, which may be NULL, and clears *dict on failure. */
-static void put(PyObject **dict, const char *name, PyObject *item) {
-    if (!item || PyDict_SetItemString(*dict, name, item) != 0) Py_CLEAR(*dict);
-    Py_XDECREF(item);
-}
-
 /* By name, the latest ref and the role. */
 static PyObject *describe_trace(const hr_trace *trace) {
     PyObject *dict = PyDict_New();
@@ -45,7 +39,7 @@ static PyObject *describe_trace(const hr_trace *trace) {
     hr_ref ref;
     hr_role role;
     for (size_t i = 0; dict && (name = hr_trace_get(trace, i, &ref, &role)); i++)
-        put(&dict, name, Py_BuildValue("(ii)", ref, role));
+        put_in_dict(&dict, name, Py_BuildValue("(ii)", ref, role));
     return dict;
 }
 
@@ -61,7 +55,7 @@ static PyObject *copy_variables(const hr_variables *variables) {
     const char *name;
     hr_tensor tensor;
     for (size_t i = 0; dict && (name = hr_variables_get(variables, i, &tensor)); i++)
-        put(&dict, name, copy_of_value(&tensor));
+        put_in_dict(&dict, name, copy_of_value(&tensor));
     return dict;
 }
 

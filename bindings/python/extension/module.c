@@ -29,16 +29,22 @@ static PyObject *module_group(PyObject *module, PyObject *unused) {
     return status == HR_OK ? Py_BuildValue("(ii)", rank, size) : raise_failure(status, &err);
 }
 
+static PyObject *module_set_limits(PyObject *module, PyObject *args) {
+    (void)module;
+    hr_arg *limits;
+    if (!PyArg_ParseTuple(args, "O&", parse_arguments, &limits)) return NULL;
+    hr_error err;
+    hr_status status = hr_set_limits(limits, &err);
+    free_arguments(limits);
+    return none_or_failure(status, &err);
+}
+
 static PyMethodDef functions[] = {
-    METHOD(module, group, METH_NOARGS),
-    METHOD(module, describe, METH_NOARGS),
-    METHOD(module, version, METH_NOARGS),
-    METHOD(module, train, METH_VARARGS),
-    METHOD(module, read_weights, METH_VARARGS),
-    METHOD(module, fill_weights, METH_VARARGS),
-    METHOD(module, save_weights, METH_VARARGS),
-    {"begin_exit", begin_exit, METH_NOARGS, NULL},
-    {0},
+    METHOD(module, set_limits, METH_VARARGS),      METHOD(module, group, METH_NOARGS),
+    METHOD(module, describe, METH_NOARGS),         METHOD(module, version, METH_NOARGS),
+    METHOD(module, train, METH_VARARGS),           METHOD(module, read_weights, METH_VARARGS),
+    METHOD(module, fill_weights, METH_VARARGS),    METHOD(module, save_weights, METH_VARARGS),
+    {"begin_exit", begin_exit, METH_NOARGS, NULL}, {0},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "headrace._native", .m_size = -1,

@@ -57,6 +57,9 @@ bool session_conclude(session *self, hr_status status, const hr_error *err);
 /* Always returns NULL. */
 PyObject *raise_failure(hr_status status, const hr_error *err);
 
+/* For a method whose only result is its status. */
+PyObject *none_or_failure(hr_status status, const hr_error *err);
+
 /* values.c: a value crosses as (dtype, shape, elements), the last being a buffer or a list of strings or
  * bytes.
  */
@@ -71,6 +74,9 @@ PyObject *copy_of_value(const hr_tensor *tensor);
 /* Returns the object that keeps out->data valid. */
 PyObject *borrow_value(PyObject *value, hr_tensor *out);
 
+/* The same for a list of `count` values. Free *out with PyMem_Free(), also on failure. */
+PyObject *borrow_values(PyObject *values, size_t count, hr_tensor **out);
+
 /* A column is (name, dtype, shape). The results borrow their names, and are freed with PyMem_Free(). */
 hr_column *parse_columns(PyObject *list, size_t *count);
 const char **parse_texts(PyObject *list, size_t *count);
@@ -79,6 +85,10 @@ PyObject *describe_shape(const hr_shape *shape);
 
 /* Zeroed room for as many elements as the list has. Free it with PyMem_Free(). */
 void *room_for_list(PyObject *list, size_t element_size, size_t *count);
+
+/* Both take `item`, which may be NULL, and on failure clear the list or the dict. */
+void put_in_list(PyObject **list, size_t index, PyObject *item);
+void put_in_dict(PyObject **dict, const char *name, PyObject *item);
 
 /* Bytes that are not UTF-8 are kept, as in file names. */
 PyObject *text_of(const char *text);

@@ -46,16 +46,11 @@ typedef struct {
 static void build(void *context, hr_graph *handle, const hr_ref *inputs) {
     const tracing *t = context;
     if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear();
-    graph *lent = PyErr_Occurred() ? NULL : (graph *)PyType_GenericAlloc(graph_type, 0);
-    if (lent) {
-        lent->handle = handle;
-        lent->kept = PyList_New(0);
-        if (lent->kept)
-            Py_XDECREF(
-                PyObject_CallFunction(t->build, "ON", lent, describe_refs(handle, inputs, t->input_count)));
-        lent->handle = NULL;
-        Py_DECREF(lent);
-    }
+    graph *lent = PyErr_Occurred() ? NULL : lend_graph(handle, NULL);
+    if (lent)
+        Py_XDECREF(
+            PyObject_CallFunction(t->build, "ON", lent, describe_refs(handle, inputs, t->input_count)));
+    take_graph_back(lent);
     if (PyErr_Occurred()) hr_graph_output(handle, HR_NO_REF); /* which fails the graph */
 }
 
@@ -89,7 +84,7 @@ static PyObject *net_save(net *self, PyObject *args) {
     hr_status status = hr_net_save(self->handle, path, options, &err);
     PyEval_RestoreThread(thread);
     free_arguments(options);
-    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, &err);
+    return none_or_failure(status, &err);
 }
 
 static PyObject *net_describe(net *self, PyObject *unused) {

@@ -60,10 +60,7 @@ static hr_weight *parse_weights(PyObject *list, size_t *count) {
 
 static PyObject *list_values(const hr_weight *weights, size_t count) {
     PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *ref = PyLong_FromLong(weights[i].value);
-        if (!ref || PyList_SetItem(list, (Py_ssize_t)i, ref) != 0) Py_CLEAR(list);
-    }
+    for (size_t i = 0; list && i < count; i++) put_in_list(&list, i, PyLong_FromLong(weights[i].value));
     return list;
 }
 
@@ -97,11 +94,8 @@ static PyObject *optimizer_state(optimizer *self, PyObject *args) {
     const char *name;
     hr_tensor tensor;
     for (Py_ssize_t i = 0; dict && i < most && hr_optimizer_state(self->handle, (size_t)i, &name, &tensor);
-         i++) {
-        PyObject *value = copy_of_value(&tensor);
-        if (!value || PyDict_SetItemString(dict, name, value) != 0) Py_CLEAR(dict);
-        Py_XDECREF(value);
-    }
+         i++)
+        put_in_dict(&dict, name, copy_of_value(&tensor));
     return dict;
 }
 
@@ -115,7 +109,7 @@ static PyObject *optimizer_restore(optimizer *self, PyObject *args) {
     hr_error err;
     hr_status status = hr_optimizer_restore(self->handle, name, &tensor, &err);
     Py_DECREF(keeper);
-    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, &err);
+    return none_or_failure(status, &err);
 }
 
 static PyMethodDef methods[] = {

@@ -9,7 +9,7 @@ static PyObject *outcome(const pipeline *self) {
     hr_error err;
     hr_status status = hr_pipeline_status(self->handle, &err);
     if (PyErr_Occurred()) return NULL;
-    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, &err);
+    return none_or_failure(status, &err);
 }
 
 static void adopt(pipeline *self, hr_pipeline *handle) {
@@ -93,28 +93,17 @@ static PyObject *pipeline_classes(pipeline *self, PyObject *list) {
     return outcome(self);
 }
 
-static bool borrow_arrays(pipeline *self, PyObject *values, hr_tensor *arrays, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        PyObject *value = PyList_GetItem(values, (Py_ssize_t)i);
-        PyObject *keeper = value ? borrow_value(value, &arrays[i]) : NULL;
-        bool is_kept = keeper && PyList_Append(self->session->kept, keeper) == 0;
-        Py_XDECREF(keeper);
-        if (!is_kept) return false;
-    }
-    return true;
-}
-
 static PyObject *pipeline_arrays(pipeline *self, PyObject *args) {
     PyObject *name_list, *values;
     size_t count;
     const char **names =
         PyArg_ParseTuple(args, "OO", &name_list, &values) ? parse_texts(name_list, &count) : NULL;
     if (!names) return NULL;
-    hr_tensor *arrays = PyMem_Calloc(count + 1, sizeof *arrays);
-    if (!arrays)
-        PyErr_NoMemory();
-    else if (borrow_arrays(self, values, arrays, count))
+    hr_tensor *arrays;
+    PyObject *keepers = borrow_values(values, count, &arrays);
+    if (keepers && PyList_Append(self->session->kept, keepers) == 0)
         hr_pipeline_arrays(self->handle, names, arrays, count);
+    Py_XDECREF(keepers);
     PyMem_Free(arrays);
     PyMem_Free(names);
     return outcome(self);

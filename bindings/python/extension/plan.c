@@ -40,16 +40,6 @@ static void plan_dealloc(plan *self) {
     free_instance(self);
 }
 
-/* Returns a list of what keeps the tensors' data. */
-static PyObject *borrow_all(PyObject *values, hr_tensor *tensors, size_t count) {
-    PyObject *keepers = PyList_New((Py_ssize_t)count);
-    for (Py_ssize_t i = 0; keepers && (size_t)i < count; i++) {
-        PyObject *keeper = borrow_value(PyList_GetItem(values, i), &tensors[i]);
-        if (!keeper || PyList_SetItem(keepers, i, keeper) != 0) Py_CLEAR(keepers);
-    }
-    return keepers;
-}
-
 static PyObject *copy_outputs(const hr_plan *handle) {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && hr_plan_output(handle, i); i++) {
@@ -74,10 +64,11 @@ static PyObject *run_on(plan *self, const hr_tensor *inputs, size_t count) {
 }
 
 static PyObject *plan_run(plan *self, PyObject *values) {
-    size_t count;
-    hr_tensor *inputs = room_for_list(values, sizeof *inputs, &count);
-    PyObject *keepers = inputs ? borrow_all(values, inputs, count) : NULL;
-    PyObject *outputs = keepers ? run_on(self, inputs, count) : NULL;
+    Py_ssize_t count = PyList_Size(values);
+    if (count < 0) return NULL;
+    hr_tensor *inputs;
+    PyObject *keepers = borrow_values(values, (size_t)count, &inputs);
+    PyObject *outputs = keepers ? run_on(self, inputs, (size_t)count) : NULL;
     Py_XDECREF(keepers);
     PyMem_Free(inputs);
     return outputs;

@@ -32,6 +32,10 @@ PyObject *raise_failure(hr_status status, const hr_error *err) {
     return NULL;
 }
 
+PyObject *none_or_failure(hr_status status, const hr_error *err) {
+    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, err);
+}
+
 /* It may come from any thread, and with the library's locks held, so it must not wait for the GIL. */
 static void keep_notice(void *context, const char *message) {
     session *self = context;

@@ -6,10 +6,6 @@ typedef struct {
     hr_summary *handle; /* NULL once it is closed */
 } summary;
 
-static PyObject *conclude(hr_status status, const hr_error *err) {
-    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, err);
-}
-
 static bool is_open(const summary *self) {
     if (!self->handle) PyErr_SetString(PyExc_RuntimeError, "the summary was closed");
     return self->handle;
@@ -35,7 +31,7 @@ static PyObject *summary_scalar(summary *self, PyObject *args) {
     double value;
     if (!is_open(self) || !PyArg_ParseTuple(args, "yKd", &tag, &step, &value)) return NULL;
     hr_error err;
-    return conclude(hr_summary_scalar(self->handle, tag, step, value, &err), &err);
+    return none_or_failure(hr_summary_scalar(self->handle, tag, step, value, &err), &err);
 }
 
 typedef hr_status (*array_fn)(hr_summary *, const char *, uint64_t, const hr_tensor *, hr_error *);
@@ -53,7 +49,7 @@ static PyObject *add_array(summary *self, PyObject *args, array_fn add) {
     hr_status status = add(self->handle, tag, step, &tensor, &err);
     PyEval_RestoreThread(thread);
     Py_DECREF(keeper);
-    return conclude(status, &err);
+    return none_or_failure(status, &err);
 }
 
 static PyObject *summary_histogram(summary *self, PyObject *args) {
@@ -75,7 +71,7 @@ static PyObject *add_lineage(summary *self, PyObject *args,
     hr_error err;
     hr_status status = add(self->handle, values, &err);
     free_arguments(values);
-    return conclude(status, &err);
+    return none_or_failure(status, &err);
 }
 
 static PyObject *summary_hyperparameters(summary *self, PyObject *args) {
@@ -100,7 +96,7 @@ static PyObject *summary_watch(summary *self, PyObject *args) {
 static PyObject *summary_flush(summary *self, PyObject *unused) {
     (void)unused;
     hr_error err;
-    return is_open(self) ? conclude(hr_summary_flush(self->handle, &err), &err) : NULL;
+    return is_open(self) ? none_or_failure(hr_summary_flush(self->handle, &err), &err) : NULL;
 }
 
 /* Takes None, or why the run failed. */
@@ -110,7 +106,7 @@ static PyObject *summary_close(summary *self, PyObject *failure) {
     hr_summary *handle = self->handle;
     self->handle = NULL;
     hr_error err;
-    return conclude(hr_summary_close(handle, message, &err), &err);
+    return none_or_failure(hr_summary_close(handle, message, &err), &err);
 }
 
 static PyMethodDef methods[] = {

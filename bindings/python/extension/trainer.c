@@ -57,16 +57,9 @@ static hr_status build(void *context, hr_network_call *call, hr_error *err) {
     snprintf(err->message, sizeof err->message, "the network raised an exception");
     PyGILState_STATE state;
     if (!enter(&state)) return HR_ERR_CANCELLED;
-    graph *lent = (graph *)PyType_GenericAlloc(graph_type, 0);
-    bool is_done = false;
-    if (lent) {
-        lent->handle = call->graph;
-        lent->device = is_eager(call) ? (device *)Py_NewRef((PyObject *)self->device) : NULL;
-        lent->kept = PyList_New(0);
-        is_done = lent->kept && ask_for_network(self, call, lent);
-        lent->handle = NULL; /* it was only lent */
-        Py_DECREF(lent);
-    }
+    graph *lent = lend_graph(call->graph, is_eager(call) ? self->device : NULL);
+    bool is_done = lent && ask_for_network(self, call, lent);
+    take_graph_back(lent);
     leave_python(state);
     return is_done ? HR_OK : HR_ERR_CANCELLED;
 }
@@ -91,11 +84,8 @@ static bool on_step(void *context, const hr_step_report *report) {
 
 static PyObject *metrics_of(const hr_epoch_report *report) {
     PyObject *dict = PyDict_New();
-    for (size_t i = 0; dict && i < report->metric_count; i++) {
-        PyObject *value = PyFloat_FromDouble(report->metrics[i]);
-        if (!value || PyDict_SetItemString(dict, report->metric_names[i], value) != 0) Py_CLEAR(dict);
-        Py_XDECREF(value);
-    }
+    for (size_t i = 0; dict && i < report->metric_count; i++)
+        put_in_dict(&dict, report->metric_names[i], PyFloat_FromDouble(report->metrics[i]));
     return dict;
 }
 
@@ -145,7 +135,7 @@ static PyObject *run(binding *self, hr_training *parts, iterator *const feeds[2]
     device_end_call(&call);
     for (size_t i = 0; i < 2; i++)
         if (feeds[i] && !session_conclude(feeds[i]->session, HR_OK, &err)) return NULL;
-    return status == HR_OK ? Py_NewRef(Py_None) : raise_failure(status, &err);
+    return none_or_failure(status, &err);
 }
 
 PyObject *module_train(PyObject *module, PyObject *args) {

@@ -48,6 +48,15 @@ PyObject *take_text(char *text) {
     return result;
 }
 
+void put_in_list(PyObject **list, size_t index, PyObject *item) {
+    if (!item || PyList_SetItem(*list, (Py_ssize_t)index, item) != 0) Py_CLEAR(*list);
+}
+
+void put_in_dict(PyObject **dict, const char *name, PyObject *item) {
+    if (!item || PyDict_SetItemString(*dict, name, item) != 0) Py_CLEAR(*dict);
+    Py_XDECREF(item);
+}
+
 PyObject *describe_shape(const hr_shape *shape) {
     PyObject *tuple = PyTuple_New(shape->rank);
     for (int axis = 0; tuple && axis < shape->rank; axis++) {
@@ -69,7 +78,7 @@ static PyObject *list_spans(const hr_tensor *tensor) {
         PyObject *item = tensor->dtype == HR_STRING
                              ? decode_text(span.data, span.size)
                              : PyBytes_FromStringAndSize((const char *)span.data, (Py_ssize_t)span.size);
-        if (!item || PyList_SetItem(list, i, item) != 0) Py_CLEAR(list);
+        put_in_list(&list, (size_t)i, item);
     }
     return list;
 }
@@ -121,7 +130,7 @@ PyObject *values_of_row(hr_row *row, size_t count) {
     for (size_t i = 0; list && i < count; i++) {
         PyObject *value = hr_row_is_on_device(row, i) ? describe_gpu_value(hr_row_at(row, i), capsule, i)
                                                       : describe_value(hr_row_at(row, i), capsule);
-        if (!value || PyList_SetItem(list, (Py_ssize_t)i, value) != 0) Py_CLEAR(list);
+        put_in_list(&list, i, value);
     }
     Py_DECREF(capsule);
     return list;
@@ -188,6 +197,16 @@ PyObject *borrow_value(PyObject *value, hr_tensor *out) {
     if (!keeper || size == bytes_of(out)) return keeper;
     Py_DECREF(keeper);
     return PyErr_Format(PyExc_ValueError, "the elements do not fill the shape");
+}
+
+PyObject *borrow_values(PyObject *values, size_t count, hr_tensor **out) {
+    *out = PyMem_Calloc(count + 1, sizeof **out);
+    PyObject *keepers = *out ? PyList_New((Py_ssize_t)count) : PyErr_NoMemory();
+    for (size_t i = 0; keepers && i < count; i++) {
+        PyObject *value = PyList_GetItem(values, (Py_ssize_t)i);
+        put_in_list(&keepers, i, value ? borrow_value(value, &(*out)[i]) : NULL);
+    }
+    return keepers;
 }
 
 void *room_for_list(PyObject *list, size_t element_size, size_t *count) {

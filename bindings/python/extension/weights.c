@@ -30,19 +30,6 @@ typedef struct {
     hr_arg *options;
 } request;
 
-/* Returns what keeps the tensors valid. */
-static PyObject *borrow_all(request *r, PyObject *names, PyObject *values) {
-    r->names = parse_texts(names, &r->count);
-    r->tensors = r->names ? room_for_list(names, sizeof *r->tensors, &r->count) : NULL;
-    PyObject *keepers = r->tensors ? PyList_New((Py_ssize_t)r->count) : NULL;
-    for (Py_ssize_t i = 0; keepers && i < (Py_ssize_t)r->count; i++) {
-        PyObject *value = PyList_GetItem(values, i),
-                 *keeper = value ? borrow_value(value, &r->tensors[i]) : NULL;
-        if (!keeper || PyList_SetItem(keepers, i, keeper) != 0) Py_CLEAR(keepers);
-    }
-    return keepers;
-}
-
 /* `args` is (session, path, names, values, options). */
 static PyObject *carry_out(PyObject *args, hr_status (*work)(const request *r, hr_error *err)) {
     request r = {0};
@@ -50,7 +37,8 @@ static PyObject *carry_out(PyObject *args, hr_status (*work)(const request *r, h
     if (!PyArg_ParseTuple(args, "O!yOOO&", session_type, &r.session, &r.path, &names, &values,
                           parse_arguments, &r.options))
         return NULL;
-    PyObject *keepers = borrow_all(&r, names, values);
+    r.names = parse_texts(names, &r.count);
+    PyObject *keepers = r.names ? borrow_values(values, r.count, &r.tensors) : NULL;
     bool is_done = false;
     if (keepers) {
         hr_error err;

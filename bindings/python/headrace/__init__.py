@@ -26,6 +26,7 @@ from ._inputs import from_arrays as from_arrays
 from ._inputs import from_items as from_items
 from ._inputs import from_iterable as from_iterable
 from ._inputs import load as load
+from ._limits import set_limits as set_limits
 from ._loader import Loader as Loader
 from ._pipeline import Pipeline as Pipeline
 from ._records import RecordReader as RecordReader
@@ -83,6 +84,12 @@ else:
         "Tensor": "._graph.tensor",
         "Variable": "._graph.tensor",
     }
+
+    # Type checkers, which cannot evaluate this, go by the imports.
+    __all__ = sorted({name for name in globals() if not name.startswith("_")} | _MODULE_OF.keys())
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
     def __getattr__(name: str) -> object:
         if name not in _MODULE_OF:

@@ -49,6 +49,17 @@ class ConvertOptions(TypedDict, total=False):
     quality: int
     all_ranks: bool
 
+class Limits(TypedDict, total=False):
+    pixels: int
+    row_bytes: int
+    line_bytes: int
+    list_bytes: int
+    settings_bytes: int
+    columns: int
+    nesting: int
+    expansion: int
+    files: int
+
 class MapOptions(TypedDict, total=False):
     output_columns: _Texts | None
     boxes: _Text | None

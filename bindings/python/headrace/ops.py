@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._catalog import Descriptor, descriptors, inputs_of, make_function
-from ._graph.tensor import apply
+from . import _catalog
+from ._graph.tensor import apply as _apply
 
 
-def _make(descriptor: Descriptor) -> Callable[..., Any]:
-    inputs = inputs_of(descriptor)
+def _make(descriptor: _catalog.Descriptor) -> Callable[..., Any]:
+    inputs = _catalog.inputs_of(descriptor)
 
     def call(op: str, given: dict[str, Any]) -> Any:
         tensors: list[Any] = []
@@ -17,13 +17,13 @@ def _make(descriptor: Descriptor) -> Callable[..., Any]:
             if item is not None and len(tensors) < position:
                 raise TypeError(f"{op}(): {name} needs the inputs before it")
             tensors += [] if item is None else list(item) if kind == "many" else [item]
-        results = apply(op, tensors, given, updates=descriptor.get("updates", 0))
+        results = _apply(op, tensors, given, updates=descriptor.get("updates", 0))
         return results[0] if descriptor["results"] == 1 else tuple(results)
 
-    return make_function(descriptor, call)
+    return _catalog.make_function(descriptor, call)
 
 
-_functions = {entry["name"]: _make(entry) for entry in descriptors("operator")}
+_functions = {entry["name"]: _make(entry) for entry in _catalog.descriptors("operator")}
 
 globals().update(_functions)
 __all__ = list(_functions)

@@ -9,6 +9,8 @@ from .._description import Description
 from .._errors import UnsupportedError
 from .._pipeline import Pipeline
 
+__all__ = ["load"]
+
 
 def load(
     path: Texts,

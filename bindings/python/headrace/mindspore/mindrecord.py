@@ -13,7 +13,9 @@ from .._records import RecordReader, RecordWriter
 from .._values import Column
 from .dataset._checks import check_hints, refuse, whole_number
 
-Fields: TypeAlias = Mapping[str, Mapping[str, Any]]
+__all__ = ["FileReader", "FileWriter"]
+
+_Fields: TypeAlias = Mapping[str, Mapping[str, Any]]
 
 _NUMBERS = ("int32", "int64", "float32", "float64")
 
@@ -60,7 +62,7 @@ class FileWriter:
             raise InvalidError(f"{self._path}: the layout cannot change once rows are written")
         self._options.update(options)
 
-    def add_schema(self, content: Fields, desc: str | None = None) -> None:
+    def add_schema(self, content: _Fields, desc: str | None = None) -> None:
         """Each field has a "type", and an array a "shape" too. The comment `desc` is not stored."""
         if self._columns:
             raise InvalidError(f"{self._path}: it already has a schema")

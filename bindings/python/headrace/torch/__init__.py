@@ -1,3 +1,5 @@
 """A loader that stands in for `torch.utils.data.DataLoader`."""
 
-from ._data_loader import DataLoader as DataLoader
+from ._data_loader import DataLoader
+
+__all__ = ["DataLoader"]

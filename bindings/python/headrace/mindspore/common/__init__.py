@@ -5,8 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import dtype as dtype
-from .dtype import name_of
+from . import dtype
+from ._type_names import name_of
+
+__all__ = ["Tensor", "dtype"]
 
 
 class Tensor(np.ndarray[Any, Any]):

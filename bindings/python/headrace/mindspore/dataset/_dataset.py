@@ -15,7 +15,7 @@ from ._checks import as_names, check_hints, refuse, whole_number
 from ._iterators import RowIterator
 from ._operation import add_operations
 from ._table import Table, seeded
-from .samplers import as_sampler
+from .samplers import _as_sampler
 
 Columns = str | Sequence[str]
 Result = TypeVar("Result")
@@ -184,11 +184,11 @@ class Dataset:
 
     def use_sampler(self, new_sampler: Any) -> None:
         """Chooses the rows with this sampler, in place of any other."""
-        self._table = as_sampler(new_sampler)._apply(self._all_rows)
+        self._table = _as_sampler(new_sampler)._apply(self._all_rows)
 
     def add_sampler(self, new_sampler: Any) -> None:
         """Chooses among the rows that were chosen so far."""
-        self._table = as_sampler(new_sampler)._apply(self._table)
+        self._table = _as_sampler(new_sampler)._apply(self._table)
 
     def _next_seed(self) -> int:
         self._iterators_made += 1

@@ -11,7 +11,7 @@ from ..._arguments import Path
 from ..._errors import InvalidError
 from ..._functions import Function
 from ..._pipeline import Pipeline
-from ..common.dtype import name_of
+from ..common._type_names import name_of
 from ._checks import refuse
 from ._source import Choice, MappableDataset, classes_of, table_of, with_pictures
 from ._table import Table, columns_of

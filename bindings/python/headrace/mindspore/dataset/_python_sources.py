@@ -8,7 +8,7 @@ import numpy as np
 from ... import _sources
 from ..._errors import InvalidError, UnsupportedError
 from ..._inputs import from_arrays, from_items, from_iterable
-from ..common.dtype import name_of
+from ..common._type_names import name_of
 from ._checks import as_names, refuse
 from ._dataset import Columns, Dataset
 from ._schema import Schema, as_schema

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._arguments import Path
 from ..._errors import InvalidError
-from ..common.dtype import name_of
+from ..common._type_names import name_of
 
 
 class Schema:

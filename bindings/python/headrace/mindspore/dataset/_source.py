@@ -19,8 +19,8 @@ from .samplers import (
     RandomSampler,
     SequentialSampler,
     Shuffle,
-    as_sampler,
-    shuffles_rows,
+    _as_sampler,
+    _shuffles_rows,
 )
 
 Files: TypeAlias = Path | Sequence[Path]
@@ -51,7 +51,7 @@ class Choice(NamedTuple):
 
     @property
     def shuffles(self) -> bool:
-        return self.shuffle is None or shuffles_rows(self.shuffle)
+        return self.shuffle is None or _shuffles_rows(self.shuffle)
 
     def as_sampler(self) -> BuiltinSampler:
         self.check()
@@ -59,7 +59,7 @@ class Choice(NamedTuple):
             has_own_count = isinstance(self.sampler, BuiltinSampler) and self.num_samples is not None
             if self.shuffle is not None or self.num_shards is not None or has_own_count:
                 raise InvalidError('a "sampler" cannot go with "shuffle", "num_shards" or "num_samples"')
-            return as_sampler(self.sampler, self.num_samples)
+            return _as_sampler(self.sampler, self.num_samples)
         if self.num_shards is not None:
             return DistributedSampler(self.num_shards, self.shard_id or 0, self.shuffles, self.num_samples)
         return (RandomSampler if self.shuffles else SequentialSampler)(num_samples=self.num_samples)

@@ -10,6 +10,33 @@ from ._chain import Chain, Step
 from ._checks import refuse
 from ._operation import Operation
 
+__all__ = [
+    "MFCC",
+    "AmplitudeToDB",
+    "BorderType",
+    "ComputeDeltas",
+    "Fade",
+    "FadeShape",
+    "FrequencyMasking",
+    "Gain",
+    "GainType",
+    "MelScale",
+    "MelSpectrogram",
+    "MelType",
+    "MuLawDecoding",
+    "MuLawEncoding",
+    "NormMode",
+    "NormType",
+    "Resample",
+    "ResampleMethod",
+    "ScaleType",
+    "Spectrogram",
+    "TimeMasking",
+    "TimeStretch",
+    "Vol",
+    "WindowType",
+]
+
 
 class BorderType(enum.StrEnum):
     CONSTANT = enum.auto()

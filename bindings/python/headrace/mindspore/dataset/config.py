@@ -7,6 +7,20 @@ from dataclasses import dataclass, field
 
 from ._checks import whole_number
 
+__all__ = [
+    "ErrorSamplesMode",
+    "get_enable_shared_mem",
+    "get_error_samples_mode",
+    "get_num_parallel_workers",
+    "get_prefetch_size",
+    "get_seed",
+    "set_enable_shared_mem",
+    "set_error_samples_mode",
+    "set_num_parallel_workers",
+    "set_prefetch_size",
+    "set_seed",
+]
+
 
 class ErrorSamplesMode(enum.IntEnum):
     """What a bad row does: it ends the run, gives way to another row, or is left out."""

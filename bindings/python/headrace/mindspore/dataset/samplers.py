@@ -9,6 +9,20 @@ from ..._errors import InvalidError, UnsupportedError
 from ._checks import refuse, whole_number
 from ._table import Pass, Row, Table
 
+__all__ = [
+    "BuiltinSampler",
+    "DistributedSampler",
+    "IterSampler",
+    "PKSampler",
+    "RandomSampler",
+    "Sampler",
+    "SequentialSampler",
+    "Shuffle",
+    "SubsetRandomSampler",
+    "SubsetSampler",
+    "WeightedRandomSampler",
+]
+
 
 class Shuffle(enum.StrEnum):
     """ADAPTIVE and PARTIAL are as GLOBAL, which here needs no memory."""
@@ -21,7 +35,7 @@ class Shuffle(enum.StrEnum):
     INFILE = "infile"
 
 
-def shuffles_rows(shuffle: bool | Shuffle) -> bool:
+def _shuffles_rows(shuffle: bool | Shuffle) -> bool:
     if shuffle in (Shuffle.FILES, Shuffle.INFILE):
         raise UnsupportedError(f"Shuffle.{Shuffle(str(shuffle)).name} is not supported for this source")
     if not isinstance(shuffle, bool | Shuffle):
@@ -118,7 +132,7 @@ class RandomSampler(BuiltinSampler):
         self, replacement: bool = False, num_samples: int | None = None, shuffle: Shuffle = Shuffle.GLOBAL
     ) -> None:
         super().__init__(num_samples)
-        if not shuffles_rows(shuffle):
+        if not _shuffles_rows(shuffle):
             raise InvalidError("a RandomSampler must shuffle")
         self.replacement = replacement
 
@@ -143,7 +157,7 @@ class DistributedSampler(BuiltinSampler):
         refuse(offset=offset != -1)
         self.num_shards = whole_number("num_shards", num_shards, 1)
         self.shard_id = whole_number("shard_id", shard_id, 0, num_shards - 1)
-        self.shuffle = shuffles_rows(shuffle)
+        self.shuffle = _shuffles_rows(shuffle)
 
     def _choose(self, table: Table) -> Table:
         rows = table.pipeline.distributed_sampler(self.num_shards, self.shard_id, shuffle=self.shuffle)
@@ -203,7 +217,7 @@ class PKSampler(BuiltinSampler):
         return table.but(rows, is_shuffled=True)
 
 
-def as_sampler(given: Any, num_samples: int | None = None) -> BuiltinSampler:
+def _as_sampler(given: Any, num_samples: int | None = None) -> BuiltinSampler:
     if isinstance(given, BuiltinSampler):
         return given
     if isinstance(given, list | tuple | range) or hasattr(given, "__array__"):

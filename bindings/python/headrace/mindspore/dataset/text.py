@@ -9,9 +9,36 @@ import numpy as np
 
 from ..._arguments import Path
 from ..common import dtype as mstype
+from ..common._type_names import name_of
 from ._chain import Chain, Step
 from ._operation import Operation
-from ._vocab import Vocab as Vocab
+from ._vocab import Vocab
+
+__all__ = [
+    "AddToken",
+    "BasicTokenizer",
+    "BertTokenizer",
+    "CaseFold",
+    "JiebaMode",
+    "JiebaTokenizer",
+    "Lookup",
+    "NormalizeForm",
+    "NormalizeUTF8",
+    "PythonTokenizer",
+    "RegexReplace",
+    "RegexTokenizer",
+    "SPieceTokenizerOutType",
+    "SentencePieceTokenizer",
+    "ToNumber",
+    "Truncate",
+    "TruncateSequencePair",
+    "UnicodeCharTokenizer",
+    "Vocab",
+    "WhitespaceTokenizer",
+    "WordpieceTokenizer",
+    "to_bytes",
+    "to_str",
+]
 
 
 class JiebaMode(enum.IntEnum):
@@ -195,7 +222,7 @@ class Lookup(Operation, name="lookup"):
     data_type: Any = mstype.int32
 
     def _steps(self, is_pil: bool) -> list[Step]:
-        return [self._transform("vocab", word_dict=self.vocab._ids, data_type=mstype.name_of(self.data_type))]
+        return [self._transform("vocab", word_dict=self.vocab._ids, data_type=name_of(self.data_type))]
 
 
 class ToNumber(Operation, name="to_number"):
@@ -204,7 +231,7 @@ class ToNumber(Operation, name="to_number"):
     data_type: Any
 
     def _steps(self, is_pil: bool) -> list[Step]:
-        return [self._transform(data_type=mstype.name_of(self.data_type))]
+        return [self._transform(data_type=name_of(self.data_type))]
 
 
 class AddToken(Operation, name="add_token"):

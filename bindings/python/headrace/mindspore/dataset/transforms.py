@@ -10,10 +10,25 @@ import numpy as np
 from ..._description import Transform
 from ..._errors import InvalidError
 from ..common import dtype as mstype
+from ..common._type_names import name_of
 from . import config
 from ._chain import Chain, Step
 from ._operation import Operation, add_operations, is_built_in
 from ._values import as_tuple, is_pil
+
+__all__ = [
+    "Compose",
+    "Concatenate",
+    "Duplicate",
+    "Mask",
+    "OneHot",
+    "PadEnd",
+    "RandomApply",
+    "RandomChoice",
+    "Relational",
+    "Slice",
+    "TypeCast",
+]
 
 
 class Relational(enum.IntEnum):
@@ -31,7 +46,7 @@ class TypeCast(Operation, name="type_cast"):
     data_type: Any
 
     def _steps(self, is_pil: bool) -> list[Step]:
-        return [self._transform("data_type", dtype=mstype.name_of(self.data_type))]
+        return [self._transform("data_type", dtype=name_of(self.data_type))]
 
 
 class OneHot(Operation, name="one_hot"):
@@ -67,7 +82,7 @@ class Mask(Operation, name="mask"):
     dtype: Any = mstype.bool_
 
     def _steps(self, is_pil: bool) -> list[Step]:
-        relation, dtype = Relational(self.operator), mstype.name_of(self.dtype)
+        relation, dtype = Relational(self.operator), name_of(self.dtype)
         if isinstance(self.constant, str):
             compare = getattr(operator, relation.name.lower())
             return [lambda texts: np.asarray(compare(texts, self.constant), dtype)]

@@ -1,54 +1,106 @@
 """MindSpore's transforms of pictures. Each goes in `map`, or can be called on a picture."""
 
-from ._augmentation import AutoAugment as AutoAugment
-from ._augmentation import CutMixBatch as CutMixBatch
-from ._augmentation import CutOut as CutOut
-from ._augmentation import MixUpBatch as MixUpBatch
-from ._augmentation import RandAugment as RandAugment
-from ._augmentation import RandomErasing as RandomErasing
-from ._augmentation import TrivialAugmentWide as TrivialAugmentWide
-from ._colour import AdjustBrightness as AdjustBrightness
-from ._colour import AdjustContrast as AdjustContrast
-from ._colour import AdjustHue as AdjustHue
-from ._colour import AdjustSaturation as AdjustSaturation
-from ._colour import AdjustSharpness as AdjustSharpness
-from ._colour import AutoContrast as AutoContrast
-from ._colour import ConvertColor as ConvertColor
-from ._colour import Equalize as Equalize
-from ._colour import GaussianBlur as GaussianBlur
-from ._colour import Grayscale as Grayscale
-from ._colour import Invert as Invert
-from ._colour import Posterize as Posterize
-from ._colour import RandomColorAdjust as RandomColorAdjust
-from ._colour import RandomGrayscale as RandomGrayscale
-from ._colour import Solarize as Solarize
-from ._geometry import Affine as Affine
-from ._geometry import CenterCrop as CenterCrop
-from ._geometry import Crop as Crop
-from ._geometry import HorizontalFlip as HorizontalFlip
-from ._geometry import Pad as Pad
-from ._geometry import Perspective as Perspective
-from ._geometry import RandomAffine as RandomAffine
-from ._geometry import RandomCrop as RandomCrop
-from ._geometry import RandomCropDecodeResize as RandomCropDecodeResize
-from ._geometry import RandomHorizontalFlip as RandomHorizontalFlip
-from ._geometry import RandomPerspective as RandomPerspective
-from ._geometry import RandomResizedCrop as RandomResizedCrop
-from ._geometry import RandomRotation as RandomRotation
-from ._geometry import RandomVerticalFlip as RandomVerticalFlip
-from ._geometry import Resize as Resize
-from ._geometry import Rotate as Rotate
-from ._geometry import VerticalFlip as VerticalFlip
-from ._pictures import HWC2CHW as HWC2CHW
-from ._pictures import Decode as Decode
-from ._pictures import Normalize as Normalize
-from ._pictures import Rescale as Rescale
-from ._pictures import ToNumpy as ToNumpy
-from ._pictures import ToPIL as ToPIL
-from ._pictures import ToTensor as ToTensor
-from ._pictures import ToType as ToType
-from .utils import AutoAugmentPolicy as AutoAugmentPolicy
-from .utils import Border as Border
-from .utils import ConvertMode as ConvertMode
-from .utils import ImageBatchFormat as ImageBatchFormat
-from .utils import Inter as Inter
+from . import utils
+from ._augmentation import (
+    AutoAugment,
+    CutMixBatch,
+    CutOut,
+    MixUpBatch,
+    RandAugment,
+    RandomErasing,
+    TrivialAugmentWide,
+)
+from ._colour import (
+    AdjustBrightness,
+    AdjustContrast,
+    AdjustHue,
+    AdjustSaturation,
+    AdjustSharpness,
+    AutoContrast,
+    ConvertColor,
+    Equalize,
+    GaussianBlur,
+    Grayscale,
+    Invert,
+    Posterize,
+    RandomColorAdjust,
+    RandomGrayscale,
+    Solarize,
+)
+from ._geometry import (
+    Affine,
+    CenterCrop,
+    Crop,
+    HorizontalFlip,
+    Pad,
+    Perspective,
+    RandomAffine,
+    RandomCrop,
+    RandomCropDecodeResize,
+    RandomHorizontalFlip,
+    RandomPerspective,
+    RandomResizedCrop,
+    RandomRotation,
+    RandomVerticalFlip,
+    Resize,
+    Rotate,
+    VerticalFlip,
+)
+from ._pictures import HWC2CHW, Decode, Normalize, Rescale, ToNumpy, ToPIL, ToTensor, ToType
+from .utils import AutoAugmentPolicy, Border, ConvertMode, ImageBatchFormat, Inter
+
+__all__ = [
+    "HWC2CHW",
+    "AdjustBrightness",
+    "AdjustContrast",
+    "AdjustHue",
+    "AdjustSaturation",
+    "AdjustSharpness",
+    "Affine",
+    "AutoAugment",
+    "AutoAugmentPolicy",
+    "AutoContrast",
+    "Border",
+    "CenterCrop",
+    "ConvertColor",
+    "ConvertMode",
+    "Crop",
+    "CutMixBatch",
+    "CutOut",
+    "Decode",
+    "Equalize",
+    "GaussianBlur",
+    "Grayscale",
+    "HorizontalFlip",
+    "ImageBatchFormat",
+    "Inter",
+    "Invert",
+    "MixUpBatch",
+    "Normalize",
+    "Pad",
+    "Perspective",
+    "Posterize",
+    "RandAugment",
+    "RandomAffine",
+    "RandomColorAdjust",
+    "RandomCrop",
+    "RandomCropDecodeResize",
+    "RandomErasing",
+    "RandomGrayscale",
+    "RandomHorizontalFlip",
+    "RandomPerspective",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomVerticalFlip",
+    "Rescale",
+    "Resize",
+    "Rotate",
+    "Solarize",
+    "ToNumpy",
+    "ToPIL",
+    "ToTensor",
+    "ToType",
+    "TrivialAugmentWide",
+    "VerticalFlip",
+    "utils",
+]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...._errors import UnsupportedError
-from ...common.dtype import name_of
+from ...common._type_names import name_of
 from .._chain import Step
 from .._operation import Operation
 from ..transforms import TypeCast

@@ -2,6 +2,8 @@
 
 import enum
 
+__all__ = ["AutoAugmentPolicy", "Border", "ConvertMode", "ImageBatchFormat", "Inter"]
+
 
 class Inter(enum.IntEnum):
     NEAREST = 0
