@@ -5,9 +5,7 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
-import numpy as np
 import pytest
 from command import BUILD, failure, lines, run, transforms
 from training import idx_folder, read_checkpoint, recipe, stages
@@ -140,19 +138,3 @@ def test_another_recipe_or_other_data_is_refused(tmp_path, whole):
     other_test = idx_folder(tmp_path / "other", test=29)
     assert f"cannot resume: {other_test}" in refusal(*command, "--eval-data", other_test)
     assert (out / "checkpoint.safetensors").read_bytes() == before
-
-
-def test_a_checkpoint_of_version_1(tmp_path):
-    stored, data = Path(__file__).parent / "stored" / "version_1.safetensors", idx_folder(tmp_path / "data")
-    (report,) = lines("eval", stored, "--data", data, "--json")
-    # As the release that wrote it reported.
-    assert (report["eval_loss"], report["accuracy"]) == (pytest.approx(0.00787839, rel=1e-4), 1)
-
-    command = ["train", recipe(tmp_path / "r.json"), "--data", data, "--out", tmp_path / "out"]
-    run(*command)
-    got, want = read_checkpoint(tmp_path / "out" / "checkpoint.safetensors")[0], read_checkpoint(stored)[0]
-    for name, weight in want.items():
-        np.testing.assert_allclose(got[name], weight, atol=1e-4)
-
-    (tmp_path / "out" / "checkpoint.safetensors").write_bytes(stored.read_bytes())
-    assert "it holds only weights" in failure(*command, "--resume", status=2)

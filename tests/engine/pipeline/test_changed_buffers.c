@@ -2,7 +2,7 @@
  */
 #include "core/digest.h"
 #include "core/json.h"
-#include "engine/pipeline/stored_states.h"
+#include "promises/stored_states.h"
 
 #include <stdio.h>
 

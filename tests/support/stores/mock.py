@@ -135,8 +135,8 @@ class Handler(BaseHTTPRequestHandler):
 class MockStore(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.objects, self.uploads, self.marks = {}, {}, {}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

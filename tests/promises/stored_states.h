@@ -1,7 +1,7 @@
-/* The pipelines of the states in stored_states/, whose buffers hold every kind of stream between them.
+/* The pipelines of the states in stored/state_1, whose buffers hold every kind of stream between them.
  * Those files were written in version 1 and are never written again: every later release must open them. */
-#ifndef TESTS_ENGINE_PIPELINE_STORED_STATES_H
-#define TESTS_ENGINE_PIPELINE_STORED_STATES_H
+#ifndef TESTS_PROMISES_STORED_STATES_H
+#define TESTS_PROMISES_STORED_STATES_H
 
 #include "support/examples.h"
 

@@ -1,4 +1,4 @@
-#include "engine/pipeline/stored_states.h"
+#include "promises/stored_states.h"
 
 LOOP_TEST(a_state_of_version_1_goes_on_as_a_run_that_never_stopped, STORED_STATES) {
     hr_span line = test_read_file(stored_path((size_t)_i, "txt"));

@@ -1,4 +1,4 @@
-#include "engine/pipeline/stored_states.h"
+#include "promises/stored_states.h"
 
 #define FLAT_MAP "{'op': 'flat_map', 'columns': 'tokens', 'size': 2}"
 
@@ -48,6 +48,6 @@ hr_iter *open_stored_pipeline(size_t which) {
 }
 
 const char *stored_path(size_t which, const char *extension) {
-    return hr_arena_printf(test_arena(), PROJECT_ROOT "/tests/engine/pipeline/stored_states/%s.%s",
+    return hr_arena_printf(test_arena(), PROJECT_ROOT "/tests/promises/stored/state_1/%s.%s",
                            pipelines[which].name, extension);
 }
