@@ -12,6 +12,7 @@ hr_status hr_expat_load(hr_error *err) {
         HR_SYMBOL(hr_expat, XML_SetElementHandler),
         HR_SYMBOL(hr_expat, XML_SetCharacterDataHandler),
         HR_SYMBOL(hr_expat, XML_Parse),
+        HR_SYMBOL(hr_expat, XML_StopParser),
         HR_SYMBOL(hr_expat, XML_GetErrorCode),
         HR_SYMBOL(hr_expat, XML_ErrorString),
         HR_SYMBOL(hr_expat, XML_GetCurrentLineNumber),

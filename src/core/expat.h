@@ -13,6 +13,7 @@ typedef struct {
     __typeof__(XML_SetElementHandler) *XML_SetElementHandler;
     __typeof__(XML_SetCharacterDataHandler) *XML_SetCharacterDataHandler;
     __typeof__(XML_Parse) *XML_Parse;
+    __typeof__(XML_StopParser) *XML_StopParser;
     __typeof__(XML_GetErrorCode) *XML_GetErrorCode;
     __typeof__(XML_ErrorString) *XML_ErrorString;
     __typeof__(XML_GetCurrentLineNumber) *XML_GetCurrentLineNumber;

@@ -11,7 +11,6 @@
 #include <zstd_errors.h>
 
 enum {
-    DEFLATE_BEST_RATIO = 1032,
     ZSTD_BEST_RATIO = 32768,
     GZIP_WINDOW_BITS = 15 + 32, /* with either wrapper: gzip's or zlib's */
     SMALLEST_ZSTD_WINDOW = 1 << 10,
@@ -93,7 +92,7 @@ void hr_stream_close(hr_stream *stream) {
 }
 
 uint64_t hr_stream_bound(const hr_stream *stream) {
-    static const uint64_t ratios[] = {[PLAIN] = 1, [GZIP] = DEFLATE_BEST_RATIO, [ZSTD] = ZSTD_BEST_RATIO};
+    static const uint64_t ratios[] = {[PLAIN] = 1, [GZIP] = HR_DEFLATE_BEST_RATIO, [ZSTD] = ZSTD_BEST_RATIO};
     return hr_file_size(stream->file) * ratios[stream->kind];
 }
 
@@ -148,11 +147,19 @@ static hr_status step_zstd(hr_stream *stream, uint8_t *into, size_t size, size_t
     return HR_OK;
 }
 
+static uint64_t used_bytes(const hr_stream *stream) {
+    return stream->offset - hr_cursor_left(&stream->unread);
+}
+
+uint64_t hr_stream_expansion(const hr_stream *stream) {
+    return stream->unpacked_bytes / HR_MAX(used_bytes(stream), 1);
+}
+
 static hr_status step(hr_stream *stream, uint8_t *into, size_t size, size_t *got, hr_error *err) {
     size_t before = *got, end = before + HR_MIN(size - before, LARGEST_STEP);
     HR_TRY((stream->kind == GZIP ? step_gzip : step_zstd)(stream, into, end, got, err));
     stream->unpacked_bytes += *got - before;
-    uint64_t used = stream->offset - hr_cursor_left(&stream->unread);
+    uint64_t used = used_bytes(stream);
     if (!hr_expands_too_far(used, stream->unpacked_bytes)) return HR_OK;
     return hr_fail_limit(err, HR_LIMIT_EXPANSION,
                          "%s: the first %" PRIu64 " bytes unpack to %.1f times their size",

@@ -4,6 +4,8 @@
 
 #include "core/file.h"
 
+enum { HR_DEFLATE_BEST_RATIO = 1032 };
+
 /* Gives the bytes of a file in order, decompressed if it begins as gzip or zstd does. Members or frames may
  * follow each other. Messages start with the path. */
 typedef struct hr_stream hr_stream;
@@ -19,6 +21,9 @@ void hr_stream_close(hr_stream *stream); /* NULL is allowed */
 
 /* The most bytes that the stream could give, for refusing a size before allocating it. */
 uint64_t hr_stream_bound(const hr_stream *stream);
+
+/* How many times their size the bytes so far have unpacked to, rounded down. */
+uint64_t hr_stream_expansion(const hr_stream *stream);
 
 /* *got is less than `size` only at the end, and by then the file's checksum has been checked. After a failure
  * it counts the bytes that came before the fault. Data past the limit on expansion or on the window is

@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FREE_EXPANSION_BYTES = 32 << 20 };
-
 typedef struct {
     int64_t values[HR_LIMIT_COUNT];
 } limit_values;
@@ -27,13 +25,13 @@ typedef struct {
                .doc = (text)}
 
 static const hr_param params[HR_LIMIT_COUNT] = {
-    LIMIT(HR_LIMIT_PIXELS, "pixels", 268435456, 0x1p32, "The pixels of a picture, as stored or as made."),
-    LIMIT(HR_LIMIT_ROW_BYTES, "row_bytes", 1073741824, 0x1p40,
-          "The bytes of a record, of a file that is one row, or of a decoded sound."),
+    LIMIT(HR_LIMIT_PIXELS, "pixels", 268435456, INT32_MAX, "The pixels of a picture, as stored or as made."),
+    LIMIT(HR_LIMIT_ROW_BYTES, "row_bytes", 2147483648, 0x1p40,
+          "The bytes of a record, of a file that is one row, or of one value."),
     LIMIT(HR_LIMIT_LINE_BYTES, "line_bytes", 67108864, 0x1p40,
           "The bytes of a row of text, CSV or JSON Lines, whose length shows only at its end."),
     LIMIT(HR_LIMIT_LIST_BYTES, "list_bytes", 8589934592, 0x1p40,
-          "The bytes of a file of annotations, labels or tokens."),
+          "The bytes of a file of annotations, labels or tokens, or of a saved state."),
     LIMIT(HR_LIMIT_SETTINGS_BYTES, "settings_bytes", 67108864, 0x1p40,
           "The bytes of a pipeline file, a recipe, or the header of a data file."),
     LIMIT(HR_LIMIT_COLUMNS, "columns", 65536, 0x1p24, "The columns of a source."),
@@ -76,7 +74,8 @@ static hr_status assign(char *assignment, limit_values *limits, hr_error *err) {
     *equals = '\0';
     size_t which;
     HR_TRY(find(assignment, &which, err));
-    if (amount < params[which].min || amount > params[which].max)
+    bool is_fraction = strchr(equals + 1, '.') && !strpbrk(equals + 1, "kKmMgGtTeE"); /* or 50.000 */
+    if (is_fraction || amount < params[which].min || amount > params[which].max)
         return hr_fail(err, HR_ERR_INVALID, "\"%s\" must be %s, not %s", assignment,
                        hr_param_expectation(&params[which]).text, equals + 1);
     limits->values[which] = (int64_t)amount;
@@ -148,7 +147,7 @@ bool hr_explain_limit(hr_limit limit, hr_error *err) {
 }
 
 bool hr_expands_too_far(uint64_t stored_bytes, uint64_t unpacked_bytes) {
-    return unpacked_bytes > FREE_EXPANSION_BYTES &&
+    return unpacked_bytes > HR_FREE_EXPANSION_BYTES &&
            hr_is_past_limit(HR_LIMIT_EXPANSION, (unpacked_bytes - 1) / HR_MAX(stored_bytes, 1) + 1);
 }
 

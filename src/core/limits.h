@@ -41,6 +41,8 @@ bool hr_explain_limit(hr_limit limit, hr_error *err);
 /* Fails if HEADRACE_LIMITS is malformed. */
 HR_MUST_USE hr_status hr_check_limits(hr_error *err);
 
+enum { HR_FREE_EXPANSION_BYTES = 32 << 20 };
+
 /* Whether compressed data is past HR_LIMIT_EXPANSION. */
 bool hr_expands_too_far(uint64_t stored_bytes, uint64_t unpacked_bytes);
 

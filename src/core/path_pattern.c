@@ -1,5 +1,6 @@
 #include "core/path_pattern.h"
 
+#include "core/limits.h"
 #include "core/path.h"
 #include "core/url.h"
 
@@ -27,9 +28,12 @@ typedef struct {
 } brace_group;
 
 static bool read_range(brace_group *group) {
-    char first[19], last[19];
+    char first[19], last[19], text[sizeof "{..}" + 18 + 18] = "";
+    size_t size = (size_t)(group->close + 1 - group->open);
+    if (size >= sizeof text) return false;
+    memcpy(text, group->open, size); /* sscanf() would measure all the rest of the pattern */
     int length = 0;
-    if (sscanf(group->open, "{%18[0-9]..%18[0-9]}%n", first, last, &length) != 2 || !length) return false;
+    if (sscanf(text, "{%18[0-9]..%18[0-9]}%n", first, last, &length) != 2 || !length) return false;
     group->first = strtol(first, NULL, 10);
     group->last = strtol(last, NULL, 10);
     bool is_padded = (first[0] == '0' && first[1]) || (last[0] == '0' && last[1]);
@@ -37,9 +41,10 @@ static bool read_range(brace_group *group) {
     return true;
 }
 
-/* The comma or closing brace that ends the member starting at `text`; NULL if there is none. */
+/* The comma or closing brace that ends the member starting at `text`; NULL if there is none, or only beyond
+ * more groups than a pattern may have. */
 static const char *member_end(const char *text) {
-    for (int depth = 0; *text; text++) {
+    for (int depth = 0; *text && depth <= MOST_GROUPS; text++) {
         if (depth == 0 && (*text == ',' || *text == '}')) return text;
         depth += (*text == '{') - (*text == '}');
     }
@@ -47,8 +52,8 @@ static const char *member_end(const char *text) {
 }
 
 /* Braces that hold neither a range nor a comma are ordinary characters. */
-static bool find_group(const char *text, brace_group *out) {
-    for (const char *open = strchr(text, '{'); open; open = strchr(open + 1, '{')) {
+static bool find_group(const char *text, const char *end, brace_group *out) {
+    for (const char *open = text; (open = memchr(open, '{', (size_t)(end - open))); open++) {
         const char *first_end = member_end(open + 1), *close = first_end;
         while (close && *close == ',') close = member_end(close + 1);
         if (!close) continue;
@@ -61,10 +66,28 @@ static bool find_group(const char *text, brace_group *out) {
 
 bool hr_path_is_pattern(const char *path) {
     brace_group group;
-    return (strpbrk(path, "*?[") || find_group(path, &group)) && hr_path_kind_of(path) == HR_PATH_MISSING;
+    return (strpbrk(path, "*?[") || find_group(path, strchr(path, '\0'), &group)) &&
+           hr_path_kind_of(path) == HR_PATH_MISSING;
+}
+
+/* How many paths the braces before `end` stand for, without making them. */
+static double count_paths(const char *text, const char *end, int depth) {
+    double count = 1;
+    for (brace_group group; depth < MOST_GROUPS && find_group(text, end, &group); text = group.close + 1) {
+        double members = group.is_range ? (double)labs(group.last - group.first) + 1 : 0;
+        for (const char *start = group.open + 1, *stop; !group.is_range && start <= group.close;
+             start = stop + 1) {
+            stop = member_end(start);
+            members += count_paths(start, stop, depth + 1);
+        }
+        count *= members;
+    }
+    return count;
 }
 
 static hr_status add_path(const expansion *work, const char *path, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_FILES, work->paths->size / sizeof path + 1))
+        return hr_fail_limit(err, HR_LIMIT_FILES, "%s: with it there are too many files", path);
     const char *copy = hr_arena_text(work->arena, path);
     hr_buffer_append(work->paths, &copy, sizeof copy);
     return copy && !work->paths->failed ? HR_OK : hr_fail_memory(err);
@@ -145,7 +168,7 @@ static hr_status expand_member(expansion work, const char *pattern, const brace_
 
 static hr_status expand(expansion work, const char *pattern, hr_error *err) {
     brace_group group;
-    if (!find_group(pattern + work.literal, &group)) {
+    if (!find_group(pattern + work.literal, strchr(pattern, '\0'), &group)) {
         bool is_plain_url =
             hr_is_url(pattern) && !strpbrk(pattern, "*?["); /* opening asks for many at a time */
         if (is_plain_url || hr_path_kind_of(pattern) != HR_PATH_MISSING) return add_path(&work, pattern, err);
@@ -178,5 +201,8 @@ hr_status hr_path_expand(const char *pattern, hr_arena *arena, hr_buffer *paths,
         if (hr_path_kind_of(folder) != HR_PATH_FOLDER) break;
         work.literal = strlen(folder);
     }
+    double count = count_paths(pattern + work.literal, strchr(pattern, '\0'), 0);
+    if (count > (double)hr_limit_value(HR_LIMIT_FILES))
+        return hr_fail_limit(err, HR_LIMIT_FILES, "%.200s: the pattern names %.15g files", pattern, count);
     return expand(work, pattern, err);
 }

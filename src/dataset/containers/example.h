@@ -47,7 +47,11 @@ typedef struct {
     bool refuses_others;          /* a feature that is no column is an error */
     bool missing_is_empty;        /* a feature that is absent is an empty list */
     const char *advice;           /* follows the message when the columns do not fit; or NULL */
+    const hr_column **by_name;    /* the columns, sorted; or NULL */
 } hr_example_layout;
+
+/* Sets `by_name`, without which a row takes quadratic time unless its features are in the columns' order. */
+HR_MUST_USE hr_status hr_example_sort_columns(hr_example_layout *layout, hr_arena *arena, hr_error *err);
 
 /* Sets the `wanted` values, which may point into `example`. */
 HR_MUST_USE hr_status hr_example_read(const hr_example_layout *layout, hr_span example, const bool *wanted,

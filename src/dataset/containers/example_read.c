@@ -2,7 +2,10 @@
 
 #include "mindrecord/widening.h"
 
+#include <stdlib.h>
+
 enum { FEATURES = 1, FEATURE_LISTS = 2, ENTRY = 1, KEY = 1, VALUE = 2, ELEMENT = 1 };
+enum { NEARBY_COLUMNS = 8 };
 
 static const char *const kind_names[] = {"nothing", "bytes", "floats", "integers"};
 
@@ -173,17 +176,43 @@ static hr_status read_column(const hr_example_layout *layout, size_t position, c
     return to_shape(out, &pattern, err);
 }
 
+static int compare_columns(const void *one, const void *other) {
+    return strcmp((*(const hr_column *const *)one)->name, (*(const hr_column *const *)other)->name);
+}
+
+hr_status hr_example_sort_columns(hr_example_layout *layout, hr_arena *arena, hr_error *err) {
+    layout->by_name = hr_arena_array(arena, layout->count, sizeof(hr_column *));
+    if (!layout->by_name) return hr_fail_memory(err);
+    for (size_t i = 0; i < layout->count; i++) layout->by_name[i] = &layout->columns[i];
+    qsort(layout->by_name, layout->count, sizeof(hr_column *), compare_columns);
+    return HR_OK;
+}
+
+static int compare_name_with_column(const void *wanted, const void *column) {
+    const hr_span *name = wanted;
+    const char *known = (*(const hr_column *const *)column)->name;
+    size_t length = strlen(known);
+    int order = memcmp(name->data, known, HR_MIN(name->size, length));
+    return order ? order : (name->size > length) - (name->size < length);
+}
+
 /* Features tend to come in the order of the columns, so the search starts at `*from`. */
 static bool find_column(const hr_example_layout *layout, hr_span name, size_t *from) {
-    for (size_t tried = 0, at = *from; tried < layout->count; tried++, at++) {
+    if (name.size == 0) return false;
+    size_t tries = layout->by_name ? HR_MIN(layout->count, NEARBY_COLUMNS) : layout->count;
+    for (size_t tried = 0, at = *from; tried < tries; tried++, at++) {
         if (at >= layout->count) at = 0;
         const char *known = layout->columns[at].name;
-        if (name.size == 0 || known[0] != (char)name.data[0]) continue;
+        if (known[0] != (char)name.data[0]) continue;
         if (strlen(known) != name.size || memcmp(known, name.data, name.size) != 0) continue;
         *from = at;
         return true;
     }
-    return false;
+    if (tries == layout->count) return false;
+    const hr_column **found =
+        bsearch(&name, layout->by_name, layout->count, sizeof(hr_column *), compare_name_with_column);
+    if (found) *from = (size_t)(*found - layout->columns);
+    return found != NULL;
 }
 
 static bool find_shaped_column(const hr_example_layout *layout, hr_span name, size_t *from) {

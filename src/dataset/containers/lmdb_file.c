@@ -1,5 +1,6 @@
 #include "dataset/containers/lmdb_file.h"
 
+#include "core/limits.h"
 #include "core/parts.h"
 
 /* The structures of a file that was written on a 64-bit little-endian machine. */
@@ -53,7 +54,7 @@ static hr_status read_page(const hr_lmdb_file *lmdb, uint64_t page, unsigned kin
     if (!head) return hr_fail_memory(err);
     HR_TRY(hr_file_read(lmdb->file, page * lmdb->page_size, size, head, err));
     *out = head;
-    bool has_nodes = head->lower > sizeof *head && head->lower <= lmdb->page_size;
+    bool has_nodes = head->lower >= sizeof *head + sizeof(uint16_t) && head->lower <= lmdb->page_size;
     bool is_sound = head->number == page && (head->flags & PAGE_KINDS) == kind;
     return is_sound && (has_nodes || kind == OVERFLOW_PAGE) ? HR_OK : fail_page(page, err);
 }
@@ -87,6 +88,8 @@ hr_status hr_lmdb_read(const hr_lmdb_file *lmdb, uint64_t entry, bool wants_valu
     if (!stored) return fail_page(found->page, err);
     if (!(flags & LARGE_NODE)) out->value = (hr_span){stored, size};
     if (!(flags & LARGE_NODE) || !wants_value) return HR_OK;
+    if (size <= hr_file_size(lmdb->file) && hr_is_past_limit(HR_LIMIT_ROW_BYTES, size))
+        return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "the value has %zu bytes", size);
     HR_TRY(read_page(lmdb, hr_load_u64le(stored), OVERFLOW_PAGE, sizeof *page + size, arena, &page, err));
     out->value = (hr_span){(const uint8_t *)(page + 1), size};
     return HR_OK;

@@ -5,24 +5,29 @@
 #include "dataset/containers/tar_samples.h"
 
 /* An array that cannot be read leaves no trace here; its row will say why. */
-static void note_array(hr_tar_member *member, hr_arena *scratch, hr_sighting *sighting) {
+static hr_status note_array(hr_tar_member *member, size_t *unpacked, hr_arena *scratch, hr_sighting *sighting,
+                            hr_error *err) {
     hr_tensor array;
-    if (member->is_gzipped && hr_member_inflate(&member->bytes, scratch, NULL) != HR_OK) return;
-    if (hr_npy_read(member->bytes, scratch, &array, NULL) != HR_OK) return;
+    hr_status status = member->is_gzipped ? hr_member_inflate(&member->bytes, unpacked, scratch, err) : HR_OK;
+    if (status == HR_OK) status = hr_npy_read(member->bytes, scratch, &array, err);
+    if (status != HR_OK) return status == HR_ERR_MEMORY ? status : HR_OK;
     sighting->rows_of_kind[array.dtype]++;
     if (sighting->rows_of_kind[array.dtype] == 1) sighting->rank = array.shape.rank;
+    return HR_OK;
 }
 
 static hr_status survey_sample(hr_survey *survey, hr_span record, hr_arena *scratch, hr_error *err) {
     hr_cursor sample = {.data = record.data, .size = record.size};
     bool has_picture = false;
+    size_t unpacked = 0;
     for (hr_tar_member member;;) {
         HR_TRY(hr_tar_next_member(&sample, &member, err));
         if (!member.suffix) return HR_OK;
         hr_sighting *sighting;
         HR_TRY(hr_survey_note(survey, (hr_span){(const uint8_t *)member.suffix, strlen(member.suffix)},
                               &sighting, err));
-        if (hr_member_form_of(member.suffix) == HR_MEMBER_NPY) note_array(&member, scratch, sighting);
+        if (hr_member_form_of(member.suffix) == HR_MEMBER_NPY)
+            HR_TRY(note_array(&member, &unpacked, scratch, sighting, err));
         if (!hr_is_picture_extension(member.suffix)) continue;
         sighting->pictures += !has_picture; /* so these add up to the samples that have one */
         has_picture = true;

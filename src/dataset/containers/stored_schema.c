@@ -2,6 +2,7 @@
 
 #include "core/bytes.h"
 #include "core/json.h"
+#include "core/limits.h"
 #include "mindrecord/utf8.h"
 
 #include <stdlib.h>
@@ -73,13 +74,17 @@ static hr_status schema_from_json(json_t *root, hr_arena *arena, hr_schema *out,
                         .batched = json_is_true(json_object_get(root, "batched"))};
     bool is_sound = version == VERSION;
     for (size_t i = 0; is_sound && i < schema.column_count; i++)
-        is_sound = column_from_json(json_array_get(column_list, i), &columns[i]);
+        is_sound = column_from_json(json_array_get(column_list, i), &columns[i]) &&
+                   (!schema.batched || columns[i].shape.rank > 0);
     for (size_t i = 0; is_sound && i < schema.class_count; i++) {
         classes[i] = json_string_value(json_array_get(class_list, i));
         is_sound = classes[i] != NULL;
     }
-    if (!is_sound || hr_schema_check(&schema, NULL) != HR_OK)
-        return hr_fail(err, HR_ERR_CORRUPT, "the stored schema is damaged");
+    hr_status status = is_sound ? hr_schema_check(&schema, err) : HR_ERR_INVALID;
+    if (status == HR_ERR_INVALID) return hr_fail(err, HR_ERR_CORRUPT, "the stored schema is damaged");
+    HR_TRY(status);
+    int picture = schema.picture_column ? hr_schema_find(&schema, schema.picture_column) : -1;
+    if (picture < 0 || columns[picture].dtype != HR_BYTES) schema.picture_column = NULL;
     return hr_schema_clone(out, &schema, arena, err);
 }
 
@@ -92,6 +97,8 @@ hr_status hr_stored_schema_parse(hr_span text, hr_arena *arena, hr_schema *out, 
 
 hr_status hr_stored_schema_note(hr_span found, bool is_first, hr_arena *arena, hr_span *kept, hr_error *err) {
     if (!hr_span_starts_with(found, "{\"headrace\":")) found.size = 0;
+    if (hr_is_past_limit(HR_LIMIT_SETTINGS_BYTES, found.size))
+        return hr_fail_limit(err, HR_LIMIT_SETTINGS_BYTES, "the stored schema has %zu bytes", found.size);
     if (is_first && found.size) {
         *kept = (hr_span){hr_arena_copy(arena, found.data, found.size), found.size};
         return kept->data ? HR_OK : hr_fail_memory(err);

@@ -1,43 +1,32 @@
 #include "dataset/containers/survey.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-enum { MOST_NAMES = 10000 };
 
 const char *const hr_missing_names[] = {"fail", "empty", NULL};
 
-static size_t place_of(const hr_survey *survey, const char *name) {
-    size_t low = 0, high = survey->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(survey->sightings[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 const hr_sighting *hr_survey_find(const hr_survey *survey, const char *name) {
-    size_t at = place_of(survey, name);
-    return at < survey->count && strcmp(survey->sightings[at].name, name) == 0 ? &survey->sightings[at]
-                                                                               : NULL;
+    if (survey->count == 0) return NULL;
+    return bsearch(&name, survey->sightings, survey->count, sizeof *survey->sightings, hr_compare_texts);
 }
 
-static hr_status insert(hr_survey *survey, size_t at, const char *name, hr_error *err) {
-    if (survey->count == MOST_NAMES)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "there are more than %d columns", MOST_NAMES);
+static hr_status add_name(hr_survey *survey, const char *name, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_COLUMNS, survey->count + 1))
+        return hr_fail_limit(err, HR_LIMIT_COLUMNS, "there are too many columns");
     if (survey->count == survey->capacity) {
-        survey->capacity = 2 * survey->capacity + 8;
-        hr_sighting *larger = hr_arena_array(survey->arena, survey->capacity, sizeof *larger);
+        size_t capacity = 2 * survey->capacity + 8;
+        hr_sighting *larger = hr_arena_alloc(survey->arena, capacity * sizeof *larger);
         if (!larger) return hr_fail_memory(err);
         if (survey->count) memcpy(larger, survey->sightings, survey->count * sizeof *larger);
         survey->sightings = larger;
+        survey->capacity = capacity;
     }
-    hr_sighting *sighting = &survey->sightings[at];
-    memmove(sighting + 1, sighting, (survey->count++ - at) * sizeof *sighting);
-    *sighting = (hr_sighting){.name = hr_arena_text(survey->arena, name)};
-    return sighting->name ? HR_OK : hr_fail_memory(err);
+    const char *copy = hr_arena_text(survey->arena, name);
+    if (!copy ||
+        json_object_set_new_nocheck(survey->positions, name, json_integer((json_int_t)survey->count)))
+        return hr_fail_memory(err);
+    survey->sightings[survey->count++] = (hr_sighting){.name = copy};
+    return HR_OK;
 }
 
 hr_status hr_survey_note(hr_survey *survey, hr_span name, hr_sighting **out, hr_error *err) {
@@ -45,9 +34,9 @@ hr_status hr_survey_note(hr_survey *survey, hr_span name, hr_sighting **out, hr_
     if (name.size == 0 || name.size >= sizeof text || memchr(name.data, 0, name.size))
         return hr_fail(err, HR_ERR_CORRUPT, "a name is empty, too long or not text");
     *(char *)mempcpy(text, name.data, name.size) = '\0';
-    size_t at = place_of(survey, text);
-    if (!hr_survey_find(survey, text)) HR_TRY(insert(survey, at, text, err));
-    *out = &survey->sightings[at];
+    const json_t *known = json_object_get(survey->positions, text);
+    if (!known) HR_TRY(add_name(survey, text, err));
+    *out = &survey->sightings[known ? (size_t)json_integer_value(known) : survey->count - 1];
     (*out)->rows++;
     return HR_OK;
 }
@@ -87,7 +76,12 @@ static hr_status look_at_rows(hr_sequential *source, hr_survey_fn look, hr_surve
 
 hr_status hr_survey_first_rows(hr_sequential *source, hr_survey_fn look, hr_survey *survey, hr_error *err) {
     hr_arena scratch = {0};
-    hr_status status = look_at_rows(source, look, survey, &scratch, err);
+    survey->positions = json_object();
+    hr_status status =
+        survey->positions ? look_at_rows(source, look, survey, &scratch, err) : hr_fail_memory(err);
+    json_decref(survey->positions);
+    survey->positions = NULL;
+    if (survey->count) qsort(survey->sightings, survey->count, sizeof *survey->sightings, hr_compare_texts);
     hr_arena_free(&scratch);
     return status;
 }

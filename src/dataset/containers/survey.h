@@ -21,7 +21,8 @@ typedef struct {
 /* Starts with only `arena` set, which holds the names. */
 typedef struct {
     hr_arena *arena;
-    hr_sighting *sightings; /* sorted by name */
+    hr_sighting *sightings; /* sorted by name, once the rows have been seen */
+    json_t *positions;      /* by name, until then */
     size_t count, capacity;
     size_t rows;
 } hr_survey;

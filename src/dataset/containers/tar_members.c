@@ -2,6 +2,7 @@
 
 #include "core/bytes.h"
 
+#include <jansson.h>
 #include <string.h>
 
 enum { LONGEST_STEM = 60 }; /* so that a name fits a plain header */
@@ -90,26 +91,33 @@ static const char *suffix_for(const char *name, hr_member_form form, hr_arena *a
     return is_telling ? stem : hr_arena_printf(arena, "%s.%s", stem, extensions[form]);
 }
 
-static bool is_taken(const hr_member *members, size_t count, size_t position) {
-    const char *suffix = members[position].suffix;
-    for (size_t i = 0; i < count; i++) {
-        if (i != position && members[i].form == HR_MEMBER_PICTURE && hr_is_picture_extension(suffix))
-            return true;
-        if (i < position && strcmp(members[i].suffix, suffix) == 0) return true;
-    }
-    return false;
+/* `taken` gives for each suffix the number to try next. NULL when memory is short. */
+static const char *take_suffix(const char *plain, bool is_reserved, json_t *taken, hr_arena *arena) {
+    const json_t *next = json_object_get(taken, plain);
+    json_int_t number = next ? json_integer_value(next) : 2;
+    const char *suffix = plain;
+    while (suffix && (json_object_get(taken, suffix) || (suffix == plain && is_reserved)))
+        suffix = hr_arena_printf(arena, "%lld.%s", number++, plain);
+    if (!suffix || json_object_set_new_nocheck(taken, suffix, json_integer(2)) != 0) return NULL;
+    return !next || json_object_set_new_nocheck(taken, plain, json_integer(number)) == 0 ? suffix : NULL;
 }
 
 hr_member *hr_members_of_schema(const hr_schema *schema, hr_arena *arena) {
     size_t count = schema->column_count;
     hr_member *members = hr_arena_array(arena, count, sizeof *members);
-    if (!members) return NULL;
-    for (size_t i = 0; i < count; i++) members[i].form = form_of_column(schema, &schema->columns[i]);
-    for (size_t i = 0; i < count; i++) {
-        const char *plain = members[i].suffix = suffix_for(schema->columns[i].name, members[i].form, arena);
-        for (size_t number = 2; members[i].suffix && is_taken(members, count, i); number++)
-            members[i].suffix = hr_arena_printf(arena, "%zu.%s", number, plain);
-        if (!members[i].suffix) return NULL;
+    bool has_picture = false;
+    for (size_t i = 0; members && i < count; i++) {
+        members[i].form = form_of_column(schema, &schema->columns[i]);
+        has_picture |= members[i].form == HR_MEMBER_PICTURE;
     }
+    json_t *taken = json_object();
+    for (size_t i = 0; members && i < count; i++) {
+        const char *plain = suffix_for(schema->columns[i].name, members[i].form, arena);
+        bool is_reserved =
+            plain && has_picture && members[i].form != HR_MEMBER_PICTURE && hr_is_picture_extension(plain);
+        members[i].suffix = plain ? take_suffix(plain, is_reserved, taken, arena) : NULL;
+        if (!members[i].suffix) members = NULL;
+    }
+    json_decref(taken);
     return members;
 }

@@ -44,7 +44,8 @@ HR_MUST_USE hr_status hr_member_write(hr_member_form form, const hr_column *colu
 HR_MUST_USE hr_status hr_member_read(hr_member_form form, const hr_column *column, hr_span bytes,
                                      hr_arena *arena, hr_tensor *out, hr_error *err);
 
-/* Replaces the bytes of a ".gz" member by what they unpack to. */
-HR_MUST_USE hr_status hr_member_inflate(hr_span *bytes, hr_arena *arena, hr_error *err);
+/* Replaces the bytes of a ".gz" member by what they unpack to, and adds that to the count of its row. */
+HR_MUST_USE hr_status hr_member_inflate(hr_span *bytes, size_t *unpacked_in_row, hr_arena *arena,
+                                        hr_error *err);
 
 #endif

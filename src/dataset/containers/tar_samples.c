@@ -28,20 +28,19 @@ static hr_status find_first_member(hr_input *input, hr_tar_entry *out, bool *fou
         HR_TRY(peek_entry(input, out, err));
         *found = key_length_of(out) > 0;
         if (*found) return HR_OK;
-        HR_TRY(hr_input_skip(input, hr_tar_stride(out), err));
+        HR_TRY(hr_input_discard(input, hr_tar_stride(out), err));
     }
 }
 
 hr_status hr_tar_find_sample(hr_sequential *source, size_t file, hr_input *input, bool *found,
                              hr_error *err) {
-    (void)source, (void)file;
+    (void)file;
     hr_tar_entry first, next;
     HR_TRY(find_first_member(input, &first, found, err));
     if (!*found) return HR_OK;
-    hr_input_mark(input);
     size_t key_length = key_length_of(&first);
     for (uint64_t stride = hr_tar_stride(&first);; stride = hr_tar_stride(&next)) {
-        HR_TRY(hr_input_skip(input, stride, err));
+        HR_TRY(hr_sequential_extend_record(source, input, stride, err));
         hr_status status = peek_entry(input, &next, err);
         if (status == HR_ERR_CORRUPT) return HR_OK; /* that is the next row's fault */
         HR_TRY(status);
@@ -56,6 +55,9 @@ hr_status hr_tar_peek_comment(hr_input *input, hr_span *out, hr_error *err) {
     hr_tar_entry entry;
     HR_TRY(peek_entry(input, &entry, err));
     if (entry.kind != HR_TAR_GLOBAL) return HR_OK;
+    if (hr_is_past_limit(HR_LIMIT_SETTINGS_BYTES, entry.size))
+        return hr_fail_limit(err, HR_LIMIT_SETTINGS_BYTES, "the archive's header has %" PRIu64 " bytes",
+                             entry.size);
     hr_span bytes;
     HR_TRY(hr_input_peek(input, hr_tar_stride(&entry), &bytes, err));
     if (bytes.size < hr_tar_stride(&entry)) return hr_fail(err, HR_ERR_CORRUPT, "the file is cut off");

@@ -7,9 +7,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
 
-enum { LONGEST_INTEGER = 40, GZIP_WRAPPER = 16, INFLATE_STEP = 1 << 15, LARGEST_INFLATED = 1 << 30 };
+enum { LONGEST_INTEGER = 40 };
 
 hr_status hr_member_write(hr_member_form form, const hr_column *column, const hr_tensor *value,
                           hr_arena *scratch, hr_buffer *out, hr_error *err) {
@@ -57,32 +56,4 @@ hr_status hr_member_read(hr_member_form form, const hr_column *column, hr_span b
         return hr_column_check_value(column, out, err);
     default: return hr_tensor_of_span(out, column->dtype, bytes.data, bytes.size, arena, err);
     }
-}
-
-static hr_status inflate_all(z_stream *stream, hr_buffer *out, hr_error *err) {
-    for (;;) {
-        if (out->size > LARGEST_INFLATED)
-            return hr_fail(err, HR_ERR_CORRUPT, "it unpacks to more than 1 GiB");
-        stream->next_out = hr_buffer_extend(out, INFLATE_STEP);
-        stream->avail_out = INFLATE_STEP;
-        int result = stream->next_out ? inflate(stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-        if (result == Z_MEM_ERROR) return hr_fail_memory(err);
-        out->size -= stream->avail_out;
-        if (result == Z_STREAM_END && stream->avail_in == 0) return HR_OK;
-        if (result == Z_STREAM_END) result = inflateReset(stream);
-        if (result != Z_OK) return hr_fail(err, HR_ERR_CORRUPT, "its gzip data is damaged or cut off");
-    }
-}
-
-hr_status hr_member_inflate(hr_span *bytes, hr_arena *arena, hr_error *err) {
-    if (bytes->size > LARGEST_INFLATED) return hr_fail(err, HR_ERR_CORRUPT, "it is larger than 1 GiB");
-    z_stream stream = {.next_in = (uint8_t *)bytes->data, .avail_in = (uInt)bytes->size};
-    if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK) return hr_fail_memory(err);
-    hr_buffer inflated = {0};
-    hr_status status = inflate_all(&stream, &inflated, err);
-    inflateEnd(&stream);
-    if (status == HR_OK)
-        *bytes = (hr_span){hr_arena_copy(arena, inflated.data, inflated.size), inflated.size};
-    hr_buffer_free(&inflated);
-    return status == HR_OK && !bytes->data ? hr_fail_memory(err) : status;
 }

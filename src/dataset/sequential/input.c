@@ -8,8 +8,6 @@
 /* Reads start small after a jump, which another may follow, and double from there. */
 enum { SMALLEST_READ = 1 << 12, LARGEST_READ = 1 << 17 };
 
-static const uint64_t largest_record = (uint64_t)1 << 31;
-
 static hr_status without_path(const hr_input *input, hr_status status, hr_error *err) {
     const char *path = hr_file_path(input->file);
     size_t length = strlen(path);
@@ -47,8 +45,6 @@ static void drop_used_bytes(hr_input *input) {
 static hr_status read_more(hr_input *input, hr_error *err) {
     if (input->fault != HR_OK) return hr_fail(err, input->fault, "%s", input->cause.message);
     drop_used_bytes(input);
-    if (input->buffer.size > largest_record)
-        return hr_fail(err, HR_ERR_CORRUPT, "a record is longer than the limit of 2 GiB");
     uint64_t from = buffer_end(input);
     size_t size = input->read_size, got = 0;
     input->read_size = HR_MIN(2 * size, LARGEST_READ);
@@ -91,6 +87,15 @@ hr_status hr_input_skip(hr_input *input, uint64_t count, hr_error *err) {
     }
     input->offset += count;
     return HR_OK;
+}
+
+hr_status hr_input_discard(hr_input *input, uint64_t count, hr_error *err) {
+    bool keeps = input->keeps;
+    input->keeps = false;
+    hr_status status = hr_input_skip(input, count, err);
+    input->keeps = keeps;
+    hr_input_mark(input);
+    return status;
 }
 
 size_t hr_peek_decompressed(const char *path, void *into, size_t size) {

@@ -1,5 +1,5 @@
 /* A buffered reader that goes through a plain, gzip or zstd file from its start. One thread at a time.
- * Messages give the cause without the path. */
+ * Messages give the cause without the path. It holds as much as it is asked to, so callers check limits. */
 #ifndef HR_DATASET_SEQUENTIAL_INPUT_H
 #define HR_DATASET_SEQUENTIAL_INPUT_H
 
@@ -34,6 +34,9 @@ HR_MUST_USE hr_status hr_input_peek(hr_input *input, size_t count, hr_span *out,
 /* Steps over `count` bytes, without reading them if it can. Fewer are HR_ERR_CORRUPT: "the file is cut off".
  */
 HR_MUST_USE hr_status hr_input_skip(hr_input *input, uint64_t count, hr_error *err);
+
+/* The same for bytes that belong to no record: they are not kept, and the mark moves past them. */
+HR_MUST_USE hr_status hr_input_discard(hr_input *input, uint64_t count, hr_error *err);
 
 /* Says that the record starts here: what came before is no part of it. */
 static inline void hr_input_mark(hr_input *input) {

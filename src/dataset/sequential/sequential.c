@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { START_BYTES = 512, BYTES_PER_REPORT = 8 << 20 };
+enum { START_BYTES = 512, BYTES_PER_REPORT = 8 << 20, SCOUTING_STEP = 1 << 20 };
 
 size_t hr_sequential_file_of(const hr_sequential *source, uint64_t row) {
     size_t low = 0, high = source->file_count;
@@ -35,7 +35,14 @@ static hr_status fetch_indexed(hr_sequential *source, uint64_t row, hr_arena *ar
     const hr_buffer *fault = &file->index.fault;
     if (row - file->first_row == file->index.offsets.count)
         return hr_fail(err, HR_ERR_CORRUPT, "%.*s", (int)fault->size, (const char *)fault->data);
-    return hr_window_read(source->windows, file, row - file->first_row, arena, &out->bytes, err);
+    hr_limit limit = source->format->is_text ? HR_LIMIT_LINE_BYTES : HR_LIMIT_ROW_BYTES;
+    return hr_window_read(source->windows, file, row - file->first_row, limit, arena, &out->bytes, err);
+}
+
+hr_status hr_sequential_extend_record(const hr_sequential *source, hr_input *input, uint64_t count,
+                                      hr_error *err) {
+    if (source->walk) HR_TRY(hr_check_row_size(HR_LIMIT_ROW_BYTES, input->offset - input->mark + count, err));
+    return hr_input_skip(input, count, err);
 }
 
 hr_status hr_sequential_fetch(hr_sequential *source, uint64_t row, hr_arena *arena, hr_sequential_record *out,
@@ -108,11 +115,25 @@ static const hr_source_methods stream_methods = {.read = read_row,
                                                  .stamp = stamp_files,
                                                  .close = close_source};
 
+/* Surveying millions of tiny rows takes many times as long as unpacking them. So a file that begins as if it
+ * will pass the limit on expansion is first only unpacked, to where that is decided. */
+static hr_status refuse_early_if_bomb(hr_file *file, hr_error *err) {
+    hr_input scout;
+    hr_status status = hr_input_open(&scout, file, true, err);
+    while (status == HR_OK && scout.offset <= HR_FREE_EXPANSION_BYTES) {
+        status = hr_input_discard(&scout, SCOUTING_STEP, err);
+        if (!hr_is_past_limit(HR_LIMIT_EXPANSION, 2 * hr_stream_expansion(scout.stream))) break;
+    }
+    hr_input_close(&scout);
+    return status == HR_ERR_CORRUPT ? HR_OK : status;
+}
+
 static hr_status scan(hr_sequential *source, size_t number, hr_input *input, hr_error *err) {
     const hr_sequential_format *format = source->format;
     hr_sequential_file *file = &source->files[number];
     hr_file_index *index = &file->index;
     uint64_t size = file->is_compressed ? HR_UNKNOWN : hr_file_size(file->file), reported = 0;
+    if (file->is_compressed) HR_TRY(refuse_early_if_bomb(file->file, err));
     input->keeps = format->survey != NULL;
     for (;;) {
         bool found;

@@ -7,6 +7,7 @@
 #ifndef HR_DATASET_SEQUENTIAL_SEQUENTIAL_H
 #define HR_DATASET_SEQUENTIAL_SEQUENTIAL_H
 
+#include "core/limits.h"
 #include "dataset/sequential/index_file.h"
 #include "dataset/sequential/input.h"
 #include "dataset/source.h"
@@ -22,6 +23,8 @@ typedef struct {
 typedef struct {
     /* With a version, as in "tar 1". Change it whenever `find` or `survey` would give other results. */
     const char *name;
+
+    bool is_text; /* its records are under HR_LIMIT_LINE_BYTES, not HR_LIMIT_ROW_BYTES */
 
     /* Steps over one record, or leaves *found false at the end of the file. The record starts where `input`
      * stands, unless hr_input_mark() is called after stepping over what belongs to no record. It may keep no
@@ -77,6 +80,16 @@ HR_MUST_USE hr_status hr_sequential_open(hr_sequential *source, const hr_sequent
  * and the row. */
 HR_MUST_USE hr_status hr_sequential_fetch(hr_sequential *source, uint64_t row, hr_arena *arena,
                                           hr_sequential_record *out, hr_error *err);
+
+/* For a `find`: steps over `count` more bytes of the record. A stream refuses one that passes the limit,
+ * before it unpacks it. In an indexed file that is left to the reading of the row. */
+HR_MUST_USE hr_status hr_sequential_extend_record(const hr_sequential *source, hr_input *input,
+                                                  uint64_t count, hr_error *err);
+
+static inline hr_status hr_check_row_size(hr_limit limit, uint64_t size, hr_error *err) {
+    if (!hr_is_past_limit(limit, size)) return HR_OK;
+    return hr_fail_limit(err, limit, "the row has %" PRIu64 " bytes", size);
+}
 
 /* The position of the file that holds a row; in a stream, a row that has been reached. */
 size_t hr_sequential_file_of(const hr_sequential *source, uint64_t row);

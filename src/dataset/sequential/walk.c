@@ -56,7 +56,10 @@ hr_status hr_record_walk_to(hr_sequential *source, uint64_t row, hr_arena *arena
     while (walk->file < source->file_count) {
         bool found = false, is_wanted = walk->next_row == row;
         hr_status status = step(source, is_wanted, &found, err);
-        if (status != HR_OK && status != HR_ERR_CORRUPT) { /* it may pass, so it must not renumber the rows */
+        if (status == HR_ERR_UNSUPPORTED) {
+            hr_error_append(err, "; the rest of the file is not read");
+        } else if (status != HR_OK && status != HR_ERR_CORRUPT) {
+            /* It may pass, so it must not renumber the rows. */
             go_to_start_of(source, walk->file);
             return status;
         }

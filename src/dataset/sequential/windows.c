@@ -41,10 +41,12 @@ static bool holds(const window *view, hr_record_range range) {
            range.offset + range.size <= view->held.offset + view->held.size;
 }
 
-static hr_status read_through(window *view, uint64_t record, hr_arena *arena, hr_span *out, hr_error *err) {
+static hr_status read_through(window *view, uint64_t record, hr_limit limit, hr_arena *arena, hr_span *out,
+                              hr_error *err) {
     hr_file *file = view->file->file;
     hr_offset_place before = view->place;
     hr_record_range range = hr_offsets_find(&view->file->index.offsets, record, &view->place);
+    HR_TRY(hr_check_row_size(limit, range.size, err));
     uint8_t *bytes = hr_arena_alloc(arena, HR_MAX(range.size, 1));
     if (!bytes) return hr_fail_memory(err);
     *out = (hr_span){bytes, range.size};
@@ -62,7 +64,7 @@ static hr_status read_through(window *view, uint64_t record, hr_arena *arena, hr
 }
 
 hr_status hr_window_read(hr_window_rack *rack, const hr_sequential_file *file, uint64_t record,
-                         hr_arena *arena, hr_span *out, hr_error *err) {
+                         hr_limit limit, hr_arena *arena, hr_span *out, hr_error *err) {
     assert(file);
     slot *home = &rack->slots[(unsigned)sched_getcpu() % SLOT_COUNT];
     window *view = atomic_exchange(&home->idle, NULL);
@@ -73,7 +75,7 @@ hr_status hr_window_read(hr_window_rack *rack, const hr_sequential_file *file, u
         view->place = (hr_offset_place){0};
         view->held = (hr_record_range){0};
     }
-    hr_status status = read_through(view, record, arena, out, err);
+    hr_status status = read_through(view, record, limit, arena, out, err);
     free(atomic_exchange(&home->idle, view));
     return status;
 }

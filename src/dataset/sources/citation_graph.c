@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEATURES, EDGES, LABELS, COLUMNS, UNLABELLED = -100, LARGEST_FILE = 1 << 30 };
+enum { FEATURES, EDGES, LABELS, COLUMNS, UNLABELLED = -100 };
 
 typedef struct {
     hr_source_files files;
@@ -97,6 +97,7 @@ static hr_status read_papers(graph_source *self, reader *r, hr_span text, hr_err
     size_t width = tabs - 1;
     if (nodes > text.size / width)
         return hr_fail(err, HR_ERR_CORRUPT, "its lines are shorter than the first");
+    if (nodes > INT32_MAX) return hr_fail(err, HR_ERR_UNSUPPORTED, "it has more than %d papers", INT32_MAX);
     hr_shape shape = {2, {(int64_t)nodes, (int64_t)width}};
     HR_TRY(hr_tensor_alloc(&self->values[FEATURES], HR_F32, &shape, &self->base.arena, err));
     r->class_of = hr_arena_array(r->arena, nodes, sizeof *r->class_of);
@@ -151,14 +152,11 @@ static hr_status read_member(graph_source *self, reader *r, const char *suffix,
     const char *path = find_member(self->folder, suffix, r->arena);
     if (!path) return hr_fail(err, HR_ERR_IO, "%s: not a folder with a *%s file", self->folder, suffix);
     hr_span text;
-    HR_TRY(hr_read_text_file(path, LARGEST_FILE, r->arena, &text, err));
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_LIST_BYTES, r->arena, &text, err));
+    if (memchr(text.data, '\0', text.size)) return hr_fail(err, HR_ERR_CORRUPT, "%s: not a text file", path);
     hr_status status = parse(self, r, text, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", path);
     return status;
-}
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static hr_status number_classes(hr_source *base, reader *r, hr_error *err) {
@@ -170,7 +168,7 @@ static hr_status number_classes(hr_source *base, reader *r, hr_error *err) {
         names[count] = hr_arena_text(&base->arena, json_object_iter_key(entry));
         if (!names[count++]) return hr_fail_memory(err);
     }
-    qsort((void *)names, count, sizeof *names, compare_names);
+    qsort((void *)names, count, sizeof *names, hr_compare_texts);
     for (size_t label = 0; label < count; label++)
         HR_TRY(enter(r->classes, hr_span_of_text(names[label]), label, err));
     base->schema.classes = names;

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 4096, BYTES_TO_RECOGNISE = 1 << 18 };
+enum { BYTES_TO_RECOGNISE = 1 << 18 };
 
 typedef struct {
     hr_span name; /* with a NUL after it */
@@ -60,15 +60,18 @@ static size_t find_key(const key_set *keys, hr_span name, size_t guess) {
     return position ? (size_t)json_integer_value(position) : key_count(keys);
 }
 
+static hr_status refuse_columns(hr_span last_name, hr_error *err) {
+    return hr_fail_limit(
+        err, HR_LIMIT_COLUMNS,
+        "with \"%s\" there are too many columns; \"types\": [\"KEY:string\"] keeps an object "
+        "whole, as JSON text",
+        hr_cell_quote(last_name).text);
+}
+
 static hr_status find_or_add_key(key_set *keys, hr_span name, size_t *position, hr_error *err) {
     *position = find_key(keys, name, *position);
     if (*position < key_count(keys)) return HR_OK;
-    if (*position == MOST_COLUMNS)
-        return hr_fail(
-            err, HR_ERR_UNSUPPORTED,
-            "with \"%s\" there are more than %d columns; \"types\": [\"KEY:string\"] keeps an object "
-            "whole, as JSON text",
-            hr_cell_quote(name).text, MOST_COLUMNS);
+    if (hr_is_past_limit(HR_LIMIT_COLUMNS, *position + 1)) return refuse_columns(name, err);
     if (!keys->positions) keys->positions = json_object();
     const char *text = (const char *)name.data;
     if (json_object_setn_new_nocheck(keys->positions, text, name.size, json_integer((json_int_t)*position)) !=
@@ -109,7 +112,7 @@ typedef struct {
     hr_tensor *values;
     bool *is_set; /* by column */
     size_t next_key;
-    bool has_unknown_key;
+    bool has_unknown_key, is_too_wide;
 } row_visit;
 
 static bool keeps_whole(void *context, hr_span name) {
@@ -118,7 +121,10 @@ static bool keeps_whole(void *context, hr_span name) {
 }
 
 static hr_status note_member(void *context, hr_span name, const hr_json_value *value, hr_error *err) {
-    hr_buffer *members = &((row_visit *)context)->jsonl->members;
+    row_visit *row = context;
+    hr_buffer *members = &row->jsonl->members;
+    row->is_too_wide = hr_is_past_limit(HR_LIMIT_COLUMNS, members->size / sizeof(json_member) + 1);
+    if (row->is_too_wide) return refuse_columns(name, err);
     hr_buffer_append(members, &(json_member){name, *value}, sizeof(json_member));
     return members->failed ? hr_fail_memory(err) : HR_OK;
 }
@@ -139,7 +145,8 @@ static hr_status survey(hr_sequential *source, hr_sequential_record record, hr_e
     row_visit row = {.jsonl = jsonl};
     hr_json_visitor visitor = {keeps_whole, note_member, &row};
     hr_status status = visit(&row, record, &visitor, &jsonl->table.scratch, err);
-    if (status != HR_OK) return status == HR_ERR_CORRUPT ? HR_OK : status; /* a bad row has no say */
+    bool is_bad_row = status == HR_ERR_CORRUPT || (status == HR_ERR_UNSUPPORTED && !row.is_too_wide);
+    if (status != HR_OK) return is_bad_row ? HR_OK : status; /* it has no say */
     jsonl->summary.objects++;
     const json_member *members = (const json_member *)jsonl->members.data;
     for (size_t i = 0, key = 0; i < jsonl->members.size / sizeof *members; i++, key++) {
@@ -241,15 +248,16 @@ static hr_status merge_summary(jsonl_source *jsonl, size_t file, const hr_observ
     return HR_OK;
 }
 
-/* As "a" is, where it is null in some rows and an object in the others. */
-static bool is_only_a_parent(const key_set *keys, const json_key *key) {
-    if (key->evidence.rows || key->evidence.has_empty_list) return false;
-    for (size_t i = 0; i < key_count(keys); i++) {
-        hr_span other = key_at(keys, i)->name;
-        if (hr_span_starts_with(other, (const char *)key->name.data) && other.data[key->name.size] == '.')
-            return true;
+/* "a" gets no column if it is null in some rows and an object in the others. */
+static void leave_out_parents(jsonl_source *jsonl, hr_span name) {
+    const key_set *keys = &jsonl->keys;
+    for (size_t size = 0; size < name.size && size <= HR_LONGEST_OUTER_NAME; size++) {
+        if (name.data[size] != '.') continue;
+        size_t parent = find_key(keys, (hr_span){name.data, size}, 0);
+        if (parent == key_count(keys)) continue;
+        const hr_json_evidence *evidence = &key_at(keys, parent)->evidence;
+        if (!evidence->rows && !evidence->has_empty_list) jsonl->column_of[parent] = -1;
     }
-    return false;
 }
 
 static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
@@ -259,10 +267,11 @@ static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
     jsonl->columns = hr_arena_array(&base->arena, count, sizeof *jsonl->columns);
     jsonl->column_of = hr_arena_array(&base->arena, count, sizeof *jsonl->column_of);
     if (!columns || !jsonl->columns || !jsonl->column_of) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) leave_out_parents(jsonl, key_at(&jsonl->keys, i)->name);
     for (size_t i = 0; i < count; i++) {
         json_key *key = key_at(&jsonl->keys, i);
-        jsonl->column_of[i] = is_only_a_parent(&jsonl->keys, key) ? -1 : (int)jsonl->column_count;
         if (jsonl->column_of[i] < 0) continue;
+        jsonl->column_of[i] = (int)jsonl->column_count;
         hr_json_column *json = &jsonl->columns[jsonl->column_count];
         json->column.name = key->name.size ? (const char *)key->name.data : "unnamed";
         hr_dtype type;
@@ -284,12 +293,13 @@ static hr_status refuse_columnless(jsonl_source *jsonl, const char *path, hr_err
     hr_status status = base->methods->read(base, &request, NULL, err);
     if (status == HR_OK)
         return hr_fail(err, HR_ERR_CORRUPT, "%s: the file is empty, or its objects are", path);
-    hr_error_append(err, "; JSON Lines has one whole object on each line");
+    if (status == HR_ERR_CORRUPT) hr_error_append(err, "; JSON Lines has one whole object on each line");
     return status;
 }
 
 static hr_status open_source(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_sequential_format format = {.name = "jsonl 1",
+    static const hr_sequential_format format = {.name = "jsonl 2",
+                                                .is_text = true,
                                                 .find = find,
                                                 .parse = parse,
                                                 .prepare = prepare,
@@ -305,6 +315,7 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
     if (!jsonl->forms) return hr_fail_memory(err);
     hr_digest *options = &jsonl->table.records.options;
     hr_digest_add_number(options, (uint64_t)params->encoding);
+    hr_digest_add_number(options, hr_limit_value(HR_LIMIT_NESTING)); /* it decides which rows have a say */
     hr_digest_add_text(options, params->file_column ? params->file_column : "");
     for (size_t i = 0; i < params->types.count; i++) hr_digest_add_text(options, params->types.values[i]);
     HR_TRY(hr_sequential_open(&jsonl->table.records, &format, paths, err));

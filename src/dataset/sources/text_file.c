@@ -56,8 +56,9 @@ static hr_status parse(hr_sequential *source, hr_sequential_record record, const
 static hr_status open_lines(hr_source *base, const text_params *params, hr_text_list paths, hr_error *err) {
     static const hr_column column = {"text", HR_STRING, {0}};
     static const hr_sequential_format known = {
-        .name = "text 1", .find = find, .parse = parse, .prepare = prepare};
+        .name = "text 1", .is_text = true, .find = find, .parse = parse, .prepare = prepare};
     static const hr_sequential_format surveyed = {.name = "text 1",
+                                                  .is_text = true,
                                                   .find = find,
                                                   .parse = parse,
                                                   .prepare = prepare,

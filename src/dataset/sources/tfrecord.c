@@ -36,18 +36,18 @@ static hr_status peek_size(hr_input *input, uint64_t *size, hr_error *err) {
         return hr_fail(err, HR_ERR_CORRUPT, "%s",
                        input->offset ? "the record's length fails its checksum"
                                      : "it does not begin as a TFRecord file does");
-    if (hr_load_u64le(head.data) > INT32_MAX)
-        return hr_fail(err, HR_ERR_CORRUPT, "the record is longer than 2 GiB");
+    if (hr_load_u64le(head.data) > INT64_MAX)
+        return hr_fail(err, HR_ERR_CORRUPT, "the record is longer than any file");
     *size = HR_TFRECORD_HEAD + hr_load_u64le(head.data) + HR_TFRECORD_TAIL;
     return HR_OK;
 }
 
 static hr_status find(hr_sequential *source, size_t file, hr_input *input, bool *found, hr_error *err) {
-    (void)source, (void)file;
+    (void)file;
     uint64_t size;
     HR_TRY(peek_size(input, &size, err));
     *found = size > 0;
-    return hr_input_skip(input, size, err);
+    return hr_sequential_extend_record(source, input, size, err);
 }
 
 static hr_status unframe(hr_span record, hr_span *out, hr_error *err) {
@@ -73,6 +73,7 @@ static hr_status peek_first_example(hr_input *input, hr_span *out, hr_error *err
     uint64_t size;
     hr_span record;
     HR_TRY(peek_size(input, &size, err));
+    HR_TRY(hr_check_row_size(HR_LIMIT_ROW_BYTES, size, err));
     HR_TRY(hr_input_peek(input, size, &record, err));
     return unframe((hr_span){record.data, HR_MIN(size, record.size)}, out, err);
 }
@@ -156,7 +157,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
     HR_TRY(source->stored_schema.size ? use_stored_schema(source, err) : find_columns(source, err));
     source->layout.columns = base->schema.columns;
     source->layout.count = base->schema.column_count;
-    return HR_OK;
+    return hr_example_sort_columns(&source->layout, &base->arena, err);
 }
 
 static bool is_tfrecord(const char *path) {

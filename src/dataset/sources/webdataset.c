@@ -20,9 +20,18 @@ typedef struct {
     hr_member *members; /* by column */
 } webdataset;
 
-static int column_of(const webdataset *source, const char *suffix) {
-    int picture = -1;
-    for (int i = 0; i < (int)source->samples.base.schema.column_count; i++) {
+/* What the members of one row have given so far. */
+typedef struct {
+    bool *is_present; /* by column */
+    int next_column;
+    size_t unpacked_bytes;
+} sample_progress;
+
+/* Members tend to come in the order of the columns, so the search starts at `from`. */
+static int column_of(const webdataset *source, const char *suffix, int from) {
+    int picture = -1, count = (int)source->samples.base.schema.column_count;
+    for (int tried = 0, i = from; tried < count; tried++, i++) {
+        if (i == count) i = 0;
         if (source->members[i].form == HR_MEMBER_PICTURE) picture = i;
         if (source->members[i].form != HR_MEMBER_KEY && strcmp(source->members[i].suffix, suffix) == 0)
             return i;
@@ -31,18 +40,20 @@ static int column_of(const webdataset *source, const char *suffix) {
 }
 
 static hr_status read_member(const webdataset *source, hr_tar_member *member, const hr_row_request *request,
-                             bool *is_present, hr_tensor *values, hr_error *err) {
-    int at = column_of(source, member->suffix);
+                             sample_progress *progress, hr_tensor *values, hr_error *err) {
+    int at = column_of(source, member->suffix, progress->next_column);
     if (at < 0 && source->params->columns.count) return HR_OK;
     if (at < 0)
         return hr_fail(err, HR_ERR_TYPE,
                        "most of the first samples have no such member; name the \"columns\" to read");
     const hr_column *column = &source->samples.base.schema.columns[at];
-    if (is_present[at])
+    if (progress->is_present[at])
         return hr_fail(err, HR_ERR_CORRUPT, "the sample has two members for \"%s\"", column->name);
-    is_present[at] = true;
+    progress->is_present[at] = true;
+    progress->next_column = at + 1;
     if (!request->wanted[at]) return HR_OK;
-    if (member->is_gzipped) HR_TRY(hr_member_inflate(&member->bytes, request->arena, err));
+    if (member->is_gzipped)
+        HR_TRY(hr_member_inflate(&member->bytes, &progress->unpacked_bytes, request->arena, err));
     return hr_member_read(source->members[at].form, column, member->bytes, request->arena, &values[at], err);
 }
 
@@ -71,8 +82,8 @@ static hr_status parse(hr_sequential *base, hr_sequential_record record, const h
                        hr_tensor *values, hr_error *err) {
     const webdataset *source = (webdataset *)base;
     size_t count = base->base.schema.column_count;
-    bool *is_present = hr_arena_array(request->arena, count, sizeof *is_present);
-    if (!is_present) return hr_fail_memory(err);
+    sample_progress progress = {.is_present = hr_arena_array(request->arena, count, sizeof(bool))};
+    if (!progress.is_present) return hr_fail_memory(err);
     hr_cursor sample = {.data = record.bytes.data, .size = record.bytes.size};
     hr_span key = {0};
     for (hr_tar_member member;;) {
@@ -82,13 +93,13 @@ static hr_status parse(hr_sequential *base, hr_sequential_record record, const h
             key = (hr_span){hr_arena_copy(request->arena, member.entry.name, member.key_length),
                             member.key_length};
         if (!key.data) return hr_fail_memory(err);
-        hr_status status = read_member(source, &member, request, is_present, values, err);
+        hr_status status = read_member(source, &member, request, &progress, values, err);
         if (status != HR_OK) hr_error_prefix(err, "%s", member.entry.name);
         HR_TRY(status);
     }
     if (!key.data) return hr_fail(err, HR_ERR_CORRUPT, "the file has changed since it was indexed");
     for (size_t i = 0; i < count; i++)
-        if (!is_present[i] && request->wanted[i])
+        if (!progress.is_present[i] && request->wanted[i])
             HR_TRY(stand_in(source, i, key, request->arena, &values[i], err));
     return HR_OK;
 }

@@ -254,8 +254,9 @@ static hr_status make_columns(hr_csv_source *csv, const char *const *names, hr_e
         hr_evidence_explain(evidence, column->name, &csv->table.records);
     }
     base->schema = (hr_schema){.columns = csv->columns, .column_count = csv->column_count};
-    if (hr_schema_check(&base->schema, err) == HR_OK) return HR_OK;
-    hr_error_prefix(err, "%s", path_of(csv, 0));
+    hr_status status = hr_schema_check(&base->schema, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", path_of(csv, 0));
+    if (status != HR_ERR_INVALID) return status;
     hr_error_append(err, "; give \"column_names\", with \"header\": \"present\" if the first row is one");
     return HR_ERR_CORRUPT;
 }
@@ -270,7 +271,8 @@ static void digest_options(const hr_csv_params *params, hr_digest *digest) {
 }
 
 hr_status hr_csv_open(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_sequential_format format = {.name = "csv 2",
+    static const hr_sequential_format format = {.name = "csv 3",
+                                                .is_text = true,
                                                 .find = find,
                                                 .parse = parse,
                                                 .prepare = prepare,

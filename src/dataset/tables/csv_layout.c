@@ -7,7 +7,7 @@ enum { MOST_ROWS = 100, MOST_TITLES = 20, QUOTED_ROWS_PER_FAULT = 10 };
 typedef struct {
     hr_span record;
     size_t line;          /* from 1, counting a record as one */
-    hr_csv_field *fields; /* NULL if the record is malformed */
+    hr_csv_field *fields; /* NULL if the record is malformed, or has too many */
     size_t count;
     size_t filled, used; /* the fields that are not empty, and those up to the last of them */
 } sampled_row;
@@ -32,6 +32,12 @@ static hr_status split_row(const hr_csv_dialect *dialect, sampled_row *row, hr_a
     size_t capacity = 1;
     for (size_t i = 0; i < row->record.size; i++)
         capacity += row->record.data[i] == (uint8_t)dialect->delimiter;
+    if (hr_is_past_limit(HR_LIMIT_COLUMNS,
+                         capacity)) { /* the delimiters may be quoted, or part empty fields */
+        hr_status status = hr_csv_split(dialect, row->record, arena, NULL, 0, &row->count, err);
+        if (status == HR_OK && hr_is_past_limit(HR_LIMIT_COLUMNS, row->count)) return HR_OK;
+        capacity = hr_limit_value(HR_LIMIT_COLUMNS);
+    }
     hr_csv_field *fields = hr_arena_array(arena, capacity, sizeof *fields);
     if (!fields) return hr_fail_memory(err);
     hr_status status = hr_csv_split(dialect, row->record, arena, fields, capacity, &row->count, err);
@@ -241,10 +247,15 @@ static hr_status find_layout(hr_input *input, reading *table, hr_arena *scratch,
         HR_TRY(read_with(table, params->field_delim[0], sample, scratch, err));
     else
         HR_TRY(choose_delimiter(table, sample, usual, scratch, err));
+    for (const sampled_row *row = table->rows; row < table->rows + table->row_count; row++)
+        if (hr_is_past_limit(HR_LIMIT_COLUMNS, row->count))
+            return hr_fail_limit(err, HR_LIMIT_COLUMNS, "line %zu has %zu columns", row->line, row->count);
     *out = (hr_csv_layout){.dialect = table->dialect,
                            .doubts_quotes = table->dialect.doubts_quotes && !table->dialect.has_quotes};
     if (table->row_count) return find_header(table, sample, out, err);
     if (sample.is_whole) return HR_OK;
+    if (hr_is_past_limit(HR_LIMIT_LINE_BYTES, sample.bytes.size))
+        return hr_fail_limit(err, HR_LIMIT_LINE_BYTES, "the first row is too long");
     return hr_fail(err, HR_ERR_CORRUPT, "no whole row is found at the start of the file; it may be cut off");
 }
 

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* An open quote is followed no further than this past its line. */
-enum { LONGEST_QUOTED = 64 << 20 };
+/* An open quote is followed no further than this past its line, so that a stray one makes one bad row
+ * before the limit on lines refuses the file. */
+enum { LONGEST_QUOTED = 32 << 20 };
 
 typedef enum { FIELD_START, BARE, QUOTED, AFTER_QUOTE, CLOSED } scan_state;
 

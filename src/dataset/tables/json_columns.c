@@ -75,10 +75,10 @@ hr_status hr_json_column_read(const hr_json_column *json, const hr_json_value *v
     const hr_column *column = &json->column;
     hr_shape shape = column->shape;
     if (!value || is_null(value) || (shape.rank > 0 && is_empty_list(value))) {
+        if (shape.rank > 0 && shape.dims[0] > 0) return hr_fail(err, HR_ERR_TYPE, "the list is missing");
         for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = HR_MAX(shape.dims[axis], 0);
         HR_TRY(hr_tensor_alloc(out, column->dtype, &shape, arena, err));
-        if (shape.rank == 0) return hr_cell_store_missing(fill, out, 0, err);
-        return shape.dims[0] == 0 ? HR_OK : hr_fail(err, HR_ERR_TYPE, "the list is missing");
+        return shape.rank == 0 ? hr_cell_store_missing(fill, out, 0, err) : HR_OK;
     }
     if (json->is_verbatim)
         return hr_tensor_of_span(out, HR_STRING, value->text.data, value->text.size, arena, err);

@@ -1,15 +1,14 @@
 #include "dataset/tables/json_line.h"
 
 #include "core/bytes.h"
+#include "core/limits.h"
 #include "dataset/tables/encoding.h"
-
-enum { DEEPEST = 64 };
 
 typedef struct {
     hr_cursor cursor;
     const hr_json_visitor *visitor;
     hr_arena *arena;
-    int depth;
+    size_t depth;  /* the line's own object counts */
     int leaf_axis; /* how deep in its lists the present value has its elements, or -1 */
 } scanner;
 
@@ -87,6 +86,15 @@ static unsigned kind_of(hr_span element) {
 static hr_status scan_value(scanner *scan, hr_json_value *value, int axis, hr_error *err);
 static hr_status scan_object(scanner *scan, const hr_span *prefix, hr_error *err);
 
+/* Steps over an opening bracket or brace. */
+static hr_status descend(scanner *scan, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_NESTING, ++scan->depth))
+        return hr_fail_limit(err, HR_LIMIT_NESTING, "the JSON is nested too deeply at byte %zu",
+                             scan->cursor.position);
+    scan->cursor.position++;
+    return HR_OK;
+}
+
 static hr_status scan_array(scanner *scan, hr_json_value *value, int axis, hr_error *err) {
     int64_t length = 0;
     if (!take(&scan->cursor, ']')) {
@@ -110,8 +118,7 @@ static hr_status scan_value(scanner *scan, hr_json_value *value, int axis, hr_er
     hr_cursor *cursor = &scan->cursor;
     uint8_t first = look(cursor);
     if (first == '[' || first == '{') {
-        if (++scan->depth > DEEPEST) return refuse(cursor, "less nesting", err);
-        cursor->position++;
+        HR_TRY(descend(scan, err));
         value->is_irregular |= first == '{';
         HR_TRY(first == '[' ? scan_array(scan, value, axis, err) : scan_object(scan, NULL, err));
         scan->depth--;
@@ -141,9 +148,9 @@ static hr_status join_name(scanner *scan, hr_span prefix, hr_span written, hr_sp
 static hr_status visit_member(scanner *scan, hr_span name, hr_error *err) {
     const hr_json_visitor *visitor = scan->visitor;
     hr_cursor *cursor = &scan->cursor;
-    if (look(cursor) == '{' && scan->depth < DEEPEST && !visitor->keeps_whole(visitor->context, name)) {
-        cursor->position++;
-        scan->depth++;
+    if (look(cursor) == '{' && name.size <= HR_LONGEST_OUTER_NAME &&
+        !visitor->keeps_whole(visitor->context, name)) {
+        HR_TRY(descend(scan, err));
         HR_TRY(scan_object(scan, &name, err));
         scan->depth--;
         return HR_OK;
@@ -171,7 +178,8 @@ static hr_status scan_object(scanner *scan, const hr_span *prefix, hr_error *err
 }
 
 hr_status hr_json_visit(hr_span line, const hr_json_visitor *visitor, hr_arena *arena, hr_error *err) {
-    scanner scan = {.cursor = {.data = line.data, .size = line.size}, .visitor = visitor, .arena = arena};
+    scanner scan = {
+        .cursor = {.data = line.data, .size = line.size}, .visitor = visitor, .arena = arena, .depth = 1};
     if (!take(&scan.cursor, '{')) return refuse(&scan.cursor, "an object", err);
     HR_TRY(scan_object(&scan, &(hr_span){0}, err));
     look(&scan.cursor);

@@ -5,6 +5,9 @@
 
 #include "dataset/tables/cell.h"
 
+/* An object with a longer name is handed over whole, since each of its members would repeat the name. */
+enum { HR_LONGEST_OUTER_NAME = 256 };
+
 typedef struct {
     hr_span text;   /* as written */
     unsigned kinds; /* of hr_cell_kind: its own, or those of an array's elements */
@@ -19,7 +22,8 @@ typedef struct {
     void *context;
 } hr_json_visitor;
 
-/* `line` must be one object. Bad syntax is HR_ERR_CORRUPT, which may come after some members. */
+/* `line` must be one object. Bad syntax is HR_ERR_CORRUPT, which may come after some members; and too
+ * deep a value is HR_ERR_UNSUPPORTED. */
 HR_MUST_USE hr_status hr_json_visit(hr_span line, const hr_json_visitor *visitor, hr_arena *arena,
                                     hr_error *err);
 

@@ -1,6 +1,7 @@
 #include "dataset/tables/lines.h"
 
 #include "core/bytes.h"
+#include "core/limits.h"
 
 enum { SMALLEST_SAMPLE = 1 << 17, LARGEST_SAMPLE = 1 << 25, LINES_TO_SAMPLE = 32 };
 
@@ -41,9 +42,19 @@ static size_t detect_newline(hr_span bytes, hr_text_form *form) {
     return form->newline == '\r' ? lone_returns : feeds;
 }
 
+static hr_status refuse_line(uint64_t offset, hr_error *err) {
+    return hr_fail_limit(err, HR_LIMIT_LINE_BYTES, "the row at byte %" PRIu64 " is too long", offset);
+}
+
+/* No more than it takes to see that a line is too long. */
+static size_t next_size_to_peek(size_t size, size_t grown) {
+    size_t past_limit = hr_limit_value(HR_LIMIT_LINE_BYTES) + 1;
+    return size < past_limit ? HR_MIN(grown, past_limit) : grown;
+}
+
 hr_status hr_text_form_detect(hr_input *input, hr_encoding asked, hr_text_form *form, hr_text_sample *sample,
                               hr_error *err) {
-    for (size_t wanted = SMALLEST_SAMPLE;; wanted *= 4) {
+    for (size_t wanted = SMALLEST_SAMPLE;; wanted = next_size_to_peek(wanted, 4 * wanted)) {
         hr_status status = hr_input_peek(input, wanted, &sample->bytes, err);
         if (status != HR_OK && status != HR_ERR_CORRUPT) return status;
         HR_TRY(hr_input_peek(input, 0, &sample->bytes, err));
@@ -52,7 +63,10 @@ hr_status hr_text_form_detect(hr_input *input, hr_encoding asked, hr_text_form *
         *form = (hr_text_form){.encoding = asked};
         HR_TRY(detect_encoding(sample->bytes, form, err));
         size_t lines = detect_newline(sample->bytes, form);
-        if (lines >= LINES_TO_SAMPLE || sample->bytes.size < wanted || wanted >= LARGEST_SAMPLE) return HR_OK;
+        if (lines == 0 && hr_is_past_limit(HR_LIMIT_LINE_BYTES, sample->bytes.size))
+            return refuse_line(0, err);
+        bool has_enough = lines >= LINES_TO_SAMPLE || (lines > 0 && wanted >= LARGEST_SAMPLE);
+        if (has_enough || sample->bytes.size < wanted) return HR_OK;
     }
 }
 
@@ -95,15 +109,17 @@ static hr_status peek_record(const hr_text_form *form, hr_measure_fn measure, hr
         if (status != HR_OK) HR_TRY(hr_input_peek(input, 0, &bytes, err)); /* the record may end before it */
         bool is_last = status == HR_OK && bytes.size < wanted;
         *out = (hr_span){bytes.data, measure(form, bytes, is_last)};
+        if (hr_is_past_limit(HR_LIMIT_LINE_BYTES, out->size ? out->size : bytes.size))
+            return refuse_line(input->offset, err);
         if (out->size || is_last) return HR_OK;
         if (status != HR_OK) return status;
-        wanted = bytes.size + bytes.size / 2 + 1;
+        wanted = next_size_to_peek(bytes.size, bytes.size + bytes.size / 2 + 1);
     }
 }
 
 hr_status hr_find_text_record(const hr_text_form *form, hr_measure_fn measure, const char *blanks,
                               hr_input *input, bool *found, hr_error *err) {
-    if (input->offset < form->start) HR_TRY(hr_input_skip(input, form->start - input->offset, err));
+    if (input->offset < form->start) HR_TRY(hr_input_discard(input, form->start - input->offset, err));
     while (!*found) {
         hr_span record;
         hr_input_mark(input);

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const size_t largest_named_file = (size_t)1 << 30;
-
 struct hr_class_entry {
     hr_span name;
     int32_t label;
@@ -77,7 +75,7 @@ static hr_status add_values(const hr_table_source *table, const hr_row_request *
     const char *path;
     hr_span bytes;
     HR_TRY(path_of(table, request->row, &values[table->path_at], request->arena, &path, err));
-    HR_TRY(hr_read_whole_file(path, largest_named_file, request->arena, &bytes, err));
+    HR_TRY(hr_read_file_within(path, HR_LIMIT_ROW_BYTES, request->arena, &bytes, err));
     return hr_tensor_of_span(&values[table->bytes_at], HR_BYTES, bytes.data, bytes.size, request->arena, err);
 }
 
@@ -115,7 +113,7 @@ static hr_status next_value(hr_table_source *table, column_pass *pass, hr_error 
         wanted[pass->column] = true;
         hr_row_request request = {pass->next_row, wanted, &pass->arena, &ended};
         hr_status status = table->plain_methods->read(base, &request, values, err);
-        if (status == HR_ERR_CORRUPT || status == HR_ERR_TYPE) continue;
+        if (status == HR_ERR_CORRUPT || status == HR_ERR_TYPE || status == HR_ERR_UNSUPPORTED) continue;
         if (status != HR_OK || ended) return status;
         pass->value = &values[pass->column];
     }

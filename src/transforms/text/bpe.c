@@ -152,7 +152,7 @@ hr_status hr_bpe_finish(hr_bpe *self, hr_arena *arena, hr_error *err) {
         uint8_t *bytes = hr_arena_alloc(arena, self->merged[rank].text.size + 1);
         if (!bytes) return hr_fail_memory(err);
         hr_span word = {bytes, spelled_bytes(self->merged[rank].text, stood_for, bytes)};
-        if (word.size < 2) continue;
+        if (word.size < 2 || word.size > HR_LONGEST_TEXT) continue;
         HR_TRY(merge(self, word, &room, err));
         if (room.parts[0].next == (int32_t)word.size)
             hr_token_table_put(&self->whole_words, word, room.parts[0].made_by);

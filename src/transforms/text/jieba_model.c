@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { LONGEST_WORD = 1024 }; /* each start of a word is hashed, which takes quadratic time */
+
 /* Through Jansson, whose numbers do not depend on the locale. NaN if it is none. */
 static double number_of(hr_span text) {
     json_t *value =
@@ -51,6 +53,9 @@ hr_status hr_jieba_read_dictionary(const char *path, hr_binder *binder, hr_jieba
         if (word.size == 0 || !(frequency > 0))
             return hr_fail(err, HR_ERR_INVALID, "%s: line %zu: expected a word, a space and a count above 0",
                            path, number);
+        if (word.size > LONGEST_WORD)
+            return hr_fail(err, HR_ERR_INVALID, "%s: line %zu: the word has more than %d bytes", path, number,
+                           LONGEST_WORD);
         out->weights[++count] = frequency;
         total += frequency;
         add_word(&out->words, word, count);

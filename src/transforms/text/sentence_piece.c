@@ -2,6 +2,8 @@
 #include "transforms/text/sentence_piece_plugin.h"
 #include "transforms/text/tokenizer.h"
 
+enum { LARGEST_MODEL = 1 << 28 }; /* its library counts in 32 bits */
+
 static struct {
     __typeof__(hr_spm_open) *hr_spm_open;
     __typeof__(hr_spm_close) *hr_spm_close;
@@ -64,7 +66,7 @@ static hr_status prepare(void *bound, hr_binder *binder, hr_error *err) {
     sentence_piece_params *params = bound;
     HR_TRY(load_plugin(err));
     hr_span file;
-    HR_TRY(hr_binder_read(binder, params->model, HR_LARGEST_TABLE_FILE, &file, err));
+    HR_TRY(hr_binder_read(binder, params->model, LARGEST_MODEL, &file, err));
     hr_spm_message failure;
     params->loaded = spm.hr_spm_open(file.data, file.size, &failure);
     if (!params->loaded)

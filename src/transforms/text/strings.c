@@ -51,7 +51,7 @@ hr_status hr_map_strings(hr_call *call, hr_string_function *function, const hr_t
 hr_status hr_binder_read_text(hr_binder *binder, const char *path, hr_span *out, hr_error *err) {
     const char *resolved = hr_path_join(binder->arena, binder->folder, path);
     if (!resolved) return hr_fail_memory(err);
-    HR_TRY(hr_read_text_file(resolved, HR_LARGEST_TABLE_FILE, binder->arena, out, err));
+    HR_TRY(hr_read_text_within(resolved, HR_LIMIT_LIST_BYTES, binder->arena, out, err));
     size_t valid = hr_valid_utf8_size(*out);
     if (valid < out->size)
         return hr_fail(err, HR_ERR_INVALID, "%s: line %zu is not UTF-8", path,

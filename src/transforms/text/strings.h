@@ -8,7 +8,7 @@
 #include <unicode/utf8.h>
 
 /* The longest string that a transform takes, so that offsets and ICU's lengths fit in 32 bits. */
-enum { HR_LONGEST_TEXT = 1 << 26, HR_LARGEST_TABLE_FILE = 1 << 28 };
+enum { HR_LONGEST_TEXT = 1 << 26 };
 
 static inline hr_span hr_span_of_text(const char *text) {
     return (hr_span){(const uint8_t *)text, strlen(text)};

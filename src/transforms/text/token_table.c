@@ -1,6 +1,10 @@
 #include "transforms/text/token_table.h"
 
+enum { MOST_KEYS = 1 << 30 }; /* so that ids fit in 32 bits */
+
 hr_status hr_token_table_init(hr_token_table *table, size_t most_keys, hr_arena *arena, hr_error *err) {
+    if (most_keys > MOST_KEYS)
+        return hr_fail(err, HR_ERR_UNSUPPORTED, "there are more than %d tokens", MOST_KEYS);
     size_t count = 4;
     while (count < 2 * most_keys) count *= 2;
     *table = (hr_token_table){.slots = hr_arena_array(arena, count, sizeof *table->slots),

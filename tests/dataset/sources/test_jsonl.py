@@ -71,7 +71,7 @@ def test_large_ids_and_objects_that_are_sometimes_null(tmp_path):
         ('{"a": 1} {"a": 2}', "needs the end of the line"),
         ('{"a": 1, "a": 2}', 'column "a": the object has it twice'),
         ('{"a": 1, "\\ud83d": 2}', "stands for no character"),
-        ('{"a": ' + "[" * 9999, "less nesting"),
+        ('{"a": ' + "[" * 9999, "nested too deeply"),
         ("[1]", "needs an object"),
     ],
     ids=range(9),

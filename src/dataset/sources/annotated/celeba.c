@@ -48,7 +48,8 @@ static hr_status add_row(celeba *source, const char *name, char *attributes, siz
                          hr_error *err) {
     hr_arena *arena = &source->listing.base.arena;
     size_t count = (size_t)source->columns[ATTR].shape.dims[0];
-    hr_listed entry = {hr_arena_text(arena, name), NULL, hr_arena_array(arena, count, sizeof(int32_t))};
+    size_t room = HR_MIN(count, strlen(attributes)); /* a short line must not cost what a whole one does */
+    hr_listed entry = {hr_arena_text(arena, name), NULL, hr_arena_array(arena, room, sizeof(int32_t))};
     if (!entry.notes) return hr_fail_memory(err);
     if (!parse_attributes(attributes, entry.notes, count)) {
         entry.problem = hr_arena_printf(arena, "line %zu of %s should have %zu attributes of 1 or -1",

@@ -95,7 +95,9 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
         field kind = fields_of_task[source->file.task][i - FIRST_FIELD];
         hr_column column = source->columns[i];
         if (kind == SEGMENTATION) column.shape.dims[1] = (int64_t)own->most_numbers;
-        HR_TRY(hr_listing_array(&column, own->count, request->arena, &values[i], err));
+        hr_status status = hr_listing_array(&column, own->count, request->arena, &values[i], err);
+        if (status != HR_OK) hr_listing_name_row(base, request->row, err);
+        HR_TRY(status);
         size_t index = 0;
         for (const hr_coco_note *note = own->first; note; note = note->next)
             store_field(kind, note, &values[i], index++);

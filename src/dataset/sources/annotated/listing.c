@@ -4,9 +4,9 @@
 #include "core/text_file.h"
 #include "dataset/file_stamp.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static const size_t largest_list = (size_t)8 << 30, largest_picture = (size_t)1 << 30;
 static const char spaces[] = " \t\r";
 
 void hr_listing_name_row(const hr_source *source, uint64_t row, hr_error *err) {
@@ -44,7 +44,9 @@ hr_status hr_listing_stamp(hr_source *source, hr_digest *stamp, hr_error *err) {
 }
 
 void hr_listing_close(hr_source *source) {
-    hr_buffer_free(&((hr_listing *)source)->entries);
+    hr_listing *listing = (hr_listing *)source;
+    hr_buffer_free(&listing->entries);
+    json_decref(listing->labels);
 }
 
 hr_status hr_listing_path(const hr_source_files *files, const char **out, hr_error *err) {
@@ -57,7 +59,7 @@ hr_status hr_listing_read(hr_listing *listing, const char *path, hr_arena *arena
                           hr_error *err) {
     hr_arena scratch = {0};
     hr_span bytes;
-    hr_status status = hr_read_text_file(path, largest_list, &scratch, &bytes, err);
+    hr_status status = hr_read_text_within(path, HR_LIMIT_LIST_BYTES, &scratch, &bytes, err);
     if (status == HR_OK && memchr(bytes.data, '\0', bytes.size))
         status = hr_fail(err, HR_ERR_CORRUPT, "%s: not a text file", path);
     *text = status == HR_OK ? hr_arena_alloc(arena, bytes.size + 1) : NULL;
@@ -104,7 +106,7 @@ hr_status hr_listing_read_file(const char *path, const hr_row_request *request, 
                                hr_error *err) {
     if (!path) return hr_fail_memory(err);
     hr_span bytes;
-    hr_status status = hr_read_whole_file(path, largest_picture, request->arena, &bytes, err);
+    hr_status status = hr_read_file_within(path, HR_LIMIT_ROW_BYTES, request->arena, &bytes, err);
     if (status == HR_OK)
         return hr_tensor_of_span(value, HR_BYTES, bytes.data, bytes.size, request->arena, err);
     hr_error_append(err, " (row %" PRIu64 ")", request->row);
@@ -130,42 +132,49 @@ hr_status hr_listing_array(const hr_column *column, size_t length, hr_arena *are
                            hr_error *err) {
     hr_shape shape = column->shape;
     shape.dims[0] = (int64_t)length;
+    size_t size; /* with padding it may be far larger than its file */
+    if (hr_shape_bytes(&shape, column->dtype, &size) && hr_is_past_limit(HR_LIMIT_ROW_BYTES, size))
+        return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "\"%s\" would have %zu bytes", column->name, size);
     return hr_tensor_alloc(out, column->dtype, &shape, arena, err);
 }
 
-void hr_class_set_add(hr_class_set *set, const char *name, hr_arena *arena) {
-    const char **names = (const char **)set->names.data;
-    size_t count = set->names.size / sizeof *names, low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        int order = strcmp(name, names[middle]);
-        if (order == 0) return;
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    const char *copy = hr_arena_text(arena, name);
-    set->names.failed |= !copy;
-    if (!hr_buffer_extend(&set->names, sizeof *names)) return;
-    names = (const char **)set->names.data;
-    memmove(names + low + 1, names + low, (count - low) * sizeof *names);
-    names[low] = copy;
+static hr_status set_label(hr_listing *listing, const char *name, size_t label, hr_error *err) {
+    if (!listing->labels) listing->labels = json_object();
+    bool is_set = json_object_set_new_nocheck(listing->labels, name, json_integer((json_int_t)label)) == 0;
+    return is_set ? HR_OK : hr_fail_memory(err);
 }
 
-hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_class_set *set, hr_error *err) {
-    if (!given.values && !set->names.failed)
-        given = (hr_text_list){hr_arena_copy(&listing->base.arena, set->names.data, set->names.size),
-                               set->names.size / sizeof(char *)};
-    hr_buffer_free(&set->names);
-    if (!given.values) return hr_fail_memory(err);
+hr_status hr_listing_note_class(hr_listing *listing, const char *name, hr_error *err) {
+    return json_object_get(listing->labels, name) ? HR_OK : set_label(listing, name, 0, err);
+}
+
+static hr_status sort_noted_classes(hr_listing *listing, hr_text_list *out, hr_error *err) {
+    hr_arena *arena = &listing->base.arena;
+    const char **names = hr_arena_array(arena, json_object_size(listing->labels), sizeof *names), *name;
+    if (!names) return hr_fail_memory(err);
+    *out = (hr_text_list){names, 0};
+    json_t *label;
+    json_object_foreach(listing->labels, name, label) {
+        names[out->count] = hr_arena_text(arena, name);
+        if (!names[out->count++]) return hr_fail_memory(err);
+    }
+    qsort(names, out->count, sizeof *names, hr_compare_texts);
+    return HR_OK;
+}
+
+hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_error *err) {
+    if (given.values)
+        json_object_clear(listing->labels);
+    else
+        HR_TRY(sort_noted_classes(listing, &given, err));
+    for (size_t label = given.count; label-- > 0;)
+        HR_TRY(set_label(listing, given.values[label], label, err));
     listing->base.schema.classes = given.values;
     listing->base.schema.class_count = given.count;
     return HR_OK;
 }
 
 int32_t hr_listing_label(const hr_listing *listing, const char *name) {
-    for (size_t i = 0; i < listing->base.schema.class_count; i++)
-        if (strcmp(listing->base.schema.classes[i], name) == 0) return (int32_t)i;
-    return -1;
+    const json_t *label = json_object_get(listing->labels, name);
+    return label ? (int32_t)json_integer_value(label) : -1;
 }

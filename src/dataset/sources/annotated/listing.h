@@ -18,6 +18,7 @@ typedef struct {
     const char *list;   /* the file that names them */
     hr_buffer entries;  /* of hr_listed */
     hr_digest contents; /* of every file that was read through hr_listing_read() */
+    json_t *labels;     /* by class, or NULL */
 } hr_listing;
 
 enum { HR_LISTED_IMAGE, HR_LISTED_FILE_NAME, HR_LISTED_COLUMNS };
@@ -69,17 +70,10 @@ HR_MUST_USE hr_status hr_listing_read_file(const char *path, const hr_row_reques
 HR_MUST_USE hr_status hr_listing_array(const hr_column *column, size_t length, hr_arena *arena,
                                        hr_tensor *out, hr_error *err);
 
-/* Class names that are being gathered. Starts as {0}. */
-typedef struct {
-    hr_buffer names; /* sorted bytewise */
-} hr_class_set;
+HR_MUST_USE hr_status hr_listing_note_class(hr_listing *listing, const char *name, hr_error *err);
 
-/* Copies the name into `arena` if it is new. */
-void hr_class_set_add(hr_class_set *set, const char *name, hr_arena *arena);
-
-/* Gives the source these classes, or the set's if there are none, and frees the set. */
-HR_MUST_USE hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_class_set *set,
-                                             hr_error *err);
+/* Gives the source these classes; or if there are none, those that were noted, sorted bytewise. */
+HR_MUST_USE hr_status hr_listing_set_classes(hr_listing *listing, hr_text_list given, hr_error *err);
 
 /* The label of a name, or -1. */
 int32_t hr_listing_label(const hr_listing *listing, const char *name);

@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     hr_listing listing;
     const manifest_params *params;
-    hr_class_set found; /* in every split, so that they number their classes alike */
     bool has_several_labels;
 } manifest;
 
@@ -84,19 +83,22 @@ static hr_status add_row(manifest *source, const json_t *object, size_t line_num
     return lacking && !entry.problem ? hr_fail_memory(err) : hr_listing_add(&source->listing, entry, err);
 }
 
-/* A line without a split cannot be a bad row of any. */
+/* The classes of every split count, so that they are numbered alike. */
+static hr_status add_object(manifest *source, const json_t *object, size_t line_number, hr_error *err) {
+    const json_t *annotations = json_object_get(object, "annotation");
+    for (size_t i = 0; i < json_array_size(annotations); i++)
+        if (class_name(annotations, i))
+            HR_TRY(hr_listing_note_class(&source->listing, class_name(annotations, i), err));
+    const char *usage = json_string_value(json_object_get(object, "usage"));
+    if (!usage) return hr_fail(err, HR_ERR_CORRUPT, "it lacks a \"usage\""); /* so it is no split's bad row */
+    return is_wanted(source->params->files.usage, usage) ? add_row(source, object, line_number, err) : HR_OK;
+}
+
 static hr_status add_line(manifest *source, const char *line, size_t line_number, hr_error *err) {
     json_error_t syntax;
     json_t *object = json_loads(line, 0, &syntax);
     if (!object) return hr_fail(err, HR_ERR_CORRUPT, "not valid JSON: %s", syntax.text);
-    const json_t *annotations = json_object_get(object, "annotation");
-    for (size_t i = 0; i < json_array_size(annotations); i++)
-        if (class_name(annotations, i))
-            hr_class_set_add(&source->found, class_name(annotations, i), &source->listing.base.arena);
-    const char *usage = json_string_value(json_object_get(object, "usage"));
-    hr_status status = usage ? HR_OK : hr_fail(err, HR_ERR_CORRUPT, "it lacks a \"usage\"");
-    if (usage && is_wanted(source->params->files.usage, usage))
-        status = add_row(source, object, line_number, err);
+    hr_status status = add_object(source, object, line_number, err);
     json_decref(object);
     return status;
 }
@@ -135,10 +137,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
     hr_arena_free(&scratch);
     hr_listing_set_columns(&source->listing,
                            source->has_several_labels ? with_several_labels : with_one_label, LABEL + 1);
-    if (status == HR_OK)
-        return hr_listing_set_classes(&source->listing, source->params->classes, &source->found, err);
-    hr_buffer_free(&source->found.names);
-    return status;
+    return status == HR_OK ? hr_listing_set_classes(&source->listing, source->params->classes, err) : status;
 }
 
 static bool recognise(const char *path) {

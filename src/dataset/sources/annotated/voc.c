@@ -86,7 +86,7 @@ static hr_status stamp_files(hr_source *base, hr_digest *stamp, hr_error *err) {
 }
 
 /* From every annotation, so that the splits number them alike. A bad file is reported by its own row. */
-static hr_status find_classes(voc *source, hr_class_set *found, hr_arena *scratch, hr_error *err) {
+static hr_status find_classes(voc *source, hr_arena *scratch, hr_error *err) {
     hr_folder files;
     const char *folder = hr_path_join(scratch, source->root, "Annotations");
     if (!folder) return hr_fail_memory(err);
@@ -100,7 +100,7 @@ static hr_status find_classes(voc *source, hr_class_set *found, hr_arena *scratc
         status = hr_voc_xml_read(hr_path_join(&arena, folder, files.entries[i].name), &arena, &objects, err);
         for (size_t k = 0; status == HR_OK && k < objects.count; k++)
             if (objects.items[k].name)
-                hr_class_set_add(found, objects.items[k].name, &source->listing.base.arena);
+                status = hr_listing_note_class(&source->listing, objects.items[k].name, err);
     }
     hr_arena_free(&arena);
     return status == HR_ERR_MEMORY ? status : HR_OK;
@@ -108,11 +108,8 @@ static hr_status find_classes(voc *source, hr_class_set *found, hr_arena *scratc
 
 static hr_status prepare_detection(voc *source, hr_text_list classes, hr_arena *scratch, hr_error *err) {
     HR_TRY(hr_expat_load(err));
-    hr_class_set found = {0};
-    hr_status status = classes.values ? HR_OK : find_classes(source, &found, scratch, err);
-    if (status == HR_OK) return hr_listing_set_classes(&source->listing, classes, &found, err);
-    hr_buffer_free(&found.names);
-    return status;
+    if (!classes.values) HR_TRY(find_classes(source, scratch, err));
+    return hr_listing_set_classes(&source->listing, classes, err);
 }
 
 /* NULL if memory is short. The held-out split is "val" where "test" is not published. */

@@ -2,29 +2,30 @@
 
 #include "core/buffer.h"
 #include "core/expat.h"
-#include "core/file.h"
+#include "core/limits.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 64 << 20, OBJECT_DEPTH = 2 };
+enum { LARGEST_PIECE = 1 << 26, OBJECT_DEPTH = 2 };
 
 static const char spaces[] = " \t\r\n";
 
 /* Depth tells an object's own name and box from those of its parts. */
 typedef struct {
     hr_arena *arena;
-    int depth;
+    size_t depth;
     bool is_in_object, is_in_box;
     hr_voc_object object;
+    XML_Parser parser;
     hr_buffer text, objects;
 } parser_state;
 
 static void on_start(void *data, const char *name, const char **attributes) {
     (void)attributes;
     parser_state *state = data;
-    state->depth++;
+    if (hr_is_past_limit(HR_LIMIT_NESTING, ++state->depth)) hr_expat.XML_StopParser(state->parser, false);
     state->text.size = 0;
     if (state->depth == OBJECT_DEPTH) {
         state->is_in_object = strcmp(name, "object") == 0;
@@ -78,17 +79,34 @@ static void on_end(void *data, const char *name) {
     state->depth--;
 }
 
+/* Expat takes sizes as int. */
+static bool feed(XML_Parser parser, hr_span xml) {
+    for (size_t at = 0;; at += LARGEST_PIECE) {
+        bool is_last = xml.size - at <= LARGEST_PIECE;
+        int size = is_last ? (int)(xml.size - at) : LARGEST_PIECE;
+        if (hr_expat.XML_Parse(parser, (const char *)xml.data + at, size, is_last) != XML_STATUS_OK)
+            return false;
+        if (is_last) return true;
+    }
+}
+
+static hr_status explain_failure(const char *path, XML_Parser parser, hr_error *err) {
+    enum XML_Error code = hr_expat.XML_GetErrorCode(parser);
+    unsigned long line = hr_expat.XML_GetCurrentLineNumber(parser);
+    if (code == XML_ERROR_NO_MEMORY) return hr_fail_memory(err);
+    if (code == XML_ERROR_ABORTED)
+        return hr_fail_limit(err, HR_LIMIT_NESTING, "%s: line %lu: the XML is nested too deeply", path, line);
+    return hr_fail(err, HR_ERR_CORRUPT, "%s: line %lu: not valid XML: %s", path, line,
+                   hr_expat.XML_ErrorString(code));
+}
+
 static hr_status parse(const char *path, hr_span xml, parser_state *state, hr_error *err) {
-    XML_Parser parser = hr_expat.XML_ParserCreate(NULL);
+    XML_Parser parser = state->parser = hr_expat.XML_ParserCreate(NULL);
     if (!parser) return hr_fail_memory(err);
     hr_expat.XML_SetUserData(parser, state);
     hr_expat.XML_SetElementHandler(parser, on_start, on_end);
     hr_expat.XML_SetCharacterDataHandler(parser, on_text);
-    hr_status status = HR_OK;
-    if (hr_expat.XML_Parse(parser, (const char *)xml.data, (int)xml.size, true) != XML_STATUS_OK)
-        status = hr_fail(err, HR_ERR_CORRUPT, "%s: line %lu: not valid XML: %s", path,
-                         (unsigned long)hr_expat.XML_GetCurrentLineNumber(parser),
-                         hr_expat.XML_ErrorString(hr_expat.XML_GetErrorCode(parser)));
+    hr_status status = feed(parser, xml) ? HR_OK : explain_failure(path, parser, err);
     hr_expat.XML_ParserFree(parser);
     return status;
 }
@@ -96,7 +114,7 @@ static hr_status parse(const char *path, hr_span xml, parser_state *state, hr_er
 hr_status hr_voc_xml_read(const char *path, hr_arena *arena, hr_voc_objects *out, hr_error *err) {
     if (!path) return hr_fail_memory(err);
     hr_span xml;
-    HR_TRY(hr_read_whole_file(path, LARGEST_FILE, arena, &xml, err));
+    HR_TRY(hr_read_file_within(path, HR_LIMIT_LIST_BYTES, arena, &xml, err));
     parser_state state = {.arena = arena};
     hr_status status = parse(path, xml, &state, err);
     *out = (hr_voc_objects){hr_arena_copy(arena, state.objects.data, state.objects.size),
