@@ -58,18 +58,23 @@ def last_long_row(extension):
     return {"text": text} if extension == "txt" else {"number": stored.LONG_ROWS - 1, "text": text}
 
 
-@pytest.mark.parametrize(
-    ("extension", "version"), [*((each, 1) for each in stored.INDEXED_EXTENSIONS), ("txt", 2)]
-)
-def test_an_offset_index_serves_unless_it_is_of_a_later_version(tmp_path, extension, version):
-    folder = shutil.copytree(STORED / "offset_index_1" / extension, tmp_path / "headrace" / "offsets")
+def is_made_again(tmp_path, name, version=1):
+    """Reads the last row, which must be right either way."""
+    folder = shutil.copytree(STORED / "offset_index_1" / name, tmp_path / "headrace" / "offsets")
     (index,) = folder.iterdir()
     patch(index, b"HROFFS\r\n\1", b"HROFFS\r\n" + bytes([version]))
-    inode = index.stat().st_ino
+    inode, extension = index.stat().st_ino, name.partition("_")[0]
     with serving(f"long.{extension}", stored.long_file(extension)) as url:
         file = pipeline(tmp_path / "p.json", url, {"op": "skip", "count": stored.LONG_ROWS - 1})
         got = lines("cat", file, env={**inherited(), "XDG_CACHE_HOME": str(tmp_path)})
     assert got == [last_long_row(extension)]
-    assert list(folder.iterdir()) == [index]
-    was_made_again = index.stat().st_ino != inode
-    assert was_made_again == (version == 2)
+    return [file.stat().st_ino for file in folder.iterdir()] != [inode]
+
+
+@pytest.mark.parametrize("name", stored.INDEXES + stored.OUTDATED_INDEXES)
+def test_an_offset_index_serves_unless_its_pass_has_changed(tmp_path, name):
+    assert is_made_again(tmp_path, name) == (name in stored.OUTDATED_INDEXES)
+
+
+def test_an_offset_index_of_a_later_version_is_made_again(tmp_path):
+    assert is_made_again(tmp_path, "txt_1", version=2)

@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
@@ -49,11 +50,11 @@ def store_cache(out):
         run("cat", url, env=variables)
 
 
-def offset_indexes(out):
-    for extension in stored.INDEXED_EXTENSIONS:
-        with stored.serving(f"long.{extension}", stored.long_file(extension)) as url:
-            run("inspect", url, env={**inherited(), "XDG_CACHE_HOME": str(Path.cwd() / extension)})
-        shutil.copytree(Path(extension, "headrace", "offsets"), out / extension)
+def offset_index(name, out):
+    extension = name.partition("_")[0]
+    with stored.serving(f"long.{extension}", stored.long_file(extension)) as url:
+        run("inspect", url, env={**inherited(), "XDG_CACHE_HOME": str(Path.cwd())})
+    shutil.copytree(Path("headrace", "offsets"), out, dirs_exist_ok=True)
 
 
 class TextArgument(ctypes.Structure):
@@ -105,7 +106,7 @@ WRITERS = {
     "schema_1": schemas,
     "disk_cache_1": disk_cache,
     "store_cache_1": store_cache,
-    "offset_index_1": offset_indexes,
+    **{f"offset_index_1/{name}": partial(offset_index, name) for name in stored.INDEXES},
     "checkpoint_2": checkpoint,
     "run_1": stopped_run,
     "models_1": models,

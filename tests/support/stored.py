@@ -1,4 +1,4 @@
-"""The arithmetic that the files in tests/promises/stored were made from. Nothing here may change."""
+"""The arithmetic that the files in tests/promises/stored were made from. It must keep its results."""
 
 import contextlib
 import errno
@@ -135,7 +135,8 @@ def long_file(extension):
     return file.getvalue()
 
 
-INDEXED_EXTENSIONS = ("csv", "jsonl", "tar", "txt")
+# By extension and the version of that format's pass. An index of an earlier pass has to be made again.
+INDEXES, OUTDATED_INDEXES = ["csv_3", "jsonl_2", "tar_1", "txt_1"], ["csv_2", "jsonl_1"]
 
 # The run: one dense layer on the record set's "image", stopped within its second epoch.
 

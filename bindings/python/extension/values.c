@@ -201,7 +201,8 @@ PyObject *borrow_value(PyObject *value, hr_tensor *out) {
 
 PyObject *borrow_values(PyObject *values, size_t count, hr_tensor **out) {
     *out = PyMem_Calloc(count + 1, sizeof **out);
-    PyObject *keepers = *out ? PyList_New((Py_ssize_t)count) : PyErr_NoMemory();
+    if (!*out) return PyErr_NoMemory();
+    PyObject *keepers = PyList_New((Py_ssize_t)count);
     for (size_t i = 0; keepers && i < count; i++) {
         PyObject *value = PyList_GetItem(values, (Py_ssize_t)i);
         put_in_list(&keepers, i, value ? borrow_value(value, &(*out)[i]) : NULL);

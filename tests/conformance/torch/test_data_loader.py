@@ -3,6 +3,7 @@
 import collections
 import inspect
 import itertools
+import json
 import warnings
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import torch
 from binding import hr
 from headrace.torch import DataLoader
+from stored import STORED
 from torch.utils import data
 
 pytestmark = pytest.mark.filterwarnings("ignore::headrace.DataWarning")
@@ -246,3 +248,13 @@ def test_the_usual_options_work_with_a_pipeline():
         (batch,) = DataLoader(hr.range(3), 2, drop_last=True, **options)
     assert batch["index"].tolist() == [0, 1]
     assert batch["index"].is_pinned() or "pins nothing" in str(notices[0].message)
+
+
+def test_the_stored_state_of_an_iterable_dataset():
+    state = json.loads((STORED / "iterable_state_1" / "state.json").read_text())
+    loader = DataLoader(Counting(10), batch_size=4)
+    loader.load_state_dict(state)
+    assert [batch["index"].tolist() for batch in loader] == [[4, 5, 6, 7], [8, 9]]
+    assert loader.state_dict()["epoch"] == 2
+    with pytest.raises(hr.InvalidError, match='the state has "version" 2'):
+        loader.load_state_dict({**state, "version": 2})

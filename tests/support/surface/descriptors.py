@@ -15,7 +15,8 @@ def parameter(param):
 def entry_of(descriptor):
     inputs = [f"[{name[:-1]}]" if name[-1] == "?" else name for name in descriptor.get("inputs", "").split()]
     results = str(descriptor["results"] or "many") if "results" in descriptor else ""
-    params = sorted(map(parameter, descriptor["params"]))
+    may_rise = "+" if descriptor["name"] == "limits" else ""
+    params = sorted(parameter(param) + may_rise for param in descriptor["params"])
     return Entry.of(f"{descriptor['kind']} {descriptor['name']}", inputs, params, results)
 
 

@@ -19,8 +19,13 @@ class Item(NamedTuple):
         label, _, kinds = declaration.partition(":")
         return cls(label, frozenset(kinds.split("|")), default, is_bracketed or bool(equals))
 
+    def keeps_default(self, old):
+        if old.default.endswith("+") and self.default.endswith("+"):
+            return int(self.default[:-1]) >= int(old.default[:-1])
+        return self.default == old.default
+
     def keeps(self, old):
-        has_default = not old.is_optional or (self.is_optional and self.default == old.default)
+        has_default = not old.is_optional or (self.is_optional and self.keeps_default(old))
         return self.label == old.label and self.kinds >= old.kinds and has_default
 
 
