@@ -1,5 +1,7 @@
 #include "core/arena.h"
 
+#include "core/failure_watch.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +51,10 @@ void *hr_arena_alloc(hr_arena *arena, size_t size) {
     size_t alignment = size < ALIGNMENT ? SMALL_ALIGNMENT : ALIGNMENT;
     size_t start = (arena->used + FENCE + alignment - 1) & ~(alignment - 1);
     if (!arena->blocks || start + size > arena->blocks->capacity) {
-        if (!add_block(arena, HR_MAX(size, arena->total / 2))) return NULL;
+        if (!add_block(arena, HR_MAX(size, arena->total / 2))) {
+            hr_note_lack_of_memory();
+            return NULL;
+        }
         start = 0;
     }
     arena->total += size + alignment + FENCE;

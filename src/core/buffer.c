@@ -1,5 +1,7 @@
 #include "core/buffer.h"
 
+#include "core/failure_watch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +12,7 @@ void *hr_buffer_extend(hr_buffer *buffer, size_t size) {
         size_t capacity = HR_MAX(buffer->size + size, buffer->capacity + buffer->capacity / 2 + 64);
         uint8_t *data = realloc(buffer->data, capacity);
         if (!data) {
+            hr_note_lack_of_memory();
             buffer->failed = true;
             return NULL;
         }

@@ -1,5 +1,6 @@
 #include "core/file.h"
 
+#include "core/failure_watch.h"
 #include "core/remote/object.h"
 #include "core/remote/process.h"
 #include "core/url.h"
@@ -12,10 +13,14 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Hints that work make reads look warm, so a file stays cold for this many reads after one that waited. */
 enum { READS_TO_WARM_UP = 2048 };
+
+/* After so large a read, a look at whether the file has changed costs next to nothing. */
+enum { ALWAYS_CHECKED_BYTES = 32 << 10 };
 
 enum { OPENED_AT_A_TIME = 32, LONGEST_RUN_UP = 32 << 20 };
 
@@ -23,6 +28,7 @@ struct hr_file {
     hr_object *object; /* NULL for a local file */
     int descriptor;    /* -1 if the process has none to spare: each read then opens the file again */
     struct stat identity;
+    _Atomic int64_t checked_at; /* the tick of the coarse clock in which it was last seen unchanged */
     atomic_int cold_reads_left;
     atomic_bool cannot_probe; /* the file system does not say whether a read would wait */
     char path[];
@@ -30,6 +36,12 @@ struct hr_file {
 
 static atomic_size_t kept_descriptors;
 static _Thread_local const hr_file_watcher *thread_watcher;
+
+static int64_t coarse_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 static bool reserve_descriptor(void) {
     struct rlimit limit;
@@ -84,6 +96,7 @@ hr_status hr_file_open(const char *path, hr_file **out, hr_error *err) {
         free(file);
         return status;
     }
+    file->checked_at = coarse_time();
     if (!file->object && !reserve_descriptor()) {
         close(file->descriptor);
         file->descriptor = -1;
@@ -145,6 +158,24 @@ static hr_range read_cached(hr_file *file, int descriptor, hr_range range) {
     return (hr_range){range.offset + done, range.size - done, (uint8_t *)range.into + done};
 }
 
+/* A file that is rewritten in place would give old and new bytes mixed. Small reads, whose time this would
+ * double, look once in each tick of the kernel's clock. */
+static hr_status check_unchanged(hr_file *file, int descriptor, size_t bytes_read, hr_error *err) {
+    int64_t tick = coarse_time();
+    bool is_recent = atomic_load_explicit(&file->checked_at, memory_order_relaxed) == tick;
+    if (is_recent && bytes_read < ALWAYS_CHECKED_BYTES) return HR_OK;
+    struct stat now;
+    if (fstat(descriptor, &now) != 0) return hr_fail_errno(err, "%s", file->path);
+    const struct stat *then = &file->identity;
+    bool is_same = now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+                   now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+    if (!is_recent || !is_same)
+        atomic_store_explicit(&file->checked_at, is_same ? tick : -1, memory_order_relaxed);
+    if (is_same) return HR_OK;
+    return hr_fail(err, HR_ERR_IO, "%s: the file %s while it was being read", file->path,
+                   now.st_size < then->st_size ? "shrank" : "changed");
+}
+
 static hr_status read_remote(hr_file *file, const hr_range *ranges, size_t count, hr_error *err) {
     hr_status status = HR_OK;
     for (size_t i = 0; i < count && status == HR_OK; i++)
@@ -165,9 +196,11 @@ static hr_status read_ranges(hr_file *file, const hr_range *ranges, size_t count
     int descriptor;
     HR_TRY(borrow_descriptor(file, &descriptor, err));
     hr_status status = HR_OK;
-    for (size_t i = 0; i < count && status == HR_OK; i++)
+    size_t bytes_read = 0;
+    for (size_t i = 0; i < count && status == HR_OK; bytes_read += ranges[i++].size)
         if (ranges[i].size)
             status = read_fully(descriptor, file->path, read_cached(file, descriptor, ranges[i]), err);
+    if (status == HR_OK) status = check_unchanged(file, descriptor, bytes_read, err);
     return_descriptor(file, descriptor);
     return status;
 }
@@ -256,5 +289,8 @@ hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr
 
 size_t hr_peek_file(const char *path, void *into, size_t size) {
     hr_range start = {.into = into};
-    return read_start(path, size, NULL, &start, NULL) == HR_OK ? start.size : 0;
+    errno = 0;
+    if (read_start(path, size, NULL, &start, NULL) == HR_OK) return start.size;
+    if (!hr_is_url(path)) hr_note_file_failure(path);
+    return 0;
 }

@@ -42,7 +42,8 @@ static inline bool hr_file_is_remote(const hr_file *file) {
     return hr_file_remote_identity(file) != NULL;
 }
 
-/* Fills every range whole. A range past the end is HR_ERR_CORRUPT. */
+/* Fills every range whole. A range past the end is HR_ERR_CORRUPT. Fails too if the file has been written to
+ * since it was opened, though a small read may miss a change of the last few milliseconds. */
 HR_MUST_USE hr_status hr_file_read_ranges(hr_file *file, const hr_range *ranges, size_t count, hr_error *err);
 HR_MUST_USE hr_status hr_file_read(hr_file *file, uint64_t offset, size_t size, void *into, hr_error *err);
 
@@ -73,7 +74,8 @@ const hr_file_watcher *hr_file_watch_reads(const hr_file_watcher *watcher);
 HR_MUST_USE hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
                                          hr_error *err);
 
-/* Reads up to `size` bytes from the start, to recognise a format. Returns how many; 0 on any failure. */
+/* Reads up to `size` bytes from the start, to recognise a format. Returns how many; 0 on any failure, which
+ * a watch (core/failure_watch.h) hears of. */
 size_t hr_peek_file(const char *path, void *into, size_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "core/path.h"
 
 #include "core/buffer.h"
+#include "core/failure_watch.h"
 #include "core/remote/lookup.h"
 #include "core/remote/upload.h"
 #include "core/url.h"
@@ -18,7 +19,10 @@
 
 static hr_path_kind kind_within(int folder, const char *path) {
     struct stat info;
-    if (fstatat(folder, path, &info, 0) != 0) return HR_PATH_MISSING;
+    if (fstatat(folder, path, &info, 0) != 0) {
+        hr_note_file_failure(path);
+        return HR_PATH_MISSING;
+    }
     if (S_ISDIR(info.st_mode)) return HR_PATH_FOLDER;
     return S_ISREG(info.st_mode) ? HR_PATH_FILE : HR_PATH_OTHER;
 }
@@ -105,12 +109,18 @@ static hr_path_kind kind_of_entry(DIR *folder, const struct dirent *entry) {
     return kind_within(dirfd(folder), entry->d_name);
 }
 
+/* A caller that wants no message takes the folder for empty. */
+static hr_status fail_to_list(const char *path, hr_error *err) {
+    if (!err) hr_note_file_failure(path);
+    return hr_fail_errno(err, "%s", path);
+}
+
 static hr_status read_entries(DIR *folder, const char *path, hr_arena *arena, hr_buffer *entries,
                               hr_error *err) {
     for (;;) {
         errno = 0;
         const struct dirent *found = readdir(folder);
-        if (!found) return errno ? hr_fail_errno(err, "%s", path) : HR_OK;
+        if (!found) return errno ? fail_to_list(path, err) : HR_OK;
         if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0) continue;
         hr_folder_entry entry = {hr_arena_text(arena, found->d_name), kind_of_entry(folder, found)};
         hr_buffer_append(entries, &entry, sizeof entry);
@@ -121,7 +131,7 @@ static hr_status read_entries(DIR *folder, const char *path, hr_arena *arena, hr
 hr_status hr_list_folder(const char *path, hr_arena *arena, hr_folder *out, hr_error *err) {
     if (hr_is_url(path)) return hr_remote_list(path, arena, out, err);
     DIR *folder = opendir(path);
-    if (!folder) return hr_fail_errno(err, "%s", path);
+    if (!folder) return fail_to_list(path, err);
     hr_buffer found = {0};
     hr_status status = read_entries(folder, path, arena, &found, err);
     closedir(folder);

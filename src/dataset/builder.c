@@ -1,6 +1,7 @@
 /* A pipeline's life, and its stages. */
 #include "dataset/builder.h"
 
+#include "core/failure_watch.h"
 #include "core/json.h"
 #include "core/path.h"
 #include "dataset/description.h"
@@ -118,9 +119,12 @@ hr_status hr_pipeline_bind_parts(hr_pipeline *pipeline, json_t *source, json_t *
 void hr_pipeline_stage(hr_pipeline *pipeline, const char *op, const hr_arg *args) {
     if (!hr_pipeline_is_building(pipeline)) return;
     json_t *object;
-    pipeline->status = hr_json_from_args(op, args, &object, &pipeline->error);
-    if (pipeline->status == HR_OK)
-        pipeline->status = hr_pipeline_bind_stage(pipeline, object, &pipeline->error);
+    hr_error *err = &pipeline->error;
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_json_from_args(op, args, &object, err);
+    if (status == HR_OK) status = hr_pipeline_bind_stage(pipeline, object, err);
+    pipeline->status = hr_end_watch(&watch, status, err);
     json_decref(object);
 }
 
@@ -128,11 +132,14 @@ void hr_pipeline_map(hr_pipeline *pipeline, const char *column, const char *op, 
     if (!hr_pipeline_is_building(pipeline)) return;
     json_t *transform, *stage = NULL;
     hr_error *err = &pipeline->error;
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
     hr_status status = hr_json_from_args(op, args, &transform, err);
     if (status == HR_OK) status = hr_json_from_args("map", HR_ARGS(hr_text("column", column)), &stage, err);
     if (status == HR_OK && json_object_set_new(stage, "transforms", json_pack("[O]", transform)) != 0)
         status = hr_fail_memory(err);
-    pipeline->status = status == HR_OK ? hr_pipeline_bind_stage(pipeline, stage, err) : status;
+    if (status == HR_OK) status = hr_pipeline_bind_stage(pipeline, stage, err);
+    pipeline->status = hr_end_watch(&watch, status, err);
     json_decref(stage);
     json_decref(transform);
 }

@@ -1,5 +1,6 @@
 #include "dataset/description.h"
 
+#include "core/failure_watch.h"
 #include "core/json.h"
 #include "core/path.h"
 #include "core/remote/lookup.h"
@@ -89,7 +90,12 @@ static hr_status load_file(const char *path, hr_arena *arena, hr_pipeline **out,
     if (!folder) return hr_fail_memory(err);
     json_t *object;
     HR_TRY(hr_json_load_file(path, &object, err));
-    hr_status status = hr_pipeline_from_json(object, folder, path, out, err);
+    bool is_recipe = json_object_get(object, "layers") && !json_object_get(object, "source");
+    hr_status status = is_recipe ? hr_fail(err, HR_ERR_INVALID,
+                                           "%s: this is a recipe for `train`; copy its \"pipeline\" into a "
+                                           "file of its own, with a \"source\"",
+                                           path)
+                                 : hr_pipeline_from_json(object, folder, path, out, err);
     json_decref(object);
     return status;
 }
@@ -119,9 +125,11 @@ static hr_status load(const char *input, const hr_arg *options, hr_arena *arena,
 hr_status hr_pipeline_load(const char *input, const hr_arg *options, hr_pipeline **out, hr_error *err) {
     hr_arena arena = {0};
     *out = NULL;
-    hr_status status = load(input, options, &arena, out, err);
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_end_watch(&watch, load(input, options, &arena, out, err), err);
     hr_arena_free(&arena);
-    return status;
+    return hand_over(status, *out, out);
 }
 
 bool hr_source_has_split(const char *path, const char *usage) {

@@ -25,7 +25,7 @@ list(FILTER sources EXCLUDE REGEX "/CMakeFiles/")
 foreach(name external_data onnx_read safetensors)
   list(APPEND sources ${root}/src/engine/graph/formats/${name}.c)
 endforeach()
-foreach(name arena base buffer cast cpu digest error half json library limits nearest pages parallel params params_describe path plugin protobuf quantity random tensor url
+foreach(name arena base buffer cast cpu digest error failure_watch half json json_allocator library limits nearest pages parallel params params_describe path plugin protobuf quantity random tensor url
              group/group group/link remote/process)
   list(APPEND sources ${root}/src/core/${name}.c)
 endforeach()

@@ -1,5 +1,6 @@
 #include "train/run_folder.h"
 
+#include "core/failure_watch.h"
 #include "core/group.h"
 #include "core/path.h"
 
@@ -123,14 +124,23 @@ const char *hr_run_folder_take_over(hr_run_folder *folder) {
     return folder->is_ours ? folder->files[HR_LATEST_FILE] : NULL;
 }
 
-static hr_status set_aside(hr_run_folder *folder, hr_run_file which, hr_error *err) {
-    const char *path = folder->files[which], *kept;
-    if (hr_path_kind_of(path) == HR_PATH_MISSING) return HR_OK;
+/* Leaves *kept NULL if there is no earlier file to keep. */
+static hr_status name_kept_file(hr_run_folder *folder, hr_run_file which, const char **kept, hr_error *err) {
+    if (hr_path_kind_of(folder->files[which]) == HR_PATH_MISSING) return HR_OK;
     unsigned number = 1;
     do {
-        kept = hr_arena_printf(&folder->arena, "%s/%s.%u.safetensors", folder->path, stems[which], number++);
-        if (!kept) return hr_fail_memory(err);
-    } while (hr_path_kind_of(kept) != HR_PATH_MISSING);
+        *kept = hr_arena_printf(&folder->arena, "%s/%s.%u.safetensors", folder->path, stems[which], number++);
+        if (!*kept) return hr_fail_memory(err);
+    } while (hr_path_kind_of(*kept) != HR_PATH_MISSING);
+    return HR_OK;
+}
+
+static hr_status set_aside(hr_run_folder *folder, hr_run_file which, hr_error *err) {
+    const char *path = folder->files[which], *kept = NULL;
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    HR_TRY(hr_end_watch(&watch, name_kept_file(folder, which, &kept, err), err));
+    if (!kept) return HR_OK;
     if (rename(path, kept) != 0) return hr_fail_errno(err, "%s: cannot rename it to %s", path, kept);
     hr_notice(folder->observer, "the checkpoint of an earlier run is kept as %s", kept);
     return HR_OK;
@@ -138,7 +148,9 @@ static hr_status set_aside(hr_run_folder *folder, hr_run_file which, hr_error *e
 
 static hr_status publish(hr_run_folder *folder, const hr_safetensors *contents, hr_staged_file *file,
                          hr_error *err) {
-    HR_TRY(hr_safetensors_write(contents, file, err));
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    HR_TRY(hr_end_watch(&watch, hr_safetensors_write(contents, file, err), err));
     HR_TRY(hr_staged_finish(file, err));
     if (!folder->is_ours) {
         HR_TRY(set_aside(folder, HR_BEST_FILE, err));

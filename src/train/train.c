@@ -1,4 +1,5 @@
 /* Opening and checking everything that a run needs, before its first step. */
+#include "core/failure_watch.h"
 #include "core/json.h"
 #include "engine/pipeline/options.h"
 #include "train/loop.h"
@@ -122,7 +123,7 @@ static hr_status run_loop(hr_loop *loop, hr_error *err) {
 }
 
 /* Once the recipe is bound and the feeds are open. */
-static hr_status carry_out(run *r, hr_error *err) {
+static hr_status get_ready(run *r, hr_error *err) {
     hr_loop *loop = &r->loop;
     const hr_classes *classes;
     HR_TRY(agree_on_classes(r, &classes, err));
@@ -133,6 +134,11 @@ static hr_status carry_out(run *r, hr_error *err) {
     r->start_arena = (hr_arena){0};
     loop->save_every = (uint64_t)r->options.save_every;
     loop->save_seconds = r->options.save_seconds;
+    return HR_OK;
+}
+
+static hr_status carry_out(run *r, hr_error *err) {
+    hr_loop *loop = &r->loop;
     HR_TRY(hr_recorder_open(loop, &r->options, err));
     return hr_recorder_close(loop->recorder, run_loop(loop, err), err);
 }
@@ -151,12 +157,26 @@ static void close_run(run *r) {
     json_decref(r->given);
 }
 
+/* Follows the opening of the feeds, whose outcome is `status`, and ends the watch over the preparations. */
+static hr_status finish_run(run *r, hr_failure_watch *watch, hr_status status, hr_error *err) {
+    if (status == HR_OK) status = get_ready(r, err);
+    status = hr_end_watch(watch, status, err);
+    if (status == HR_OK) status = carry_out(r, err);
+    status = hr_group_agree(status, err);
+    close_run(r);
+    return status;
+}
+
 static hr_status read_recipe(run *r, const char *path, hr_error *err) {
     if (!path && !r->options.from) return hr_fail(err, HR_ERR_INVALID, "training needs the path of a recipe");
     json_t *json;
     HR_TRY(path ? hr_json_load_file(path, &json, err) : hr_checkpoint_recipe(&r->start, &json, err));
     path = hr_arena_text(&r->loop.arena, path ? path : r->start.path);
     r->recipe.json = json; /* which frees it */
+    if (path && (json_object_get(json, "source") || json_object_get(json, "stages")) &&
+        !json_object_get(json, "layers"))
+        return hr_fail(err, HR_ERR_INVALID,
+                       "%s: this is a pipeline file; train takes a recipe, such as models/lenet.json", path);
     HR_TRY(path ? hr_start_new_head(&r->options, json, &r->loop.arena, err) : hr_fail_memory(err));
     HR_TRY(hr_recipe_bind(&r->recipe, &hr_recipe_descriptor, json, path, r->given, err));
     HR_TRY(hr_start_from_recipe(&r->options, &r->recipe, &r->start_arena, &r->start, err));
@@ -206,13 +226,12 @@ static hr_status open_feeds(run *r, hr_error *err) {
 hr_status hr_train_with(const char *recipe, const hr_arg *options, const hr_observer *observer,
                         const hr_callbacks *callbacks, hr_error *err) {
     run r = {.loop = {.model.observer = observer, .callbacks = callbacks ? *callbacks : (hr_callbacks){0}}};
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
     hr_status status = read_options(&r, options, err);
     if (status == HR_OK) status = read_recipe(&r, recipe, err);
     if (status == HR_OK) status = open_feeds(&r, err);
-    if (status == HR_OK) status = carry_out(&r, err);
-    status = hr_group_agree(status, err);
-    close_run(&r);
-    return status;
+    return finish_run(&r, &watch, status, err);
 }
 
 typedef struct {
@@ -273,10 +292,9 @@ static hr_status take_parts(run *r, const hr_training *parts, const hr_arg *keys
 hr_status hr_train_network(const hr_training *training, const hr_arg *keys, const hr_arg *options,
                            const hr_observer *observer, const hr_callbacks *callbacks, hr_error *err) {
     run r = {.loop = {.model.observer = observer, .callbacks = callbacks ? *callbacks : (hr_callbacks){0}}};
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
     hr_status status = read_options(&r, options, err);
     if (status == HR_OK) status = take_parts(&r, training, keys, err);
-    if (status == HR_OK) status = carry_out(&r, err);
-    status = hr_group_agree(status, err);
-    close_run(&r);
-    return status;
+    return finish_run(&r, &watch, status, err);
 }

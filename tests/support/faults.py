@@ -154,6 +154,13 @@ def check_ending(trial, fault, clean):
     assert len(messages) == 1 and re.search(cause, messages[0], re.IGNORECASE), "it does not tell the cause"
 
 
+def is_janssons_abort(trial):
+    """Jansson 2.14 fails an assertion if it has no memory for the letter after a long number."""
+    innermost = [name for name in trial.libraries("crashed") if not name.startswith("libc.")][:1]
+    by_jansson = any(name.startswith("libjansson") for name in trial.libraries()[:3])
+    return by_jansson and trial.status == -signal.SIGABRT and innermost in ([], ["libjansson.so.4"])
+
+
 def function_names(stack):
     ours = [(file, offset) for file, offset in stack if file.startswith(str(BUILD))]
     found = {}
@@ -196,7 +203,7 @@ def sweep(folder, args, fault, check, reset=lambda: None, sample=8, exempt=lambd
             check_ending(trial, fault, clean)
             check(trial)
         except AssertionError as problem:
-            if not exempt(trial):
+            if not exempt(trial) and not is_janssons_abort(trial):
                 place = next(
                     (frame for frame in trial.stacks.get("fired", []) if ".so" not in frame[0]), None
                 )

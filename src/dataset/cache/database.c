@@ -104,7 +104,8 @@ static int check_version(hr_database *database, bool to_write, uint32_t *version
 
 static int attach(hr_database *database, bool to_write, uint32_t *version) {
     /* A lock file without its data may still serve a process that has the removed file open. */
-    if (to_write && hr_path_kind_of(database->path) == HR_PATH_MISSING) unlink(database->lock_path);
+    if (to_write && hr_path_kind_of(database->path) == HR_PATH_MISSING && errno == ENOENT)
+        unlink(database->lock_path);
     int code = hr_environment_open(database->path, database->lock_path, to_write, &database->environment);
     if (code == 0) code = check_version(database, to_write, version);
     if (code == 0 && stat(database->path, &database->identity) != 0) code = errno;
@@ -200,7 +201,9 @@ hr_status hr_database_open(const char *folder, const hr_observer *observer, hr_d
     *out = NULL;
     if (!folder[0]) return hr_fail(err, HR_ERR_INVALID, "the name of the cache's folder is empty");
     hr_error cause;
-    if (hr_make_folders(folder, &cause) != HR_OK) {
+    hr_status status = hr_make_folders(folder, &cause);
+    if (status == HR_ERR_MEMORY) return hr_fail_memory(err);
+    if (status != HR_OK) {
         /* A file in the way is a mistake in the path, not a lack of rights or room. */
         if (hr_path_kind_of(folder) != HR_PATH_MISSING || errno == ENOTDIR)
             return hr_fail(err, HR_ERR_IO, "%s: a cache needs a folder, but a file is in the way", folder);
@@ -209,7 +212,7 @@ hr_status hr_database_open(const char *folder, const hr_observer *observer, hr_d
     }
     hr_database *fresh = calloc(1, sizeof *fresh);
     if (!fresh) return hr_fail_memory(err);
-    hr_status status = open_in(fresh, folder, observer, out, err);
+    status = open_in(fresh, folder, observer, out, err);
     if (*out != fresh) free_database(fresh);
     return status;
 }

@@ -5,6 +5,8 @@
 #include "transforms/vision/orientation.h"
 #include "transforms/vision/place.h"
 
+#include <errno.h>
+
 extern const hr_transform hr_transform_resize;
 
 static bool is_byte_picture(const hr_column *column) {
@@ -244,6 +246,7 @@ static hr_status apply_run(const hr_chain *chain, const hr_run *run, const hr_ch
 hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context, hr_tensor *value, void *into,
                          hr_error *err) {
     hr_status status = HR_OK;
+    errno = 0;
     for (size_t i = 0; i < chain->run_count && status == HR_OK && !is_left_to_gpu(context); i++) {
         bool is_last = i + 1 == chain->run_count;
         if (i > 0) hr_meter_note_next_run();
@@ -251,5 +254,6 @@ hr_status hr_chain_apply(const hr_chain *chain, const hr_chain_context *context,
                            is_last ? into : NULL, err);
     }
     context->work->moves = NULL;
-    return status;
+    /* Several libraries report a lack of memory as damage, for which a good row would be skipped. */
+    return status != HR_OK && errno == ENOMEM ? hr_fail_memory(err) : status;
 }

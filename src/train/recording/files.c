@@ -1,6 +1,7 @@
 #include "train/recording/files.h"
 
 #include "core/bytes.h"
+#include "core/failure_watch.h"
 #include "core/file.h"
 #include "core/path.h"
 #include "core/staged_file.h"
@@ -127,15 +128,17 @@ static void remove_credentials(char *text) {
 }
 
 hr_status hr_recording_write_json(const char *folder, const char *name, json_t *object, hr_error *err) {
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
     json_t *whole = json_pack("{s:s, s:i}", "headrace", hr_version(), "version", FORMAT_VERSION);
     char *text = NULL;
     if (json_object_update_missing(whole, object) == 0)
         text = json_dumps(whole, JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
     json_decref(whole);
     json_decref(object);
-    if (!text) return hr_fail_memory(err);
-    remove_credentials(text);
-    hr_status status = hr_recording_write(folder, name, text, strlen(text), err);
+    hr_status status = hr_end_watch(&watch, text ? HR_OK : hr_fail_memory(err), err);
+    if (text) remove_credentials(text);
+    if (text && status == HR_OK) status = hr_recording_write(folder, name, text, strlen(text), err);
     free(text);
     return status;
 }

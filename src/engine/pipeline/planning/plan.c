@@ -1,5 +1,6 @@
 /* A plan's life, and the last step of planning: laying out its outputs. */
 #include "core/cpu.h"
+#include "core/failure_watch.h"
 #include "engine/pipeline/device/recipe.h"
 #include "engine/pipeline/planning/planner.h"
 
@@ -142,7 +143,9 @@ hr_status hr_row_plan_create(const hr_pipeline *pipeline, const hr_run_options *
     plan->seed = (uint64_t)pipeline->seed;
     if (scope == HR_PLAN_ALL) plan->policy = pipeline->policy;
     if (scope == HR_PLAN_EACH_ROW) plan->policy = (hr_bad_row_policy){HR_ON_ERROR_SKIP, 1};
-    hr_status status = build(plan, err);
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_end_watch(&watch, build(plan, err), err);
     if (status == HR_OK)
         *out = plan;
     else
