@@ -1,71 +1,106 @@
+/* msgpack-c's parser, with our own callbacks. Its ready-made ones call malloc() for as many entries as a
+ * record claims, so five damaged bytes would look like a lack of memory. */
 #include "mindrecord/message_pack.h"
 
-/* Takes 1 << size_code bytes. */
-static uint64_t read_unsigned(hr_cursor *cursor, int size_code) {
-    switch (size_code) {
-    case 0: return hr_read_u8(cursor);
-    case 1: return hr_read_u16be(cursor);
-    case 2: return hr_read_u32be(cursor);
-    default: return hr_read_u64be(cursor);
+#include "core/bytes.h"
+
+#include <msgpack.h>
+#include <msgpack/unpack_define.h>
+
+enum { GO_ON = 0, FINISHED = 1, STOP = -1 };
+
+typedef struct {
+    hr_place_of_key_fn *place_of;
+    void *context;
+    hr_arena *arena;
+    size_t entries_left;       /* that arrays may still claim: each takes a byte of the record at least */
+    const hr_token *outer_map; /* on the parser's stack */
+    bool lacks_memory;
+} reading;
+
+static hr_token on_root(reading *state) {
+    (void)state;
+    return (hr_token){0};
+}
+
+#define ON_NUMBER(name, type, token_kind, bits)                                                              \
+    static int name(reading *state, type value, hr_token *out) {                                             \
+        (void)state;                                                                                         \
+        *out = (hr_token){.kind = (token_kind), .number = (uint64_t)(bits)};                                 \
+        return GO_ON;                                                                                        \
     }
+
+ON_NUMBER(on_uint8, uint8_t, HR_TOKEN_UNSIGNED, value)
+ON_NUMBER(on_uint16, uint16_t, HR_TOKEN_UNSIGNED, value)
+ON_NUMBER(on_uint32, uint32_t, HR_TOKEN_UNSIGNED, value)
+ON_NUMBER(on_uint64, uint64_t, HR_TOKEN_UNSIGNED, value)
+ON_NUMBER(on_int8, int8_t, HR_TOKEN_SIGNED, value)
+ON_NUMBER(on_int16, int16_t, HR_TOKEN_SIGNED, value)
+ON_NUMBER(on_int32, int32_t, HR_TOKEN_SIGNED, value)
+ON_NUMBER(on_int64, int64_t, HR_TOKEN_SIGNED, value)
+ON_NUMBER(on_float, float, HR_TOKEN_FLOAT32, hr_load_u32le(&value))
+ON_NUMBER(on_double, double, HR_TOKEN_FLOAT64, hr_load_u64le(&value))
+
+static int on_str(reading *state, const char *record, const char *text, unsigned length, hr_token *out) {
+    (void)state;
+    *out = (hr_token){HR_TOKEN_STRING, length, .text = (const uint8_t *)(length ? text : record)};
+    return GO_ON;
 }
 
-static uint64_t read_sign_extended(hr_cursor *cursor, int size_code) {
-    uint64_t sign = (uint64_t)1 << ((8 << size_code) - 1);
-    return (read_unsigned(cursor, size_code) ^ sign) - sign;
+static int on_other(hr_token *out) {
+    *out = (hr_token){.kind = HR_TOKEN_OTHER};
+    return GO_ON;
 }
 
-static hr_token with_number(hr_token_kind kind, uint64_t number) {
-    return (hr_token){.kind = kind, .number = number};
+#define on_nil(state, out) on_other(out)
+#define on_true(state, out) on_other(out)
+#define on_false(state, out) on_other(out)
+#define on_bin(state, record, bytes, length, out) on_other(out)
+#define on_ext(state, record, bytes, length, out) on_other(out)
+
+static int on_array(reading *state, unsigned length, hr_token *out) {
+    if (!state->outer_map || length > state->entries_left) return STOP;
+    state->entries_left -= length;
+    *out = (hr_token){HR_TOKEN_ARRAY, .numbers = hr_arena_alloc(state->arena, length * sizeof(uint64_t))};
+    state->lacks_memory = !out->numbers;
+    return out->numbers ? GO_ON : STOP;
 }
 
-static hr_token with_bytes(hr_token_kind kind, hr_cursor *cursor, uint64_t size) {
-    return (hr_token){.kind = kind, .bytes = {hr_read_bytes(cursor, size), size}};
+static int on_array_item(reading *state, hr_token *array, hr_token item) {
+    (void)state;
+    if (item.kind != HR_TOKEN_UNSIGNED) array->kind = HR_TOKEN_OTHER;
+    array->numbers[array->length++] = item.number;
+    return GO_ON;
 }
 
-/* The specification's table of first bytes, in its order. */
-static hr_token read_tagged(hr_cursor *cursor, uint8_t tag) {
-    if (tag <= 0x7F) return with_number(HR_TOKEN_UNSIGNED, tag);
-    if (tag <= 0x8F) return with_number(HR_TOKEN_MAP, tag - 0x80);
-    if (tag <= 0x9F) return with_number(HR_TOKEN_ARRAY, tag - 0x90);
-    if (tag <= 0xBF) return with_bytes(HR_TOKEN_STRING, cursor, tag - 0xA0);
-    if (tag == 0xC1) return with_number(HR_TOKEN_NONE, 0);
-    if (tag <= 0xC3) return with_number(HR_TOKEN_OTHER, 0);
-    if (tag <= 0xC6) return with_bytes(HR_TOKEN_OTHER, cursor, read_unsigned(cursor, tag - 0xC4));
-    if (tag <= 0xC9) return with_bytes(HR_TOKEN_OTHER, cursor, 1 + read_unsigned(cursor, tag - 0xC7));
-    if (tag == 0xCA) return with_number(HR_TOKEN_FLOAT32, hr_read_u32be(cursor));
-    if (tag == 0xCB) return with_number(HR_TOKEN_FLOAT64, hr_read_u64be(cursor));
-    if (tag <= 0xCF) return with_number(HR_TOKEN_UNSIGNED, read_unsigned(cursor, tag - 0xCC));
-    if (tag <= 0xD3) return with_number(HR_TOKEN_SIGNED, read_sign_extended(cursor, tag - 0xD0));
-    if (tag <= 0xD8) return with_bytes(HR_TOKEN_OTHER, cursor, 1 + (1u << (tag - 0xD4)));
-    if (tag <= 0xDB) return with_bytes(HR_TOKEN_STRING, cursor, read_unsigned(cursor, tag - 0xD9));
-    if (tag <= 0xDD) return with_number(HR_TOKEN_ARRAY, read_unsigned(cursor, 1 + tag - 0xDC));
-    if (tag <= 0xDF) return with_number(HR_TOKEN_MAP, read_unsigned(cursor, 1 + tag - 0xDE));
-    return with_number(HR_TOKEN_SIGNED, (uint64_t)tag - 0x100);
+static int on_map(reading *state, unsigned length, hr_token *out) {
+    (void)length;
+    if (!state->outer_map) state->outer_map = out;
+    return on_other(out);
 }
 
-hr_token hr_read_token(hr_cursor *cursor) {
-    hr_token token = read_tagged(cursor, hr_read_u8(cursor));
-    if (token.kind == HR_TOKEN_NONE) cursor->failed = true;
-    return cursor->failed ? with_number(HR_TOKEN_NONE, 0) : token;
+static int on_map_item(reading *state, const hr_token *map, hr_token key, hr_token value) {
+    if (map != state->outer_map || key.kind != HR_TOKEN_STRING) return GO_ON;
+    hr_token *place = state->place_of(state->context, (hr_span){key.text, key.length});
+    if (place) *place = value;
+    return GO_ON;
 }
 
-static uint64_t values_within(const hr_token *token) {
-    if (token->kind == HR_TOKEN_MAP) return 2 * token->number;
-    return token->kind == HR_TOKEN_ARRAY ? token->number : 0;
-}
+#define msgpack_unpack_struct(name) struct parser##name
+#define msgpack_unpack_func(result, name) static inline result parser##name
+#define msgpack_unpack_callback(name) on##name
+#define msgpack_unpack_object hr_token
+#define msgpack_unpack_user reading
+#include <msgpack/unpack_template.h>
 
-hr_token hr_read_whole_token(hr_cursor *cursor) {
-    hr_token token = hr_read_token(cursor);
-    if (token.kind != HR_TOKEN_ARRAY && token.kind != HR_TOKEN_MAP) return token;
-
-    /* A count rather than recursion, so that no depth of nesting can exhaust the stack. */
-    size_t start = cursor->position;
-    for (uint64_t unread = values_within(&token); unread > 0 && !cursor->failed; unread--) {
-        hr_token inner = hr_read_token(cursor);
-        unread += values_within(&inner);
-        if (unread - 1 > hr_cursor_left(cursor)) cursor->failed = true;
-    }
-    token.bytes = (hr_span){cursor->data + start, cursor->position - start};
-    return token;
+hr_status hr_read_message_pack_map(hr_span record, hr_place_of_key_fn *place_of, void *context,
+                                   hr_arena *arena, hr_error *err) {
+    struct parser_context parser;
+    parser.user = (reading){place_of, context, arena, .entries_left = record.size};
+    parser_init(&parser);
+    size_t used = 0;
+    int result = parser_execute(&parser, (const char *)record.data, record.size, &used);
+    if (parser.user.lacks_memory) return hr_fail_memory(err);
+    if (result == FINISHED && used == record.size && parser.user.outer_map) return HR_OK;
+    return hr_fail(err, HR_ERR_CORRUPT, "the raw record is not one MessagePack map");
 }

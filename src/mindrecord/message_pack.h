@@ -1,9 +1,9 @@
-/* Reading MessagePack in place. msgpack-c, which writes it for us, allocates for every record that it reads,
- * and as much as the record claims to need. */
+/* Reading a MessagePack map in place. */
 #ifndef HR_MINDRECORD_MESSAGE_PACK_H
 #define HR_MINDRECORD_MESSAGE_PACK_H
 
-#include "core/bytes.h"
+#include "core/arena.h"
+#include "core/error.h"
 #include "headrace/tensor.h"
 
 typedef enum {
@@ -13,21 +13,26 @@ typedef enum {
     HR_TOKEN_FLOAT32,
     HR_TOKEN_FLOAT64,
     HR_TOKEN_STRING,
-    HR_TOKEN_ARRAY,
-    HR_TOKEN_MAP,
+    HR_TOKEN_ARRAY, /* of unsigned integers only */
     HR_TOKEN_OTHER,
 } hr_token_kind;
 
 typedef struct {
     hr_token_kind kind;
-    uint64_t number; /* an integer, the bits of a float, or how many entries an array or map has */
-    hr_span bytes;   /* of a string; after hr_read_whole_token(), also the entries of an array or map */
+    uint32_t length; /* of a string or an array */
+    union {
+        uint64_t number; /* an integer, or the bits of a float */
+        const uint8_t *text;
+        uint64_t *numbers;
+    };
 } hr_token;
 
-/* Reads a value, but leaves the entries of an array or map to be read next. */
-hr_token hr_read_token(hr_cursor *cursor);
+/* Where the value of a key goes, or NULL to pass over it. */
+typedef hr_token *hr_place_of_key_fn(void *context, hr_span key);
 
-/* Reads a value with everything that it holds. */
-hr_token hr_read_whole_token(hr_cursor *cursor);
+/* Strings point into `record`, and arrays into `arena`. HR_ERR_CORRUPT unless the record is exactly one map.
+ */
+HR_MUST_USE hr_status hr_read_message_pack_map(hr_span record, hr_place_of_key_fn *place_of, void *context,
+                                               hr_arena *arena, hr_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "mindrecord/raw_record.h"
 
+#include "core/bytes.h"
 #include "mindrecord/widening.h"
 
 static bool remove_suffix(hr_span *key, const char *suffix) {
@@ -9,8 +10,14 @@ static bool remove_suffix(hr_span *key, const char *suffix) {
     return true;
 }
 
-/* NULL for a key that means nothing to us. */
-static hr_token *token_for_key(const hr_record_mapping *mapping, hr_span key, hr_raw_entry *entries) {
+typedef struct {
+    const hr_record_mapping *mapping;
+    hr_raw_entry *entries;
+} raw_fields;
+
+static hr_token *token_for_key(void *context, hr_span key) {
+    const hr_record_mapping *mapping = ((raw_fields *)context)->mapping;
+    hr_raw_entry *entries = ((raw_fields *)context)->entries;
     bool is_shape = remove_suffix(&key, HR_RAW_SHAPE_SUFFIX);
     bool is_exact = !is_shape && remove_suffix(&key, HR_RAW_EXACT_SUFFIX);
     int field = hr_record_find_field(mapping, key);
@@ -24,19 +31,7 @@ hr_status hr_raw_parse(const hr_record_mapping *mapping, hr_span record, hr_aren
     hr_raw_entry *entries = hr_arena_array(arena, mapping->field_count, sizeof *entries);
     if (!entries) return hr_fail_memory(err);
     *out = entries;
-
-    hr_cursor cursor = {.data = record.data, .size = record.size};
-    hr_token map = hr_read_token(&cursor);
-    if (map.kind != HR_TOKEN_MAP) cursor.failed = true;
-    for (uint64_t i = 0; i < map.number && !cursor.failed; i++) {
-        hr_token key = hr_read_whole_token(&cursor);
-        hr_token value = hr_read_whole_token(&cursor);
-        hr_token *place = key.kind == HR_TOKEN_STRING ? token_for_key(mapping, key.bytes, entries) : NULL;
-        if (place) *place = value;
-    }
-    if (cursor.failed || hr_cursor_left(&cursor))
-        return hr_fail(err, HR_ERR_CORRUPT, "the raw record is not one MessagePack map");
-    return HR_OK;
+    return hr_read_message_pack_map(record, token_for_key, &(raw_fields){mapping, entries}, arena, err);
 }
 
 static hr_status fail_type(const hr_tensor *wanted, hr_error *err) {
@@ -87,22 +82,19 @@ hr_status hr_raw_field_value(const hr_record_field *field, const hr_raw_entry *e
     if (hr_dtype_is_integer(field->type)) return store_integer(token, out, err);
     if (hr_dtype_is_float(field->type)) return store_float(token, out, err);
     if (token->kind != HR_TOKEN_STRING) return fail_type(out, err);
-    *(hr_span *)out->data = token->bytes;
+    *(hr_span *)out->data = (hr_span){token->text, token->length};
     return HR_OK;
 }
 
 static hr_status read_exact_bytes(const hr_token *list, hr_arena *arena, hr_span *out, hr_error *err) {
     if (list->kind != HR_TOKEN_ARRAY) return hr_fail(err, HR_ERR_CORRUPT, "its exact bytes are damaged");
-    uint8_t *bytes = hr_arena_alloc(arena, list->number); /* parsing found that many entries */
+    uint8_t *bytes = hr_arena_alloc(arena, list->length);
     if (!bytes) return hr_fail_memory(err);
-    hr_cursor cursor = {.data = list->bytes.data, .size = list->bytes.size};
-    for (size_t i = 0; i < list->number; i++) {
-        hr_token byte = hr_read_token(&cursor);
-        if (byte.kind != HR_TOKEN_UNSIGNED || byte.number > UINT8_MAX)
-            return hr_fail(err, HR_ERR_CORRUPT, "its exact bytes are damaged");
-        bytes[i] = (uint8_t)byte.number;
+    for (size_t i = 0; i < list->length; i++) {
+        if (list->numbers[i] > UINT8_MAX) return hr_fail(err, HR_ERR_CORRUPT, "its exact bytes are damaged");
+        bytes[i] = (uint8_t)list->numbers[i];
     }
-    *out = (hr_span){bytes, list->number};
+    *out = (hr_span){bytes, list->length};
     return HR_OK;
 }
 
@@ -119,14 +111,9 @@ hr_status hr_raw_column_value(const hr_record_field *field, const hr_column *col
 
 hr_status hr_raw_row_shape(const hr_column *column, const hr_raw_entry *entry, hr_shape *out, hr_error *err) {
     const hr_token *list = &entry->shape;
-    hr_cursor cursor = {.data = list->bytes.data, .size = list->bytes.size};
     *out = column->shape;
-    bool valid = list->kind == HR_TOKEN_ARRAY && list->number == (uint64_t)out->rank;
-    for (int axis = 0; valid && axis < out->rank; axis++) {
-        hr_token length = hr_read_token(&cursor);
-        valid = length.kind == HR_TOKEN_UNSIGNED;
-        out->dims[axis] = (int64_t)length.number;
-    }
+    bool valid = list->kind == HR_TOKEN_ARRAY && list->length == (uint32_t)out->rank;
+    for (int axis = 0; valid && axis < out->rank; axis++) out->dims[axis] = (int64_t)list->numbers[axis];
     if (valid && hr_shape_fits(out, &column->shape)) return HR_OK;
     return hr_fail(err, HR_ERR_CORRUPT, "the raw record has no shape that fits %s",
                    hr_shape_format(&column->shape).text);
