@@ -1,6 +1,7 @@
 #include "core/json.h"
 
 #include "core/buffer.h"
+#include "core/limits.h"
 #include "core/text_file.h"
 
 #include <math.h>
@@ -8,11 +9,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const size_t largest_file = (size_t)64 << 20;
+hr_status hr_json_check_nesting(const char *text, size_t size, hr_error *err) {
+    uint64_t depth = 0;
+    bool is_quoted = false;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '"') is_quoted = !is_quoted;
+        if (text[i] == '\\')
+            i++;
+        else if (is_quoted)
+            continue;
+        else if ((text[i] == ']' || text[i] == '}') && depth > 0)
+            depth--;
+        else if ((text[i] == '[' || text[i] == '{') && hr_is_past_limit(HR_LIMIT_NESTING, ++depth))
+            return hr_fail_limit(err, HR_LIMIT_NESTING, "the JSON is nested too deeply at byte %zu", i);
+    }
+    return HR_OK;
+}
 
 static hr_status load(const char *path, hr_arena *arena, json_t **out, hr_error *err) {
     hr_span text;
-    HR_TRY(hr_read_text_file(path, largest_file, arena, &text, err));
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_SETTINGS_BYTES, arena, &text, err));
+    hr_status status = hr_json_check_nesting((const char *)text.data, text.size, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", path);
+    HR_TRY(status);
     json_error_t syntax;
     *out = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &syntax);
     if (*out) return HR_OK;
@@ -47,6 +66,7 @@ static json_t *parse_arg(const hr_arg *arg, json_error_t *syntax) {
 }
 
 static hr_status check_syntax(const hr_arg *arg, hr_error *err) {
+    HR_TRY(hr_json_check_nesting(arg->pointer, strlen(arg->pointer), err));
     json_error_t syntax;
     json_t *value = parse_arg(arg, &syntax);
     bool is_valid = value != NULL;

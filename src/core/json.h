@@ -11,6 +11,9 @@
  * file, line and column. */
 HR_MUST_USE hr_status hr_json_load_file(const char *path, json_t **out, hr_error *err);
 
+/* HR_LIMIT_NESTING, for text that is about to be parsed. Its syntax is not checked. */
+HR_MUST_USE hr_status hr_json_check_nesting(const char *text, size_t size, hr_error *err);
+
 /* An object of the arguments, with "op" as well unless that is NULL. */
 HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr_error *err);
 

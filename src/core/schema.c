@@ -1,7 +1,9 @@
 #include "core/schema.h"
 
+#include "core/limits.h"
 #include "core/nearest.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 int hr_schema_find(const hr_schema *schema, const char *name) {
@@ -35,16 +37,28 @@ static hr_status check_column(const hr_column *column, hr_error *err) {
     return HR_OK;
 }
 
+static hr_status check_names_differ(const hr_schema *schema, hr_error *err) {
+    size_t count = schema->column_count;
+    const char **names = malloc(count * sizeof *names), *repeated = NULL;
+    if (!names) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++) names[i] = schema->columns[i].name;
+    qsort(names, count, sizeof *names, hr_compare_texts);
+    for (size_t i = 1; i < count && !repeated; i++)
+        if (strcmp(names[i - 1], names[i]) == 0) repeated = names[i];
+    free(names);
+    return repeated ? hr_fail(err, HR_ERR_INVALID, "two columns are named \"%s\"", repeated) : HR_OK;
+}
+
 hr_status hr_schema_check(const hr_schema *schema, hr_error *err) {
     if (schema->column_count == 0) return hr_fail(err, HR_ERR_INVALID, "there are no columns");
+    if (hr_is_past_limit(HR_LIMIT_COLUMNS, schema->column_count))
+        return hr_fail_limit(err, HR_LIMIT_COLUMNS, "there are %zu columns", schema->column_count);
     for (size_t i = 0; i < schema->column_count; i++) {
         const char *name = schema->columns[i].name;
         if (!name || !name[0]) return hr_fail(err, HR_ERR_INVALID, "column %zu has no name", i);
-        if (hr_schema_find(schema, name) != (int)i)
-            return hr_fail(err, HR_ERR_INVALID, "two columns are named \"%s\"", name);
         HR_TRY(check_column(&schema->columns[i], err));
     }
-    return HR_OK;
+    return check_names_differ(schema, err);
 }
 
 hr_status hr_schema_clone(hr_schema *out, const hr_schema *in, hr_arena *arena, hr_error *err) {

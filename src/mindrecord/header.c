@@ -1,6 +1,8 @@
 #include "mindrecord/header.h"
 
 #include "core/bytes.h"
+#include "core/json.h"
+#include "core/limits.h"
 #include "mindrecord/header_parts.h"
 #include "mindrecord/reader.h"
 #include "mindrecord/trailer.h"
@@ -81,7 +83,7 @@ static hr_status read_index_fields(json_t *list, hr_arena *arena, hr_record_head
     size_t *positions = hr_arena_array(arena, out->index_field_count, sizeof *positions);
     if (!positions) return hr_fail_memory(err);
     for (size_t i = 0; i < out->index_field_count; i++) {
-        const char *name = hr_json_text(json_object_get(json_array_get(list, i), "index_field"));
+        const char *name = hr_header_text(json_object_get(json_array_get(list, i), "index_field"));
         int field = hr_record_find_field(out->mapping, (hr_span){(const uint8_t *)name, strlen(name)});
         if (field < 0 || out->mapping->fields[field].in_blob)
             return hr_fail_header(err, "the index field \"%s\" is not a scalar field", name);
@@ -95,18 +97,20 @@ static hr_status read_shard_names(json_t *json, hr_arena *arena, hr_record_heade
     json_t *list = json_object_get(json, "shard_addresses");
     out->shard_count = json_array_size(list);
     if (out->shard_count == 0) return hr_fail_header(err, "\"shard_addresses\" lists no shard");
+    if (hr_is_past_limit(HR_LIMIT_FILES, out->shard_count))
+        return hr_fail_limit(err, HR_LIMIT_FILES, "the set has %zu shards", out->shard_count);
     const char **names = hr_arena_array(arena, out->shard_count, sizeof *names);
     if (!names) return hr_fail_memory(err);
     for (size_t i = 0; i < out->shard_count; i++) {
-        const char *name = hr_json_text(json_array_get(list, i));
-        if (!name[0] || strchr(name, '/'))
+        const char *name = hr_header_text(json_array_get(list, i));
+        if (!name[0] || strchr(name, '/') || strcmp(name, "..") == 0)
             return hr_fail_header(err, "the shard address \"%s\" is not a plain file name", name);
         names[i] = hr_arena_text(arena, name);
         if (!names[i]) return hr_fail_memory(err);
     }
     out->shard_names = names;
     uint64_t shard_id;
-    HR_TRY(hr_json_count(json, "shard_id", out->shard_count - 1, &shard_id, err));
+    HR_TRY(hr_header_count(json, "shard_id", out->shard_count - 1, &shard_id, err));
     out->shard_id = shard_id;
     return HR_OK;
 }
@@ -116,8 +120,8 @@ static hr_status header_from_json(json_t *json, hr_arena *arena, hr_record_heade
     if (!plain) return hr_fail_memory(err);
     *out = (hr_record_header){.mapping = plain, .set_id = ""};
     HR_TRY(read_version(json, out, err));
-    HR_TRY(hr_json_count(json, "header_size", UINT32_MAX, &out->geometry.header_size, err));
-    HR_TRY(hr_json_count(json, "page_size", UINT32_MAX, &out->geometry.page_size, err));
+    HR_TRY(hr_header_count(json, "header_size", UINT32_MAX, &out->geometry.header_size, err));
+    HR_TRY(hr_header_count(json, "page_size", UINT32_MAX, &out->geometry.page_size, err));
     out->bytes_saved = (uint64_t)json_integer_value(json_object_get(json, "compression_size"));
 
     HR_TRY(hr_fields_from_json(json_object_get(json, "schema"), arena, plain, err));
@@ -130,6 +134,7 @@ static hr_status header_from_json(json_t *json, hr_arena *arena, hr_record_heade
 
 static hr_status parse(const char *text, size_t length, hr_arena *arena, hr_record_header *out,
                        hr_error *err) {
+    HR_TRY(hr_json_check_nesting(text, length, err));
     json_error_t syntax;
     json_t *json = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &syntax);
     if (!json) return hr_fail_header(err, "not valid JSON at byte %d: %s", syntax.position, syntax.text);
@@ -159,6 +164,9 @@ static hr_status read_length(hr_file *file, uint64_t *length, hr_error *err) {
         return hr_fail(err, HR_ERR_CORRUPT,
                        "%s: the file is cut off: it has %" PRIu64 " bytes, but its header needs %" PRIu64,
                        path, hr_file_size(file), HR_RECORD_PREFIX + *length);
+    if (hr_is_past_limit(HR_LIMIT_SETTINGS_BYTES, *length))
+        return hr_fail_limit(err, HR_LIMIT_SETTINGS_BYTES, "%s: the header has %" PRIu64 " bytes", path,
+                             *length);
     return HR_OK;
 }
 

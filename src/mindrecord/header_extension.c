@@ -54,7 +54,7 @@ json_t *hr_extension_to_json(const hr_record_header *header) {
 
 static hr_status column_from_json(json_t *json, hr_arena *arena, hr_column *out, hr_error *err) {
     HR_TRY(name_from_json(json_object_get(json, "name"), arena, &out->name, err));
-    const char *dtype = hr_json_text(json_object_get(json, "dtype"));
+    const char *dtype = hr_header_text(json_object_get(json, "dtype"));
     if (!hr_dtype_from_name(dtype, &out->dtype))
         return hr_fail_header(err, "column \"%s\" has the unknown type \"%s\"", out->name, dtype);
     return hr_shape_from_json(json_object_get(json, "shape"), &out->shape, err);
@@ -68,7 +68,7 @@ static hr_status columns_from_json(json_t *json, hr_arena *arena, hr_schema *sch
     if (!columns || !*field_names) return hr_fail_memory(err);
     for (size_t i = 0; i < count; i++) {
         HR_TRY(column_from_json(json_array_get(json, i), arena, &columns[i], err));
-        (*field_names)[i] = hr_json_text(json_object_get(json_array_get(json, i), "field"));
+        (*field_names)[i] = hr_header_text(json_object_get(json_array_get(json, i), "field"));
     }
     schema->columns = columns;
     schema->column_count = count;
@@ -88,14 +88,14 @@ static hr_status classes_from_json(json_t *json, hr_arena *arena, hr_schema *sch
 
 hr_status hr_extension_from_json(json_t *json, hr_arena *arena, hr_record_header *header, hr_error *err) {
     uint64_t version;
-    HR_TRY(hr_json_count(json, "version", INT64_MAX, &version, err));
+    HR_TRY(hr_header_count(json, "version", INT64_MAX, &version, err));
     if (version != EXTENSION_VERSION)
         return hr_fail(err, HR_ERR_UNSUPPORTED,
                        "it needs a later Headrace: its \"headrace\" key has version %" PRIu64 ", not %d",
                        version, EXTENSION_VERSION);
 
     if (json_object_get(json, "checksums_at"))
-        HR_TRY(hr_json_count(json, "checksums_at", INT64_MAX, &header->checksums_at, err));
+        HR_TRY(hr_header_count(json, "checksums_at", INT64_MAX, &header->checksums_at, err));
 
     hr_schema schema = {.batched = json_is_true(json_object_get(json, "batched"))};
     const char **field_names;
@@ -106,7 +106,7 @@ hr_status hr_extension_from_json(json_t *json, hr_arena *arena, hr_record_header
         HR_TRY(name_from_json(picture_column, arena, &schema.picture_column, err));
 
     hr_record_mapping *mapping = hr_arena_alloc(arena, sizeof *mapping);
-    header->set_id = hr_arena_text(arena, hr_json_text(json_object_get(json, "set_id")));
+    header->set_id = hr_arena_text(arena, hr_header_text(json_object_get(json, "set_id")));
     if (!mapping || !header->set_id) return hr_fail_memory(err);
     hr_status status = hr_record_map_to_names(&schema, field_names, arena, mapping, err);
     if (status == HR_ERR_INVALID) hr_error_prefix(err, "the header is damaged");

@@ -54,7 +54,7 @@ static bool is_array_shape(const hr_shape *shape) {
 static hr_status column_from_json(const char *name, json_t *field, hr_column *out, hr_error *err) {
     *out = (hr_column){.name = name};
     if (!hr_record_is_field_name(name)) return hr_fail_header(err, "\"%s\" is not a field name", name);
-    const char *type = hr_json_text(json_object_get(field, "type"));
+    const char *type = hr_header_text(json_object_get(field, "type"));
     if (strcmp(type, "number") == 0 || strcmp(type, "array") == 0)
         return hr_fail(err, HR_ERR_UNSUPPORTED,
                        "field \"%s\" has the pre-release type \"%s\", which MindSpore does not read either",

@@ -70,7 +70,7 @@ typedef struct {
 } group_list;
 
 static bool is_of_kind(json_t *page, hr_record_kind kind) {
-    return strcmp(hr_json_text(json_object_get(page, "page_type")), page_types[kind]) == 0;
+    return strcmp(hr_header_text(json_object_get(page, "page_type")), page_types[kind]) == 0;
 }
 
 static hr_status set_run(group_list *list, uint64_t id, hr_record_kind kind, hr_record_run run,
@@ -84,9 +84,9 @@ static hr_status set_run(group_list *list, uint64_t id, hr_record_kind kind, hr_
 
 static hr_status read_blob_page(json_t *page, hr_record_run whole, group_list *list, hr_error *err) {
     uint64_t id, start, end;
-    HR_TRY(hr_json_count(page, "page_type_id", INT64_MAX, &id, err));
-    HR_TRY(hr_json_count(page, "end_row_id", INT64_MAX, &end, err));
-    HR_TRY(hr_json_count(page, "start_row_id", end, &start, err));
+    HR_TRY(hr_header_count(page, "page_type_id", INT64_MAX, &id, err));
+    HR_TRY(hr_header_count(page, "end_row_id", INT64_MAX, &end, err));
+    HR_TRY(hr_header_count(page, "start_row_id", end, &start, err));
     HR_TRY(set_run(list, id, HR_RECORD_BLOB, whole, err));
     list->groups[id].first_row = start;
     list->groups[id].rows = end - start;
@@ -99,8 +99,8 @@ static hr_status read_raw_page(json_t *page, hr_record_run whole, group_list *li
     uint64_t end = whole.size;
     for (size_t i = json_array_size(entries); i-- > 0;) {
         uint64_t id, start;
-        HR_TRY(hr_json_count(json_array_get(entries, i), "id", INT64_MAX, &id, err));
-        HR_TRY(hr_json_count(json_array_get(entries, i), "offset", end, &start, err));
+        HR_TRY(hr_header_count(json_array_get(entries, i), "id", INT64_MAX, &id, err));
+        HR_TRY(hr_header_count(json_array_get(entries, i), "offset", end, &start, err));
         hr_record_run run = {whole.page, (uint32_t)start, (uint32_t)(end - start)};
         if (run.size > 0) HR_TRY(set_run(list, id, HR_RECORD_RAW, run, err));
         end = start;
@@ -112,8 +112,8 @@ static hr_status read_page(json_t *page, size_t slot, uint64_t page_size, group_
     bool is_blob = is_of_kind(page, HR_RECORD_BLOB);
     if (!is_blob && !is_of_kind(page, HR_RECORD_RAW)) return HR_OK; /* MindSpore passes over these too */
     uint64_t id, used;
-    HR_TRY(hr_json_count(page, "page_id", INT64_MAX, &id, err));
-    HR_TRY(hr_json_count(page, "page_size", page_size, &used, err));
+    HR_TRY(hr_header_count(page, "page_id", INT64_MAX, &id, err));
+    HR_TRY(hr_header_count(page, "page_size", page_size, &used, err));
     if (id != slot) return hr_fail_header(err, "page %zu calls itself page %" PRIu64, slot, id);
     hr_record_run whole = {.page = slot, .size = (uint32_t)used};
     return is_blob ? read_blob_page(page, whole, list, err) : read_raw_page(page, whole, list, err);

@@ -49,8 +49,8 @@ static inline json_t *hr_json_null_if_empty(json_t *list) {
 }
 
 /* The value under `key`, which must be a whole number from 0 to `limit`. */
-static inline hr_status hr_json_count(json_t *object, const char *key, uint64_t limit, uint64_t *out,
-                                      hr_error *err) {
+static inline hr_status hr_header_count(json_t *object, const char *key, uint64_t limit, uint64_t *out,
+                                        hr_error *err) {
     json_t *value = json_object_get(object, key);
     *out = (uint64_t)json_integer_value(value);
     if (json_is_integer(value) && *out <= limit) return HR_OK;
@@ -58,7 +58,7 @@ static inline hr_status hr_json_count(json_t *object, const char *key, uint64_t 
 }
 
 /* The text of a string; "" for anything else. */
-static inline const char *hr_json_text(json_t *value) {
+static inline const char *hr_header_text(json_t *value) {
     return json_is_string(value) ? json_string_value(value) : "";
 }
 

@@ -20,7 +20,7 @@ void hr_index_hint_blob_lengths(hr_file *file, const hr_record_geometry *geometr
     sqlite3 *database = NULL;
     const char *path = hr_index_path(&arena, hr_file_path(file));
     if (path && hr_path_kind_of(path) == HR_PATH_FILE &&
-        hr_index_open(path, SQLITE_OPEN_READONLY, &database) == SQLITE_OK)
+        hr_index_open_to_read(path, NULL, &database) == SQLITE_OK)
         hint_each(database, file, hr_record_page_start(geometry, group->runs[HR_RECORD_BLOB].page), group);
     sqlite3_close(database);
     hr_arena_free(&arena);

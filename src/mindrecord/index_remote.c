@@ -77,14 +77,28 @@ static void register_vfs(void) {
     sqlite3_vfs_register(&vfs, false);
 }
 
-int hr_index_open_to_read(const char *path, hr_file *remote, sqlite3 **out) {
-    if (!remote) return hr_index_open(path, SQLITE_OPEN_READONLY, out);
+static int open_remote(hr_file *remote, sqlite3 **out) {
     pthread_once(&is_registered, register_vfs);
     being_opened = remote;
-    int result = sqlite3_open_v2("/headrace-remote-index", out, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
-                                 "headrace");
-    if (result == SQLITE_OK) sqlite3_db_config(*out, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    return result;
+    return sqlite3_open_v2("/headrace-remote-index", out, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+                           "headrace");
+}
+
+/* Views, virtual tables and generated columns compute their values, at any cost that the file chooses. */
+static void allow_only_stored_values(sqlite3 *database, uint64_t file_size) {
+    enum { LONGEST_MESSAGE = 4096 }; /* SQLite holds its own texts to the same length */
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_drop_modules(database, NULL);
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, (int)HR_CLAMP(file_size, LONGEST_MESSAGE, INT32_MAX));
+}
+
+int hr_index_open_to_read(const char *path, hr_file *remote, sqlite3 **out) {
+    int result = remote ? open_remote(remote, out) : hr_index_open(path, SQLITE_OPEN_READONLY, out);
+    if (result != SQLITE_OK) return result;
+    struct stat local;
+    if (!remote && stat(path, &local) != 0) return SQLITE_CANTOPEN;
+    allow_only_stored_values(*out, remote ? hr_file_size(remote) : (uint64_t)local.st_size);
+    return SQLITE_OK;
 }
 
 static bool read_starts(sqlite3_stmt *query, const hr_record_group *group, uint32_t *starts) {

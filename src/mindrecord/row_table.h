@@ -3,6 +3,7 @@
 #define HR_MINDRECORD_ROW_TABLE_H
 
 #include "core/file.h"
+#include "core/limits.h"
 #include "mindrecord/format.h"
 
 typedef struct {
@@ -34,6 +35,11 @@ static inline hr_extent hr_run_extent(hr_file *file, const hr_record_geometry *g
 static inline hr_extent hr_row_table_locate(const hr_row_table *table, size_t index) {
     uint32_t start = table->starts[index] + HR_RECORD_PREFIX;
     return (hr_extent){table->run.file, table->run.offset + start, table->starts[index + 1] - start};
+}
+
+static inline hr_status hr_check_record_size(hr_extent record, hr_error *err) {
+    if (!hr_is_past_limit(HR_LIMIT_ROW_BYTES, record.size)) return HR_OK;
+    return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "the record has %" PRIu64 " bytes", record.size);
 }
 
 /* The payload of a record: in the table if it keeps its bytes, otherwise read into `arena`. */

@@ -3,9 +3,9 @@
 #include "core/buffer.h"
 #include "core/file.h"
 #include "core/json.h"
+#include "core/limits.h"
 #include "core/path.h"
-
-enum { DEEPEST_NESTING = 16 };
+#include "core/value_size.h"
 
 struct hr_cleanup {
     hr_cleanup *next;
@@ -16,8 +16,8 @@ struct hr_cleanup {
 static hr_status bind_list(const hr_binder *binder, json_t *list, hr_buffer *out, hr_error *err);
 
 static hr_status bind_one(const hr_binder *outer, json_t *object, hr_buffer *out, hr_error *err) {
-    if (outer->depth == DEEPEST_NESTING)
-        return hr_fail(err, HR_ERR_INVALID, "transforms may be nested at most %d deep", DEEPEST_NESTING);
+    if (hr_is_past_limit(HR_LIMIT_NESTING, (uint64_t)outer->depth + 1))
+        return hr_fail_limit(err, HR_LIMIT_NESTING, "the transforms are nested too deeply");
     const hr_descriptor *descriptor;
     void *params;
     HR_TRY(hr_registry_bind(&hr_transform_registry, object, outer->arena, &descriptor, &params, err));
@@ -110,6 +110,7 @@ hr_status hr_transforms_infer(hr_transform_list list, hr_column *column, hr_erro
             hr_transform_is_joint(step->transform, step->params)
                 ? hr_fail(err, HR_ERR_INVALID, "it works on several columns, so it cannot be nested")
                 : step->transform->infer(step->params, column, err);
+        if (status == HR_OK) status = hr_check_value_size(column->dtype, &column->shape, err);
         if (status != HR_OK) hr_error_prefix(err, "%s", step->transform->descriptor.name);
         HR_TRY(status);
     }

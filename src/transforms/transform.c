@@ -1,10 +1,15 @@
 #include "transforms/transform.h"
 
+#include "core/value_size.h"
+
 hr_status hr_call_output(const hr_call *call, hr_dtype dtype, const hr_shape *shape, hr_tensor *out,
                          hr_error *err) {
-    if (!call->into) return hr_tensor_alloc(out, dtype, shape, &call->work->scratch, err);
-    *out = (hr_tensor){dtype, *shape, call->into};
-    return HR_OK;
+    if (call->into) {
+        *out = (hr_tensor){dtype, *shape, call->into};
+        return HR_OK;
+    }
+    HR_TRY(hr_check_value_size(dtype, shape, err));
+    return hr_tensor_alloc(out, dtype, shape, &call->work->scratch, err);
 }
 
 hr_status hr_refuse_input(const hr_column *column, const char *expected, hr_error *err) {

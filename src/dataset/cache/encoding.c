@@ -1,10 +1,11 @@
 #include "dataset/cache/encoding.h"
 
 #include "core/bytes.h"
+#include "core/limits.h"
 #include "core/schema.h"
 #include "dataset/cache/flat_value.h"
 
-enum { LARGEST_VALUE = 1 << 30, SMALLEST_TO_COMPRESS = 128 };
+enum { LARGEST_VALUE = INT32_MAX, SMALLEST_TO_COMPRESS = 128 };
 enum { PLAIN = 0, ZSTD_FRAME = 1 };
 
 /* The lengths of the axes follow it, and then the elements. */
@@ -39,6 +40,8 @@ hr_status hr_encode_cache_value(hr_compressor *compressor, hr_span key, const hr
     if (whole > LARGEST_VALUE)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "a value has %zu bytes; the limit is %d", whole,
                        LARGEST_VALUE);
+    if (hr_is_past_limit(HR_LIMIT_ROW_BYTES, whole))
+        return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "a value has %zu bytes", whole);
     hr_span flat;
     HR_TRY(hr_flatten_value(value, scratch, &flat, err));
     size_t dims_size = (size_t)value->shape.rank * sizeof(int64_t), start = sizeof(value_header) + dims_size;
@@ -62,6 +65,13 @@ hr_status hr_encode_cache_value(hr_compressor *compressor, hr_span key, const hr
     return HR_OK;
 }
 
+/* Blank values shrink by any ratio, so it is their size that is limited. */
+static size_t most_flat_bytes(const hr_tensor *value) {
+    size_t most = HR_MIN(hr_limit_value(HR_LIMIT_ROW_BYTES), LARGEST_VALUE), elements;
+    if (!hr_shape_bytes(&value->shape, value->dtype, &elements)) return 0;
+    return hr_dtype_is_span(value->dtype) ? most : HR_MIN(elements, most);
+}
+
 hr_status hr_decode_cache_value(hr_compressor *compressor, hr_span key, hr_span encoded,
                                 const hr_column *column, hr_arena *scratch, hr_tensor *out, hr_error *err) {
     value_header header;
@@ -80,7 +90,7 @@ hr_status hr_decode_cache_value(hr_compressor *compressor, hr_span key, hr_span 
 
     hr_span flat = {encoded.data + cursor.position, hr_cursor_left(&cursor)};
     if (header.packing == ZSTD_FRAME)
-        HR_TRY(hr_decompress(compressor, flat, LARGEST_VALUE, scratch, &flat, err));
+        HR_TRY(hr_decompress(compressor, flat, most_flat_bytes(&value), scratch, &flat, err));
     HR_TRY(hr_unflatten_value(flat, scratch, &value, err));
     *out = value;
     return HR_OK;

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, LONGEST_NAMES_FILE = 1 << 16, MOST_DIGESTED_LABELS = 64 };
+enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, MOST_DIGESTED_LABELS = 64 };
 
 typedef struct {
     const char *train_pattern, *test_pattern, *names_file;
@@ -130,8 +130,10 @@ static hr_status read_class_names(cifar_source *source, const char *folder, hr_e
     if (!path || !names) return hr_fail_memory(err);
     if (hr_path_kind_of(path) != HR_PATH_FILE) return HR_OK;
     hr_span contents;
-    HR_TRY(hr_read_text_file(path, LONGEST_NAMES_FILE, arena, &contents, err));
-    char *text = hr_arena_printf(arena, "%.*s", (int)contents.size, (const char *)contents.data), *rest;
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_SETTINGS_BYTES, arena, &contents, err));
+    char *text = hr_arena_printf(arena, "%.*s", (int)HR_MIN(contents.size, INT32_MAX),
+                                 (const char *)contents.data),
+         *rest;
     if (!text) return hr_fail_memory(err);
     for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
         size_t length = strlen(line);

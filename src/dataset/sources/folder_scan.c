@@ -1,8 +1,11 @@
 #include "dataset/sources/folder_scan.h"
 
+#include "core/json.h"
+#include "core/limits.h"
 #include "core/path.h"
 #include "transforms/codec/picture.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,13 +55,36 @@ typedef struct ancestor {
     struct stat identity;
 } ancestor;
 
-static hr_status enter_folder(ancestor *self, const char *path, hr_error *err) {
+/* Without any loop, two links at each of 30 levels lead to the last folder a billion times. */
+static hr_status count_visit(hr_folder_scan *scan, const struct stat *folder, const char *path,
+                             hr_error *err) {
+    char key[40];
+    snprintf(key, sizeof key, "%" PRIx64 " %" PRIx64, (uint64_t)folder->st_dev, (uint64_t)folder->st_ino);
+    if (!scan->visits) scan->visits = json_object();
+    if (!hr_json_count(scan->visits, key)) return hr_fail_memory(err);
+    uint64_t visits = (uint64_t)json_integer_value(json_object_get(scan->visits, key));
+    if (!hr_is_past_limit(HR_LIMIT_EXPANSION, visits)) return HR_OK;
+    return hr_fail_limit(err, HR_LIMIT_EXPANSION, "%.600s: too many links lead to this folder", path);
+}
+
+static hr_status enter_folder(hr_folder_scan *scan, ancestor *self, const char *path, hr_error *err) {
     if (stat(path, &self->identity) != 0) return hr_fail_errno(err, "%s", path);
-    for (const ancestor *above = self->parent; above; above = above->parent)
+    uint64_t depth = 0;
+    for (const ancestor *above = self->parent; above; above = above->parent, depth++)
         if (above->identity.st_dev == self->identity.st_dev &&
             above->identity.st_ino == self->identity.st_ino)
             return hr_fail(err, HR_ERR_IO, "%s: this link leads back to a folder that holds it", path);
-    return HR_OK;
+    if (hr_is_past_limit(HR_LIMIT_NESTING, depth))
+        return hr_fail_limit(err, HR_LIMIT_NESTING, "%.600s: the folders are nested too deeply", path);
+    return count_visit(scan, &self->identity, path, err);
+}
+
+static hr_status add_file(hr_folder_scan *scan, hr_scanned_file file, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_FILES, scan->files.size / sizeof file + 1))
+        return hr_fail_limit(err, HR_LIMIT_FILES, "%s: there are too many files", file.root);
+    hr_buffer_append(&scan->files, &file, sizeof file);
+    hr_digest_add_text(&scan->names, file.name);
+    return scan->files.failed ? hr_fail_memory(err) : HR_OK;
 }
 
 /* `folder.name` is a class's folder, or one below it. */
@@ -68,7 +94,7 @@ static hr_status scan_class(hr_folder_scan *scan, hr_scanned_file folder, const 
     if (!path) return hr_fail_memory(err);
     ancestor self = {.parent = parent};
     hr_folder listing;
-    HR_TRY(enter_folder(&self, path, err));
+    HR_TRY(enter_folder(scan, &self, path, err));
     HR_TRY(hr_list_folder(path, arena, &listing, err));
     for (const hr_folder_entry *entry = listing.entries; entry < listing.entries + listing.count; entry++) {
         hr_scanned_file file = {folder.root, hr_path_join(arena, folder.name, entry->name), folder.label};
@@ -83,14 +109,12 @@ static hr_status scan_class(hr_folder_scan *scan, hr_scanned_file folder, const 
             if (!full) return hr_fail_memory(err);
             is_picture = has_picture_content(full);
         }
-        if (is_picture && !is_hidden(entry->name)) {
-            hr_buffer_append(&scan->files, &file, sizeof file);
-            hr_digest_add_text(&scan->names, file.name);
-        } else {
+        if (is_picture && !is_hidden(entry->name))
+            HR_TRY(add_file(scan, file, err));
+        else
             HR_TRY(add_stray(scan, path, entry->name, arena, err));
-        }
     }
-    return scan->files.failed ? hr_fail_memory(err) : HR_OK;
+    return HR_OK;
 }
 
 static hr_status list_roots(hr_text_list roots, hr_arena *arena, hr_folder **out, hr_error *err) {
@@ -129,7 +153,7 @@ static hr_status scan_root(hr_folder_scan *scan, const char *root, const hr_fold
     bool *is_class = hr_arena_array(arena, listing->count, sizeof *is_class);
     if (!is_class) return hr_fail_memory(err);
     ancestor self = {0};
-    HR_TRY(enter_folder(&self, root, err));
+    HR_TRY(enter_folder(scan, &self, root, err));
     for (size_t label = 0; label < scan->classes.count; label++) {
         const char *const *name = &scan->classes.values[label];
         const hr_folder_entry *entry =
@@ -149,25 +173,20 @@ static hr_status scan_root(hr_folder_scan *scan, const char *root, const hr_fold
     return HR_OK;
 }
 
-hr_status hr_scan_pictures(hr_folder_scan *scan, hr_text_list paths, hr_arena *arena, hr_error *err) {
+static hr_status scan_pictures(hr_folder_scan *scan, hr_text_list paths, hr_arena *arena, hr_error *err) {
     for (size_t i = 0; i < paths.count; i++) {
         hr_scanned_file given = {".", paths.values[i], 0};
         hr_path_kind kind = hr_path_kind_of(given.name);
         if (kind == HR_PATH_MISSING) return hr_fail_errno(err, "%s", given.name);
         size_t before = scan->files.size;
-        if (kind == HR_PATH_FOLDER) {
-            HR_TRY(scan_class(scan, given, NULL, arena, err));
-        } else {
-            hr_buffer_append(&scan->files, &given, sizeof given);
-            hr_digest_add_text(&scan->names, given.name);
-        }
-        if (scan->files.failed) return hr_fail_memory(err);
+        HR_TRY(kind == HR_PATH_FOLDER ? scan_class(scan, given, NULL, arena, err)
+                                      : add_file(scan, given, err));
         if (scan->files.size == before) return hr_fail(err, HR_ERR_IO, "%s: found no pictures", given.name);
     }
     return HR_OK;
 }
 
-hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
+static hr_status scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
     hr_folder *listings;
     HR_TRY(list_roots(roots, arena, &listings, err));
     if (!scan->classes.values) {
@@ -184,6 +203,20 @@ hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *ar
                        roots.values[i], listings[i].count ? "" : "the folder is empty: ");
     }
     return HR_OK;
+}
+
+static hr_status end_scan(hr_folder_scan *scan, hr_status status) {
+    json_decref(scan->visits);
+    scan->visits = NULL;
+    return status;
+}
+
+hr_status hr_scan_pictures(hr_folder_scan *scan, hr_text_list paths, hr_arena *arena, hr_error *err) {
+    return end_scan(scan, scan_pictures(scan, paths, arena, err));
+}
+
+hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena, hr_error *err) {
+    return end_scan(scan, scan_folders(scan, roots, arena, err));
 }
 
 static const char *const split_names[] = {"train", "test", "val", "valid", "validation"};

@@ -21,6 +21,7 @@ typedef struct {
     hr_digest names;         /* of those files; with `classes`, they settle the labels */
     size_t stray_count;
     const char *first_stray;
+    json_t *visits; /* while scanning: how often each folder was entered */
 } hr_folder_scan;
 
 HR_MUST_USE hr_status hr_scan_folders(hr_folder_scan *scan, hr_text_list roots, hr_arena *arena,

@@ -1,11 +1,10 @@
+#include "core/limits.h"
 #include "core/path.h"
 #include "dataset/file_stamp.h"
 #include "dataset/source.h"
 #include "dataset/sources/folder_scan.h"
 
 #include <string.h>
-
-static const size_t largest_picture_file = (size_t)1 << 30;
 
 typedef struct {
     hr_source_files files;
@@ -35,7 +34,7 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
     if (request->wanted[IMAGE]) {
         const char *path = hr_path_join(request->arena, file->root, file->name);
         if (!path) return hr_fail_memory(err);
-        hr_status status = hr_read_whole_file(path, largest_picture_file, request->arena, &bytes, err);
+        hr_status status = hr_read_file_within(path, HR_LIMIT_ROW_BYTES, request->arena, &bytes, err);
         if (status != HR_OK) {
             hr_error_append(err, " (row %" PRIu64 ")", request->row);
             return status;

@@ -1,4 +1,5 @@
 /* An iterator's position as text and as a file. docs/resuming.md gives the format. */
+#include "core/json.h"
 #include "core/staged_file.h"
 #include "core/text_file.h"
 #include "engine/pipeline/iter.h"
@@ -10,7 +11,6 @@
 #include <string.h>
 
 static const char format_name[] = "headrace state";
-static const size_t largest_file = (size_t)1 << 31;
 
 enum { VERSION = 1 };
 
@@ -124,6 +124,7 @@ static hr_status parse(hr_iter *iter, json_t *object, hr_bookmark *out, hr_error
 }
 
 static hr_status restore(hr_iter *iter, const char *text, size_t size, hr_error *err) {
+    HR_TRY(hr_json_check_nesting(text, size, err));
     json_error_t syntax;
     json_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES, &syntax);
     if (!object) return hr_fail(err, HR_ERR_CORRUPT, "not a saved state, or a damaged one: %s", syntax.text);
@@ -167,7 +168,7 @@ hr_status hr_iter_resume(hr_iter *iter, const char *path, hr_error *err) {
     if (!path) return hr_fail(err, HR_ERR_INVALID, "no path was given");
     hr_arena arena = {0};
     hr_span text;
-    hr_status status = hr_read_text_file(path, largest_file, &arena, &text, err);
+    hr_status status = hr_read_text_within(path, HR_LIMIT_LIST_BYTES, &arena, &text, err);
     if (status == HR_OK) {
         status = restore(iter, (const char *)text.data, text.size, err);
         if (status != HR_OK) hr_error_prefix(err, "%s", path);

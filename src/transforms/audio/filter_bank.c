@@ -93,7 +93,7 @@ hr_status hr_apply_bank(const hr_call *call, const hr_filter_bank *bank, const h
     hr_shape shape = in->shape;
     size_t rows = (size_t)shape.dims[shape.rank - 2], length = hr_last_axis(&shape);
     shape.dims[shape.rank - 2] = (int64_t)bank->count;
-    HR_TRY(hr_signal_output(call, &shape, out, err));
+    HR_TRY(hr_call_output(call, HR_F32, &shape, out, err));
     float *last_in = hr_arena_array(&call->work->scratch, rows, sizeof(hr_frame_lanes));
     float *last_out = hr_arena_array(&call->work->scratch, bank->count, sizeof(hr_frame_lanes));
     if (!last_in || !last_out) return hr_fail_memory(err);

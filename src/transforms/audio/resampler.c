@@ -57,7 +57,7 @@ hr_status hr_resample(const hr_call *call, const hr_resampler *resampler, const 
     hr_shape shape = in->shape;
     size_t length = hr_last_axis(&shape), count = (size_t)hr_resampled_length(resampler, (int64_t)length);
     shape.dims[shape.rank - 1] = (int64_t)count;
-    HR_TRY(hr_signal_output(call, &shape, out, err));
+    HR_TRY(hr_call_output(call, HR_F32, &shape, out, err));
     size_t before = resampler->margin, after = resampler->filter.taps + 1;
     float *padded = hr_arena_alloc(&call->work->scratch, (before + length + after) * sizeof *padded);
     if (!padded) return hr_fail_memory(err);

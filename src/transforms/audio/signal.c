@@ -21,14 +21,6 @@ hr_status hr_infer_same_signal(const void *params, hr_column *column, hr_error *
     return hr_require_waveform(column, err);
 }
 
-hr_status hr_signal_output(const hr_call *call, const hr_shape *shape, hr_tensor *out, hr_error *err) {
-    size_t bytes;
-    if (!hr_shape_bytes(shape, HR_F32, &bytes) || bytes / sizeof(float) > HR_MOST_SOUND_VALUES)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "the result would be %s, more than %d values",
-                       hr_shape_format(shape).text, HR_MOST_SOUND_VALUES);
-    return hr_call_output(call, HR_F32, shape, out, err);
-}
-
 size_t hr_outer_count(const hr_shape *shape, int inner) {
     size_t count = 1;
     for (int axis = 0; axis < shape->rank - inner; axis++) count *= (size_t)shape->dims[axis];

@@ -5,7 +5,7 @@
 
 #include "transforms/transform.h"
 
-enum { HR_HIGHEST_SAMPLE_RATE = 1 << 24, HR_MOST_SOUND_VALUES = 1 << 29 };
+enum { HR_HIGHEST_SAMPLE_RATE = 1 << 24 };
 
 /* For infer functions. */
 HR_MUST_USE hr_status hr_require_waveform(const hr_column *column, hr_error *err);
@@ -13,10 +13,6 @@ HR_MUST_USE hr_status hr_require_spectrum(const hr_column *column, hr_error *err
 
 /* The infer function of a transform that keeps the type and shape. */
 hr_status hr_infer_same_signal(const void *params, hr_column *column, hr_error *err);
-
-/* Like hr_call_output() for float32, but refuses more than HR_MOST_SOUND_VALUES. */
-HR_MUST_USE hr_status hr_signal_output(const hr_call *call, const hr_shape *shape, hr_tensor *out,
-                                       hr_error *err);
 
 static inline size_t hr_last_axis(const hr_shape *shape) {
     return (size_t)shape->dims[shape->rank - 1];

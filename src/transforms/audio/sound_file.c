@@ -1,6 +1,7 @@
 #include "transforms/audio/sound_file.h"
 
 #include "core/library.h"
+#include "core/value_size.h"
 #include "transforms/audio/signal.h"
 #include "transforms/audio/sound_container.h"
 
@@ -99,9 +100,7 @@ static hr_status check_header(const SF_INFO *info, hr_error *err) {
         return hr_fail(err, HR_ERR_CORRUPT, "the file holds no samples");
     if (info->samplerate <= 0 || info->samplerate > HR_HIGHEST_SAMPLE_RATE)
         return hr_fail(err, HR_ERR_CORRUPT, "the sample rate is %d Hz", info->samplerate);
-    if (info->frames > HR_MOST_SOUND_VALUES / info->channels)
-        return hr_fail(err, HR_ERR_UNSUPPORTED, "the file holds more than %d samples", HR_MOST_SOUND_VALUES);
-    return HR_OK;
+    return hr_check_value_size(HR_F32, &(hr_shape){2, {info->channels, info->frames}}, err);
 }
 
 /* The same values as libsndfile's own conversion gives, but that is not vectorised. Returns the frames read.

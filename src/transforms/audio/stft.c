@@ -163,7 +163,7 @@ hr_status hr_stft_apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_e
     const hr_stft *stft = call->params;
     hr_shape shape = in->shape;
     HR_TRY(reshape(stft, &shape, HR_ERR_TYPE, err));
-    HR_TRY(hr_signal_output(call, &shape, out, err));
+    HR_TRY(hr_call_output(call, HR_F32, &shape, out, err));
     hr_arena *scratch = &call->work->scratch;
     channel work = {
         .stft = stft,

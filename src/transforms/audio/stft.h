@@ -28,7 +28,7 @@ extern const char *const hr_window_names[];
      .doc = "Of the window, which is centred in the frame; by default n_fft."}, \
     {HR_PARAM(hr_stft, hop_length, INT), .fallback = "null", .min = 1, .max = INT32_MAX, \
      .doc = "The samples from one frame to the next; by default half of win_length."}, \
-    {HR_PARAM(hr_stft, pad, INT), .fallback = "0", .max = HR_MOST_SOUND_VALUES, \
+    {HR_PARAM(hr_stft, pad, INT), .fallback = "0", .max = 1 << 29, \
      .doc = "Zeros added first at both ends."}, \
     {HR_PARAM(hr_stft, window, CHOICE), .fallback = "\"hann\"", .choices = hr_window_names, \
      .doc = "In its periodic form; Kaiser's beta is 12."}, \

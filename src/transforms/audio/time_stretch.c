@@ -55,7 +55,7 @@ static hr_status apply(hr_call *call, const hr_tensor *in, hr_tensor *out, hr_er
     *out = *in;
     if (params->fixed_rate == 1) return HR_OK;
     hr_shape shape = stretched(params, in->shape);
-    HR_TRY(hr_signal_output(call, &shape, out, err));
+    HR_TRY(hr_call_output(call, HR_F32, &shape, out, err));
     size_t frames = (size_t)in->shape.dims[shape.rank - 2], count = (size_t)shape.dims[shape.rank - 2];
     for (size_t row = 0; row < hr_outer_count(&shape, 2); row++)
         stretch_row((const hr_complex *)in->data + row * frames, frames, params->fixed_rate,

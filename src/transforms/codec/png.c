@@ -27,9 +27,16 @@ static void on_read(png_structp png, png_bytep out, size_t size) {
 
 typedef enum { AS_RGB, AS_STORED } pixel_form;
 
+/* libpng would unpack and keep up to a thousand texts and profiles of 8 MB each, which we have no use for. */
+static void ignore_ancillary_chunks(png_structp png) {
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+}
+
 static hr_status read_pixels(png_structp png, png_infop info, pixel_form form, hr_arena *arena,
                              hr_bitmap *out, int *orientation, hr_error *err) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours apply, with a better message */
+    ignore_ancillary_chunks(png);
     png_read_info(png, info);
     HR_TRY(hr_check_picture_size(png_get_image_width(png, info), png_get_image_height(png, info), err));
     hr_size size = {(int)png_get_image_width(png, info), (int)png_get_image_height(png, info)};

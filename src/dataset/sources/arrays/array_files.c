@@ -1,6 +1,7 @@
 #include "dataset/sources/arrays/array_files.h"
 
 #include "core/parts.h"
+#include "core/value_size.h"
 #include "dataset/file_stamp.h"
 
 hr_status hr_array_files_open(hr_array_files *source, const hr_source_files *paths,
@@ -14,6 +15,7 @@ hr_status hr_array_files_open(hr_array_files *source, const hr_source_files *pat
         file->first_row = base->rows;
         HR_TRY(hr_file_open(paths->path.values[i], &file->file, err));
         hr_status status = describe(source, file, err);
+        if (status == HR_OK) status = hr_check_column_size(&source->column, err);
         if (status == HR_OK && file->rows > INT64_MAX - base->rows)
             status = hr_fail(err, HR_ERR_CORRUPT, "too many rows");
         if (status != HR_OK) hr_error_prefix(err, "%s", paths->path.values[i]);

@@ -7,6 +7,7 @@
 #include "mindrecord/utf8.h"
 #include "transforms/audio/sound_file.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { TRANSCRIPTION = 2, NORMALIZED_TRANSCRIPT };
@@ -15,7 +16,6 @@ static const hr_column columns[] = {
     HR_WAVEFORM_COLUMNS, {"transcription", HR_STRING, {0}}, {"normalized_transcript", HR_STRING, {0}}};
 
 static const char metadata_name[] = "metadata.csv";
-static const size_t largest_metadata = (size_t)1 << 30;
 
 typedef struct {
     hr_sound_files files;
@@ -83,7 +83,8 @@ static hr_status read_row(hr_source *base, const hr_row_request *request, hr_ten
 
 /* NULL when memory is short. */
 static const char *find_recording(const char *root, hr_span id, hr_arena *arena) {
-    const char *bare = hr_arena_printf(arena, "wavs/%.*s", (int)id.size, (const char *)id.data);
+    const char *bare =
+        hr_arena_printf(arena, "wavs/%.*s", (int)HR_MIN(id.size, PATH_MAX), (const char *)id.data);
     if (!bare || hr_path_has_suffix(bare, ".wav")) return bare;
     const char *usual = hr_arena_printf(arena, "%s.wav", bare);
     if (!usual || hr_folder_has(root, usual)) return usual;
@@ -126,7 +127,7 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
     self->metadata_path = hr_path_join(&base->arena, root, metadata_name);
     if (!self->metadata_path) return hr_fail_memory(err);
     hr_span text;
-    HR_TRY(hr_read_text_file(self->metadata_path, largest_metadata, &base->arena, &text, err));
+    HR_TRY(hr_read_text_within(self->metadata_path, HR_LIMIT_LIST_BYTES, &base->arena, &text, err));
     return list_rows(self, root, text, err);
 }
 

@@ -1,10 +1,9 @@
 #include "dataset/sources/audio/sound_files.h"
 
+#include "core/limits.h"
 #include "core/path.h"
 #include "dataset/file_stamp.h"
 #include "transforms/audio/sound_file.h"
-
-static const size_t largest_sound_file = (size_t)1 << 30;
 
 void hr_sound_files_name_row(const hr_source *source, uint64_t row, hr_error *err) {
     const hr_sound_files *files = (const hr_sound_files *)source;
@@ -35,6 +34,8 @@ hr_status hr_sound_files_stamp(hr_source *source, hr_digest *stamp, hr_error *er
 }
 
 hr_status hr_sound_files_start(hr_sound_files *files, const char *root, size_t most_rows, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_FILES, most_rows))
+        return hr_fail_limit(err, HR_LIMIT_FILES, "%s: there are %zu files", root, most_rows);
     files->root = root;
     files->names = hr_arena_array(&files->base.arena, most_rows + 1, sizeof *files->names);
     return files->names ? HR_OK : hr_fail_memory(err);
@@ -54,7 +55,7 @@ hr_status hr_sound_files_read(const hr_sound_files *files, const hr_row_request 
                               hr_error *err) {
     const char *path = hr_path_join(request->arena, files->root, files->names[request->row]);
     if (!path) return hr_fail_memory(err);
-    hr_status status = hr_read_whole_file(path, largest_sound_file, request->arena, out, err);
+    hr_status status = hr_read_file_within(path, HR_LIMIT_ROW_BYTES, request->arena, out, err);
     if (status != HR_OK) hr_error_append(err, " (row %" PRIu64 ")", request->row);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "dataset/sources/folder_scan.h"
 #include "transforms/audio/sound_file.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,6 @@ typedef enum { TRAIN, VALID, TEST, ALL, SPLIT_COUNT } split;
 static const char *const split_names[] = {
     [TRAIN] = "train", [VALID] = "valid", [TEST] = "test", [ALL] = "all"};
 static const char *const list_names[] = {[VALID] = "validation_list.txt", [TEST] = "testing_list.txt"};
-static const size_t largest_list = (size_t)1 << 28;
 
 static hr_status parse_name(const char *name, hr_arena *arena, hr_tensor *values, hr_error *err) {
     static const char separator[] = "_nohash_";
@@ -59,10 +59,11 @@ static hr_status apply_list(hr_source *base, const recordings *all, split which,
     const char *path = hr_path_join(&base->arena, all->root, list_names[which]);
     if (!path) return hr_fail_memory(err);
     hr_span text, line;
-    HR_TRY(hr_read_text_file(path, largest_list, &base->arena, &text, err));
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_LIST_BYTES, &base->arena, &text, err));
     size_t absent = 0;
     while (hr_take_listed_line(&text, &line)) {
-        char *name = hr_arena_printf(&base->arena, "%.*s", (int)line.size, (const char *)line.data);
+        char *name =
+            hr_arena_printf(&base->arena, "%.*s", (int)HR_MIN(line.size, PATH_MAX), (const char *)line.data);
         if (!name) return hr_fail_memory(err);
         for (char *slash = strchr(name, '\\'); slash; slash = strchr(slash, '\\')) *slash = '/';
         hr_scanned_file key = {.name = strncmp(name, "./", 2) == 0 ? name + 2 : name};

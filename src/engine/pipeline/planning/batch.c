@@ -1,4 +1,5 @@
 /* Planning the stages that batch. */
+#include "core/value_size.h"
 #include "engine/pipeline/planning/planner.h"
 
 hr_status hr_plan_padding(hr_table *table, const hr_column *column, hr_number_list pad_value, size_t index,
@@ -46,6 +47,7 @@ static hr_status pad_columns(hr_table *table, const hr_batch_params *params, hr_
         HR_TRY(hr_plan_padding(table, &table->columns[column], params->pad_value, i, count, &padding, err));
         HR_TRY(shape_padding(padding, &table->columns[column], params, err));
         table->columns[column].shape = padding->shape;
+        HR_TRY(hr_check_column_size(&table->columns[column], err));
         table->values[column]->padding = padding;
         if (params->lengths) HR_TRY(add_length_column(table, column, err));
     }

@@ -1,4 +1,5 @@
 /* Planning the stages that change columns and leave the rows where they are. */
+#include "core/value_size.h"
 #include "engine/pipeline/planning/planner.h"
 
 #include <string.h>
@@ -46,6 +47,7 @@ static hr_status check_step(const hr_value *value, hr_step *step, hr_error *err)
     const hr_transform *transform = step->bound.transform;
     HR_TRY(hr_plan_require_sample_value(value, err));
     HR_TRY(transform->infer(step->bound.params, &step->output, err));
+    HR_TRY(hr_check_value_size(step->output.dtype, &step->output.shape, err));
     if ((transform->place || transform->warps) && step->input.shape.rank == 3 && has_channels_first(value))
         return hr_fail(err, HR_ERR_INVALID,
                        "it takes the channels last, so it belongs before \"hwc_to_chw\"");

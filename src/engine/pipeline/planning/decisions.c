@@ -1,4 +1,5 @@
 /* Planning the stages whose rows depend on what the input's rows hold: filter, flat_map and pack. */
+#include "core/value_size.h"
 #include "engine/pipeline/planning/planner.h"
 
 static hr_status add_stream(hr_table *table, const hr_bound_stage *stage, const hr_stream_kind *stream,
@@ -82,6 +83,7 @@ static hr_status add_packed(hr_table *table, const hr_pack_params *params, hr_co
     column.shape.dims[0] = params->length;
     if (!hr_shape_is_known(&column.shape))
         return hr_fail(err, HR_ERR_INVALID, "only the first axis of column \"%s\" may vary", column.name);
+    HR_TRY(hr_check_column_size(&column, err));
     hr_padding *padding;
     HR_TRY(hr_plan_padding(table, &column, params->pad_value, index, sequences->values.count, &padding, err));
     hr_value *value, model = {.kind = &hr_value_packed,

@@ -1,4 +1,5 @@
 /* Planning a transform of several columns. It runs as a user's function does. */
+#include "core/value_size.h"
 #include "dataset/sample.h"
 #include "engine/pipeline/planning/planner.h"
 
@@ -31,6 +32,7 @@ static hr_status infer_outputs(const hr_table *table, joint *self, const hr_sele
         if (hr_schema_find(&table->schema, columns[i].name) >= 0)
             return hr_fail(err, HR_ERR_INVALID, "there is already a column \"%s\"", columns[i].name);
     }
+    for (size_t i = 0; i < count; i++) HR_TRY(hr_check_column_size(&columns[i], err));
     self->function.outputs = (hr_schema){.columns = columns, .column_count = count};
     return HR_OK;
 }

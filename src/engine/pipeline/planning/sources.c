@@ -1,4 +1,6 @@
 /* Planning a source: files or memory, or a join of other pipelines. */
+#include "core/limits.h"
+#include "core/value_size.h"
 #include "engine/pipeline/planning/planner.h"
 
 #include <string.h>
@@ -10,12 +12,22 @@ static hr_status make_columns(hr_table *table, size_t count, hr_error *err) {
     return table->columns && table->values ? HR_OK : hr_fail_memory(err);
 }
 
+static hr_status check_limits(const hr_schema *schema, hr_error *err) {
+    if (hr_is_past_limit(HR_LIMIT_COLUMNS, schema->column_count))
+        return hr_fail_limit(err, HR_LIMIT_COLUMNS, "there are %zu columns", schema->column_count);
+    for (size_t i = 0; i < schema->column_count; i++) HR_TRY(hr_check_column_size(&schema->columns[i], err));
+    return HR_OK;
+}
+
 static hr_status open_source(hr_table *table, const hr_pipeline *pipeline, hr_error *err) {
     hr_node *node;
     HR_TRY(hr_plan_node(table, pipeline->source->descriptor.name, NULL, 0, &node, err));
     HR_TRY(hr_source_open(pipeline->source, pipeline->source_params, hr_row_plan_observer(table->plan),
                           &node->source, err));
     const hr_schema *schema = &node->source->schema;
+    hr_status status = check_limits(schema, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", node->name);
+    HR_TRY(status);
     node->count = node->source->rows;
     node->first_value = table->plan->value_count;
     hr_plan_settle(table, node->count == HR_UNKNOWN ? &hr_stream_source : NULL);
