@@ -1,10 +1,11 @@
 /* Giving a pipeline its source: files, or other pipelines. */
+#include "core/failure_watch.h"
 #include "core/json.h"
 #include "core/nearest.h"
 #include "core/path.h"
 #include "core/remote/lookup.h"
 #include "dataset/builder.h"
-#include "dataset/source_paths.h"
+#include "dataset/steady_source.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ static hr_status with_recognised_op(json_t *object, const char *folder, hr_arena
     const char *first = json_string_value(json_is_array(path) ? json_array_get(path, 0) : path);
     if (!first) return refuse_pathless(object, err);
     hr_source_files files = {.path = {&first, 1}};
-    HR_TRY(hr_resolve_source_paths(&files, folder, arena, err));
+    HR_TRY(hr_resolve_steady_paths(&files, folder, arena, err));
     const hr_source_kind *kind;
     HR_TRY(hr_source_recognise(files.path.values[0], &kind, err));
     *out = json_copy(object);
@@ -73,7 +74,7 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     if (!path) return HR_OK;
     hr_source_files *files = params;
     files->is_list = json_is_array(path);
-    HR_TRY(hr_resolve_source_paths(files, pipeline->folder, &pipeline->arena, err));
+    HR_TRY(hr_resolve_steady_paths(files, pipeline->folder, &pipeline->arena, err));
     return hr_source_check_urls(pipeline->source, files->path, err);
 }
 
@@ -153,9 +154,12 @@ hr_status hr_pipeline_bind_source(hr_pipeline *pipeline, json_t *object, hr_erro
 void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_arg *args) {
     if (!hr_pipeline_is_building(pipeline)) return;
     json_t *object;
-    pipeline->status = hr_json_from_args(op, args, &object, &pipeline->error);
-    if (pipeline->status == HR_OK)
-        pipeline->status = hr_pipeline_bind_source(pipeline, object, &pipeline->error);
+    hr_error *err = &pipeline->error;
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_json_from_args(op, args, &object, err);
+    if (status == HR_OK) status = hr_pipeline_bind_source(pipeline, object, err);
+    pipeline->status = hr_end_watch(&watch, status, err);
     json_decref(object);
 }
 

@@ -1,4 +1,5 @@
 /* An iterator's position as text and as a file. docs/resuming.md gives the format. */
+#include "core/failure_watch.h"
 #include "core/json.h"
 #include "core/staged_file.h"
 #include "core/text_file.h"
@@ -44,8 +45,7 @@ static hr_status need_summary(hr_iter *iter, hr_error *err) {
     return iter->summary ? HR_OK : hr_summary_create(iter->plan, &iter->summary, err);
 }
 
-hr_status hr_iter_state(hr_iter *iter, char **state, hr_error *err) {
-    *state = NULL;
+static hr_status format_state(hr_iter *iter, char **state, hr_error *err) {
     HR_TRY(need_summary(iter, err));
     const hr_bookmark *position = &iter->position;
     json_t *object = json_pack("{s:s, s:i, s:I, s:I, s:s, s:O}", "format", format_name, "version", VERSION,
@@ -56,6 +56,17 @@ hr_status hr_iter_state(hr_iter *iter, char **state, hr_error *err) {
         *state = json_dumps(object, 0);
     json_decref(object);
     return *state ? HR_OK : hr_fail_memory(err);
+}
+
+hr_status hr_iter_state(hr_iter *iter, char **state, hr_error *err) {
+    *state = NULL;
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_end_watch(&watch, format_state(iter, state, err), err);
+    if (status == HR_OK) return HR_OK;
+    free(*state);
+    *state = NULL;
+    return status;
 }
 
 static hr_status refuse_damaged(const char *cause, hr_error *err) {
@@ -125,11 +136,15 @@ static hr_status parse(hr_iter *iter, json_t *object, hr_bookmark *out, hr_error
 
 static hr_status restore(hr_iter *iter, const char *text, size_t size, hr_error *err) {
     HR_TRY(hr_json_check_nesting(text, size, err));
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
     json_error_t syntax;
     json_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES, &syntax);
-    if (!object) return hr_fail(err, HR_ERR_CORRUPT, "not a saved state, or a damaged one: %s", syntax.text);
     hr_bookmark position = {0};
-    hr_status status = parse(iter, object, &position, err);
+    hr_status status =
+        object ? parse(iter, object, &position, err)
+               : hr_fail(err, HR_ERR_CORRUPT, "not a saved state, or a damaged one: %s", syntax.text);
+    status = hr_end_watch(&watch, status, err);
     json_decref(object);
     if (status == HR_OK)
         hr_iter_move(iter, position);

@@ -4,6 +4,7 @@
 #include "transforms/vision/orientation.h"
 
 #include <png.h>
+#include <stdlib.h>
 
 bool hr_png_recognise(hr_span bytes) {
     return bytes.size >= 8 && png_sig_cmp(bytes.data, 0, 8) == 0;
@@ -17,6 +18,13 @@ static void on_error(png_structp png, const char *message) {
 /* Warnings concern chunks that do not change the pixels. */
 static void on_warning(png_structp png, const char *message) {
     (void)png, (void)message;
+}
+
+/* libpng passes over a chunk that it has no memory for, and that may be the orientation. */
+static png_voidp on_allocate(png_structp png, png_alloc_size_t size) {
+    void *memory = malloc(size);
+    if (!memory) *(bool *)png_get_mem_ptr(png) = true;
+    return memory;
 }
 
 static void on_read(png_structp png, png_bytep out, size_t size) {
@@ -77,13 +85,15 @@ static hr_status read_guarded(png_structp png, png_infop info, pixel_form form, 
 static hr_status decode(hr_span bytes, pixel_form form, hr_arena *arena, hr_bitmap *out, int *orientation,
                         hr_error *err) {
     hr_cursor cursor = {.data = bytes.data, .size = bytes.size};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, err, on_error, on_warning);
+    bool lacks_memory = false;
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, err, on_error, on_warning,
+                                               &lacks_memory, on_allocate, NULL);
     png_infop info = png ? png_create_info_struct(png) : NULL;
     if (info) png_set_read_fn(png, &cursor, on_read);
     hr_status status =
         info ? read_guarded(png, info, form, arena, out, orientation, err) : hr_fail_memory(err);
     png_destroy_read_struct(&png, &info, NULL);
-    return status;
+    return lacks_memory ? hr_fail_memory(err) : status;
 }
 
 hr_status hr_png_decode(hr_span bytes, hr_arena *arena, hr_bitmap *out, int *orientation, hr_error *err) {
