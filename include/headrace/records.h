@@ -10,7 +10,9 @@ extern "C" {
 #endif
 
 /* Writes one epoch of the pipeline, in order, as a MindRecord set with a seek index, or as the TFRecord, tar
- * or LMDB that the ending of `path` names. On failure nothing is left behind. Options: see `headrace help
+ * or LMDB that the ending of `path` names. After a failure the old data stands, and nothing is left behind
+ * but the last checkpoint of a long conversion, from which the same call continues. It waits for any other
+ * writer of `path`. Options: see `headrace help
  * convert_options` ("shards", "force", "threads", ...). `rows`, unless NULL, receives the number written.
  * The call involves no other rank of mpirun unless all make it with "all_ranks": they then write one set
  * together, and get the same result. */

@@ -3,13 +3,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Without a launcher, "all ranks" is this one. */
 static hr_status convert(const hr_pipeline *pipeline, const arguments *args, uint64_t *rows, hr_error *err) {
-    hr_arg options[COUNTOF(args->options) + 1] = {hr_bool("all_ranks", true)};
-    memcpy(options + 1, args->options, sizeof args->options);
-    return hr_convert(pipeline, args->operands[1], options, rows, err);
+    option_list options = options_with(args, HR_ARGS(hr_bool("all_ranks", true)));
+    return hr_convert(pipeline, args->operands[1], options.list, rows, err);
 }
 
 static hr_status run(const arguments *args, hr_error *err) {
@@ -47,6 +45,10 @@ static const flag flags[] = {
     {"page-size", FLAG_COUNT, "BYTES", "page_size", "MindRecord's page size; by default it suits the rows."},
     {"header-size", FLAG_COUNT, "BYTES", "header_size",
      "The room for MindRecord's header; by default, what it needs."},
+    {"resume", FLAG_TEXT, "auto|never", "resume",
+     "By default, a conversion that was interrupted continues from its last checkpoint."},
+    {"checkpoint-seconds", FLAG_COUNT, "N", "checkpoint_seconds",
+     "The time between checkpoints; 30 by default."},
     USAGE_FLAG,
     BAD_ROWS_FLAG,
     RUN_FLAGS,

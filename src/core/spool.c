@@ -6,7 +6,7 @@
 
 enum { READ_SIZE = 1 << 20 };
 
-/* What precedes the bytes of an item. Only this process reads it, so it is in the machine's byte order. */
+/* What precedes the bytes of an item.  */
 typedef struct {
     uint64_t sizes[HR_SPOOL_PARTS];
 } item_head;
@@ -45,6 +45,15 @@ hr_status hr_spool_add(hr_spool *spool, const hr_span item[HR_SPOOL_PARTS], hr_e
         status = append(spool, item[part].data, item[part].size, err);
     spool->failed = status != HR_OK;
     return status;
+}
+
+hr_status hr_spool_checkpoint(hr_spool *spool, hr_journal *journal, hr_error *err) {
+    HR_TRY(check_usable(spool, err));
+    if (spool->memory.size > 0) HR_TRY(flush(spool, err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, spool->file_size, err));
+    HR_TRY(hr_journal_file(journal, &spool->file, spool->path, err));
+    if (!hr_journal_is_loading(journal) || !spool->file) return HR_OK;
+    return hr_staged_reopen_at(spool->file, spool->file_size, err);
 }
 
 /* The bytes still to be visited: those of `window` from `position` on, and then `unread`. */
@@ -91,7 +100,7 @@ static hr_status read_item(spool_reader *reader, hr_span item[HR_SPOOL_PARTS], h
     memcpy(&head, bytes, sizeof head);
 
     size_t total = 0;
-    for (int part = 0; part < HR_SPOOL_PARTS; part++) total += head.sizes[part];
+    for (int part = 0; part < HR_SPOOL_PARTS; part++) total += HR_MIN(head.sizes[part], SIZE_MAX / 4);
     HR_TRY(take(reader, total, &bytes, err));
     for (int part = 0; part < HR_SPOOL_PARTS; part++) {
         item[part] = (hr_span){bytes, head.sizes[part]};

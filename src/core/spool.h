@@ -3,8 +3,7 @@
 #ifndef HR_CORE_SPOOL_H
 #define HR_CORE_SPOOL_H
 
-#include "core/buffer.h"
-#include "core/staged_file.h"
+#include "core/journal.h"
 #include "headrace/tensor.h"
 
 enum { HR_SPOOL_PARTS = 2 }; /* an item is this many runs of bytes */
@@ -22,6 +21,9 @@ typedef struct {
 
 /* After a failure, the spool can only be freed. */
 HR_MUST_USE hr_status hr_spool_add(hr_spool *spool, const hr_span item[HR_SPOOL_PARTS], hr_error *err);
+
+/* Saves the items so far, or loads them into an empty spool. */
+HR_MUST_USE hr_status hr_spool_checkpoint(hr_spool *spool, hr_journal *journal, hr_error *err);
 
 /* The bytes last until the visitor returns. */
 typedef hr_status hr_spool_visitor(void *context, const hr_span item[HR_SPOOL_PARTS], hr_error *err);

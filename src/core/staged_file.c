@@ -1,13 +1,12 @@
 #include "core/staged_file.h"
 
-#include "core/path.h"
+#include "core/hidden_files.h"
 #include "core/remote/chunk_cache.h"
 #include "core/remote/upload.h"
 #include "core/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,7 +19,7 @@ struct hr_staged_file {
     const char *path, *hidden_path;
     int descriptor;
     size_t unflushed;
-    bool exists_hidden;
+    bool is_removed_when_freed;
 };
 
 hr_status hr_staged_check_path(const char *path, hr_error *err) {
@@ -28,44 +27,83 @@ hr_status hr_staged_check_path(const char *path, hr_error *err) {
     return hr_fail(err, HR_ERR_INVALID, "%s: only files and s3:// URLs can be written", path);
 }
 
-static hr_status create_hidden(hr_staged_file *file, const char *path, hr_error *err) {
-    static atomic_uint serial;
-    const char *folder = hr_path_folder(&file->arena, path);
-    file->path = hr_arena_text(&file->arena, path);
-    if (!folder || !file->path) return hr_fail_memory(err);
-    HR_TRY(hr_staged_check_path(path, err));
-    if (hr_is_url(path)) HR_TRY(hr_chunk_cache_folder(&file->arena, &folder, err));
+hr_status hr_look_at_output(const char *path, hr_path_kind *kind, hr_error *err) {
+    *kind = hr_path_kind_of(path);
+    if (*kind != HR_PATH_MISSING || errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return HR_OK;
+    return hr_is_url(path) ? HR_OK : hr_fail_errno(err, "%s", path); /* a store may allow only uploads */
+}
+
+static hr_status create_hidden(hr_staged_file *file, hr_error *err) {
+    const char *place = file->path;
+    HR_TRY(hr_staged_check_path(file->path, err));
+    if (hr_is_url(file->path)) {
+        const char *folder;
+        HR_TRY(hr_chunk_cache_folder(&file->arena, &folder, err));
+        place = hr_arena_printf(&file->arena, "%s/%s", folder, hr_path_name(file->path));
+        if (!place) return hr_fail_memory(err);
+    }
+    hr_remove_abandoned_files_once(place);
     do {
-        file->hidden_path = hr_arena_printf(&file->arena, "%s/.%.100s.%ld-%u.partial", folder,
-                                            hr_path_name(path), (long)getpid(), atomic_fetch_add(&serial, 1));
+        file->hidden_path = hr_partial_path(&file->arena, place);
         if (!file->hidden_path) return hr_fail_memory(err);
         file->descriptor = open(file->hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (file->descriptor < 0 && errno == EEXIST);
-    if (file->descriptor < 0) return hr_fail_errno(err, "%s: cannot create", path);
-    file->exists_hidden = true;
+    if (file->descriptor < 0) return hr_fail_errno(err, "%s: cannot create", file->path);
+    file->is_removed_when_freed = true;
     return HR_OK;
 }
 
-hr_status hr_staged_create(const char *path, hr_staged_file **out, hr_error *err) {
-    *out = calloc(1, sizeof **out);
-    if (!*out) return hr_fail_memory(err);
-    (*out)->descriptor = -1;
-    hr_status status = create_hidden(*out, path, err);
-    if (status == HR_OK) return HR_OK;
-    hr_staged_free(*out);
+/* Without `hidden_path`, it creates the file. */
+static hr_status new_staged(const char *path, const char *hidden_path, hr_staged_file **out, hr_error *err) {
+    hr_staged_file *file = calloc(1, sizeof *file);
     *out = NULL;
+    if (!file) return hr_fail_memory(err);
+    file->descriptor = -1;
+    file->path = hr_arena_text(&file->arena, path);
+    if (hidden_path) file->hidden_path = hr_arena_text(&file->arena, hidden_path);
+    hr_status status = !file->path || (hidden_path && !file->hidden_path) ? hr_fail_memory(err) : HR_OK;
+    if (status == HR_OK && !hidden_path) status = create_hidden(file, err);
+    if (status == HR_OK)
+        *out = file;
+    else
+        hr_staged_free(file);
     return status;
+}
+
+hr_status hr_staged_create(const char *path, hr_staged_file **out, hr_error *err) {
+    return new_staged(path, NULL, out, err);
+}
+
+hr_status hr_staged_adopt(const char *path, const char *hidden_path, hr_staged_file **out, hr_error *err) {
+    return new_staged(path, hidden_path, out, err);
+}
+
+hr_status hr_staged_rename_hidden(hr_staged_file *file, const char *hidden_path, hr_error *err) {
+    const char *copy = hr_arena_text(&file->arena, hidden_path);
+    if (!copy) return hr_fail_memory(err);
+    if (rename(file->hidden_path, copy) != 0) return hr_fail_errno(err, "%s: cannot create", copy);
+    file->hidden_path = copy;
+    return HR_OK;
+}
+
+void hr_staged_keep(hr_staged_file *file) {
+    file->is_removed_when_freed = false;
+}
+
+hr_status hr_write_at(int descriptor, const char *path, uint64_t offset, const void *data, size_t size,
+                      hr_error *err) {
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = pwrite(descriptor, (const uint8_t *)data + done, size - done, (off_t)(offset + done));
+        if (wrote < 0 && errno == EINTR) continue;
+        if (wrote < 0) return hr_fail_errno(err, "%s: cannot write", path);
+        done += (size_t)wrote;
+    }
+    return HR_OK;
 }
 
 hr_status hr_staged_write(hr_staged_file *file, uint64_t offset, const void *data, size_t size,
                           hr_error *err) {
-    for (size_t done = 0; done < size;) {
-        ssize_t wrote =
-            pwrite(file->descriptor, (const uint8_t *)data + done, size - done, (off_t)(offset + done));
-        if (wrote < 0 && errno == EINTR) continue;
-        if (wrote < 0) return hr_fail_errno(err, "%s: cannot write", file->path);
-        done += (size_t)wrote;
-    }
+    HR_TRY(hr_write_at(file->descriptor, file->path, offset, data, size, err));
     file->unflushed += size;
     if (file->unflushed >= WRITE_BACK_BYTES) {
         sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* failures show in the final sync */
@@ -78,8 +116,13 @@ const char *hr_staged_hidden_path(const hr_staged_file *file) {
     return file->hidden_path;
 }
 
+hr_status hr_staged_sync(hr_staged_file *file, hr_error *err) {
+    if (file->descriptor < 0 || fsync(file->descriptor) == 0) return HR_OK;
+    return hr_fail_errno(err, "%s: cannot write", file->path);
+}
+
 hr_status hr_staged_finish(hr_staged_file *file, hr_error *err) {
-    if (fsync(file->descriptor) != 0) return hr_fail_errno(err, "%s: cannot write", file->path);
+    HR_TRY(hr_staged_sync(file, err));
     return hr_staged_finish_unsynced(file, err);
 }
 
@@ -93,6 +136,12 @@ hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err) {
     assert(file->descriptor < 0);
     file->descriptor = open(file->hidden_path, O_WRONLY | O_CLOEXEC);
     return file->descriptor >= 0 ? HR_OK : hr_fail_errno(err, "%s: cannot write", file->path);
+}
+
+hr_status hr_staged_reopen_at(hr_staged_file *file, uint64_t size, hr_error *err) {
+    HR_TRY(hr_staged_reopen(file, err));
+    if (ftruncate(file->descriptor, (off_t)size) == 0) return HR_OK;
+    return hr_fail_errno(err, "%s: cannot write", file->path);
 }
 
 static int rename_unless_taken(const char *from, const char *to) {
@@ -110,21 +159,21 @@ hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err) {
     assert(file->descriptor < 0);
     if (hr_is_url(file->path)) {
         HR_TRY(hr_remote_upload(file->hidden_path, file->path, replace, err));
-        file->exists_hidden = unlink(file->hidden_path) != 0;
+        file->is_removed_when_freed = unlink(file->hidden_path) != 0;
         return HR_OK;
     }
     int result =
         replace ? rename(file->hidden_path, file->path) : rename_unless_taken(file->hidden_path, file->path);
     if (result != 0 && errno == EEXIST) return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", file->path);
     if (result != 0) return hr_fail_errno(err, "%s: cannot publish", file->path);
-    file->exists_hidden = false;
+    file->is_removed_when_freed = false;
     return HR_OK;
 }
 
 void hr_staged_free(hr_staged_file *file) {
     if (!file) return;
     if (file->descriptor >= 0) close(file->descriptor);
-    if (file->exists_hidden) unlink(file->hidden_path);
+    if (file->is_removed_when_freed) unlink(file->hidden_path);
     hr_arena_free(&file->arena);
     free(file);
 }

@@ -3,6 +3,7 @@
 #include "core/bytes.h"
 #include "core/path.h"
 #include "core/spool.h"
+#include "core/url.h"
 #include "dataset/old_seek_entries.h"
 #include "mindrecord/writer.h"
 
@@ -33,8 +34,25 @@ struct hr_record_sink {
 static hr_status check_index_name(hr_record_sink *sink, const char *shard, hr_error *err) {
     const char *path = hr_seek_path(&sink->arena, shard);
     if (!path) return hr_fail_memory(err);
-    if (hr_path_kind_of(path) == HR_PATH_MISSING || hr_seek_file_recognise(path)) return HR_OK;
-    return hr_fail(err, HR_ERR_EXISTS, "%s: already exists", path);
+    hr_path_kind kind;
+    bool is_index;
+    HR_TRY(hr_look_at_output(path, &kind, err));
+    HR_TRY(hr_seek_file_recognise(path, &is_index, err));
+    return kind == HR_PATH_MISSING || is_index ? HR_OK
+                                               : hr_fail(err, HR_ERR_EXISTS, "%s: already exists", path);
+}
+
+/* An append that is killed at its very end has added its rows, and repeating it would add them again. So each
+ * leaves in the lock which set it began with. */
+static hr_status open_old_set(hr_record_sink *sink, hr_output_lock *lock, hr_error *err) {
+    HR_TRY(hr_record_open_set(sink->path, NULL, &sink->old, err));
+    if (!lock) return HR_OK;
+    const char *now = hr_record_set_id(sink->old), *before = lock->predecessor.remark;
+    if (!before[0] || strcmp(before, now) == 0) return hr_output_lock_remark(lock, now, err);
+    return hr_fail(err, HR_ERR_IO,
+                   "%s: the last append was interrupted after it had added its rows, so the set has %" PRIu64
+                   ". Nothing was appended now; if these are other rows, append them again",
+                   sink->path, hr_record_rows(sink->old));
 }
 
 hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
@@ -50,7 +68,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
     if (options->append && options->force)
         return hr_fail(err, HR_ERR_INVALID,
                        "\"append\" keeps the old rows and \"force\" drops them; give one");
-    if (options->append) HR_TRY(hr_record_open_set(path, NULL, &sink->old, err));
+    if (options->append) HR_TRY(open_old_set(sink, options->lock, err));
     hr_record_options layout = {
         .rows = rows,
         .shards = sink->shards,
@@ -59,6 +77,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
         .header_size = (uint64_t)options->header_size,
         .index_fields = options->index_fields,
         .checksums = true,
+        .continues = options->continues,
         .append_to = sink->old,
         .team = options->team,
     };
@@ -92,6 +111,11 @@ hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values, co
     return HR_OK;
 }
 
+hr_status hr_record_sink_checkpoint(hr_record_sink *sink, hr_journal *journal, hr_error *err) {
+    HR_TRY(hr_record_checkpoint(sink->writer, journal, err));
+    return hr_spool_checkpoint(&sink->seek_entries, journal, err);
+}
+
 hr_status hr_record_sink_end_rows(hr_record_sink *sink, hr_error *err) {
     return hr_record_end_rows(sink->writer, err);
 }
@@ -114,8 +138,8 @@ static hr_status write_seek_indexes(hr_record_sink *sink, hr_error *err) {
     return hr_spool_drain(&sink->seek_entries, add_seek_entry, sink->seek, err);
 }
 
-/* An index of an older set of this name: one whose shard was just written, or is gone. */
-static hr_status remove_if_outdated(hr_record_sink *sink, const char *folder, const char *name,
+/* An index of an older set of this name: one whose shard is being replaced or removed, or is gone. */
+static hr_status remove_if_outdated(hr_record_sink *sink, hr_publication *publication, const char *name,
                                     hr_error *err) {
     const char *set_name = hr_path_name(sink->path);
     if (strncmp(name, set_name, strlen(set_name)) != 0) return HR_OK;
@@ -123,33 +147,41 @@ static hr_status remove_if_outdated(hr_record_sink *sink, const char *folder, co
     size_t digits = strspn(number, "0123456789");
     if (strcmp(number + digits, ".seek") != 0) return HR_OK;
     const char *shard = hr_arena_printf(&sink->arena, "%s%.*s", sink->path, (int)digits, number);
-    const char *index = hr_path_join(&sink->arena, folder, name);
-    if (!shard || !index) return hr_fail_memory(err);
-    bool is_outdated = hr_path_kind_of(shard) == HR_PATH_MISSING;
+    const char *index = shard ? hr_seek_path(&sink->arena, shard) : NULL;
+    if (!index) return hr_fail_memory(err);
+    hr_path_kind kind;
+    HR_TRY(hr_look_at_output(shard, &kind, err));
+    bool is_outdated = kind == HR_PATH_MISSING || hr_publication_removes(publication, shard),
+         is_index = false;
     for (size_t i = 0; i < sink->shards; i++)
         is_outdated |= strcmp(hr_record_planned_path(sink->writer, i), shard) == 0;
-    return is_outdated && hr_seek_file_recognise(index) ? hr_remove_file(index, err) : HR_OK;
-}
-
-static hr_status remove_outdated_indexes(hr_record_sink *sink, hr_error *err) {
-    const char *folder = hr_path_folder(&sink->arena, sink->path);
-    if (!folder) return hr_fail_memory(err);
-    hr_folder listing;
-    HR_TRY(hr_list_folder(folder, &sink->arena, &listing, err));
-    for (size_t i = 0; i < listing.count; i++)
-        HR_TRY(remove_if_outdated(sink, folder, listing.entries[i].name, err));
+    if (is_outdated) HR_TRY(hr_seek_file_recognise(index, &is_index, err));
+    if (is_index) hr_publication_remove_first(publication, index);
     return HR_OK;
 }
 
-/* The index follows the records. A crash in between costs speed only, since an old index is never believed.
- */
+static hr_status remove_outdated_indexes(void *context, hr_publication *publication, hr_error *err) {
+    hr_record_sink *sink = context;
+    const char *folder = hr_path_folder(&sink->arena, sink->path);
+    if (!folder) return hr_fail_memory(err);
+    if (hr_is_url(folder) && hr_path_kind_of(folder) != HR_PATH_FOLDER) return HR_OK;
+    hr_folder listing;
+    HR_TRY(hr_list_folder(folder, &sink->arena, &listing, err));
+    for (size_t i = 0; i < listing.count; i++)
+        HR_TRY(remove_if_outdated(sink, publication, listing.entries[i].name, err));
+    return HR_OK;
+}
+
+static void offer_indexes(void *context, hr_publication *publication) {
+    hr_record_sink *sink = context;
+    if (sink->seek) hr_seek_sink_offer(sink->seek, publication);
+}
+
 hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err) {
     HR_TRY(hr_record_end_rows(sink->writer, err));
     if (sink->wants_seek_index) HR_TRY(write_seek_indexes(sink, err));
-    HR_TRY(hr_record_commit(sink->writer, err));
-    if (hr_team_leads(sink->team)) HR_TRY(remove_outdated_indexes(sink, err));
-    HR_TRY(hr_team_meet(sink->team, HR_OK, err));
-    return sink->seek ? hr_seek_sink_publish(sink->seek, err) : HR_OK;
+    hr_record_companions indexes = {offer_indexes, remove_outdated_indexes, sink};
+    return hr_record_commit_with(sink->writer, indexes, err);
 }
 
 hr_seek_totals hr_record_sink_seek_totals(const hr_record_sink *sink) {

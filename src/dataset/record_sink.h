@@ -2,6 +2,8 @@
 #ifndef HR_DATASET_RECORD_SINK_H
 #define HR_DATASET_RECORD_SINK_H
 
+#include "core/journal.h"
+#include "core/output_lock.h"
 #include "core/params.h"
 #include "core/team.h"
 #include "dataset/seek_sink.h"
@@ -10,7 +12,9 @@ typedef struct {
     int64_t shards, page_size, header_size;
     bool force, append, seek_index;
     hr_text_list index_fields;
-    hr_team *team; /* NULL, or the ranks that each write their share of the shards */
+    bool continues;       /* the first call after creating the sink loads a checkpoint */
+    hr_output_lock *lock; /* NULL, or the output's, which is held */
+    hr_team *team;        /* NULL, or the ranks that each write their share of the shards */
 } hr_sink_options;
 
 typedef struct hr_record_sink hr_record_sink;
@@ -28,7 +32,8 @@ uint64_t hr_record_sink_first_row(const hr_record_sink *sink, size_t shard);
 HR_MUST_USE hr_status hr_record_sink_write(hr_record_sink *sink, const hr_tensor *values,
                                            const hr_span *seek_entries, hr_error *err);
 
-/* As hr_sink_methods' `end_rows`. */
+/* As hr_sink_methods' `checkpoint` and `end_rows`. */
+HR_MUST_USE hr_status hr_record_sink_checkpoint(hr_record_sink *sink, hr_journal *journal, hr_error *err);
 HR_MUST_USE hr_status hr_record_sink_end_rows(hr_record_sink *sink, hr_error *err);
 
 /* Call it once. */

@@ -2,7 +2,7 @@
 
 #include "core/buffer.h"
 #include "core/bytes.h"
-#include "core/staged_file.h"
+#include "core/publication.h"
 
 #include <stdlib.h>
 
@@ -18,9 +18,18 @@ const char *hr_seek_path(hr_arena *arena, const char *data_path) {
     return hr_arena_printf(arena, "%s.seek", data_path);
 }
 
-bool hr_seek_file_recognise(const char *path) {
-    char start[MAGIC_BYTES];
-    return hr_peek_file(path, start, sizeof start) == sizeof start && memcmp(start, magic, sizeof start) == 0;
+hr_status hr_seek_file_recognise(const char *path, bool *is_index, hr_error *err) {
+    hr_path_kind kind;
+    *is_index = false;
+    HR_TRY(hr_look_at_output(path, &kind, err));
+    if (kind != HR_PATH_FILE) return HR_OK;
+    hr_file *file;
+    HR_TRY(hr_file_open(path, &file, err));
+    char start[MAGIC_BYTES] = {0};
+    hr_status status = hr_file_read(file, 0, HR_MIN(sizeof start, hr_file_size(file)), start, err);
+    hr_file_close(file);
+    *is_index = memcmp(start, magic, sizeof start) == 0;
+    return status;
 }
 
 bool hr_column_is_seekable(const hr_column *column) {
@@ -86,6 +95,7 @@ typedef struct {
 } section;
 
 struct hr_seek_writer {
+    const char *path;
     hr_staged_file *file;
     section offsets, entries;
     uint64_t first_entry; /* where it lies */
@@ -108,6 +118,7 @@ hr_status hr_seek_writer_create(const char *path, uint64_t rows, size_t columns,
                                 hr_error *err) {
     hr_seek_writer *writer = *out = calloc(1, sizeof *writer);
     if (!writer) return hr_fail_memory(err);
+    writer->path = path;
     uint8_t head[HEAD_BYTES];
     memcpy(head, magic, MAGIC_BYTES);
     hr_store_u32le(head + 8, VERSION);
@@ -142,8 +153,8 @@ hr_status hr_seek_writer_finish(hr_seek_writer *writer, hr_error *err) {
     return hr_staged_finish(writer->file, err);
 }
 
-hr_status hr_seek_writer_publish(hr_seek_writer *writer, hr_error *err) {
-    return hr_staged_publish(writer->file, true, err);
+void hr_seek_writer_offer(hr_seek_writer *writer, hr_publication *publication) {
+    hr_publication_add(publication, writer->file, writer->path);
 }
 
 void hr_seek_writer_free(hr_seek_writer *writer) {

@@ -7,10 +7,13 @@
 #include "core/file.h"
 #include "core/schema.h"
 
+typedef struct hr_publication hr_publication;
+
 /* NULL when memory is short. */
 const char *hr_seek_path(hr_arena *arena, const char *data_path);
 
-bool hr_seek_file_recognise(const char *path);
+/* False for a file that is missing. One that cannot be read is a failure. */
+HR_MUST_USE hr_status hr_seek_file_recognise(const char *path, bool *is_index, hr_error *err);
 
 /* Whether a column has entries, and how many of the first `count` do. */
 bool hr_column_is_seekable(const hr_column *column);
@@ -34,6 +37,7 @@ void hr_seek_reader_prefetch(const hr_seek_reader *reader, uint64_t entry);
 /* Streams in bounded memory, under a hidden name until it is published. */
 typedef struct hr_seek_writer hr_seek_writer;
 
+/* `path` must outlive the writer. */
 HR_MUST_USE hr_status hr_seek_writer_create(const char *path, uint64_t rows, size_t columns,
                                             hr_seek_writer **out, hr_error *err);
 HR_MUST_USE hr_status hr_seek_writer_append(hr_seek_writer *writer, hr_span entry, hr_error *err);
@@ -44,8 +48,7 @@ uint64_t hr_seek_writer_size_with(const hr_seek_writer *writer, size_t size);
 /* After the last entry. */
 HR_MUST_USE hr_status hr_seek_writer_finish(hr_seek_writer *writer, hr_error *err);
 
-/* Replaces an older index, which may be damaged past recognition. */
-HR_MUST_USE hr_status hr_seek_writer_publish(hr_seek_writer *writer, hr_error *err);
+void hr_seek_writer_offer(hr_seek_writer *writer, hr_publication *publication);
 
 void hr_seek_writer_free(hr_seek_writer *writer); /* NULL is allowed */
 

@@ -1,6 +1,6 @@
 #include "dataset/seek_sink.h"
 
-#include "core/staged_file.h"
+#include "core/publication.h"
 #include "transforms/codec/jpeg/header.h"
 
 #include <stdlib.h>
@@ -86,11 +86,32 @@ hr_status hr_seek_sink_write(hr_seek_sink *sink, const hr_tensor *values, const 
     return HR_OK;
 }
 
-hr_status hr_seek_sink_publish(hr_seek_sink *sink, hr_error *err) {
+static bool share_folder(const char *a, const char *b) {
+    size_t length = (size_t)(hr_path_name(a) - a);
+    return strncmp(a, b, length) == 0 && hr_path_name(b) == b + length;
+}
+
+void hr_seek_sink_offer(hr_seek_sink *sink, hr_publication *publication) {
+    for (size_t i = 0; i < sink->file_count; i++)
+        if (sink->writers[i] && share_folder(sink->files[i].path, publication->path))
+            hr_seek_writer_offer(sink->writers[i], publication);
+}
+
+static bool is_first_in_folder(const hr_seek_sink *sink, size_t file) {
+    for (size_t i = 0; i < file; i++)
+        if (sink->writers[i] && share_folder(sink->files[i].path, sink->files[file].path)) return false;
+    return true;
+}
+
+hr_status hr_seek_sink_publish(hr_seek_sink *sink, hr_clearing_fn *survey, void *context, hr_error *err) {
     for (size_t i = 0; i < sink->file_count; i++) {
-        if (!sink->writers[i]) continue;
-        HR_TRY(hr_seek_writer_publish(sink->writers[i], err));
-        HR_TRY(hr_sync_folder_of(sink->files[i].path, err));
+        if (!sink->writers[i] || !is_first_in_folder(sink, i)) continue;
+        hr_publication publication = {hr_seek_path(&sink->arena, sink->files[i].path), .replaces = true};
+        if (!publication.path) return hr_fail_memory(err);
+        hr_seek_sink_offer(sink, &publication);
+        hr_status status = hr_publication_commit(&publication, survey, context, err);
+        hr_publication_free(&publication);
+        HR_TRY(status);
     }
     return HR_OK;
 }

@@ -31,7 +31,15 @@ HR_MUST_USE hr_status hr_seek_sink_add(hr_seek_sink *sink, uint64_t jpeg_size, h
 /* 0 unless the value, of a seekable column, is a JPEG. */
 uint64_t hr_seek_jpeg_size(const hr_tensor *value);
 
-HR_MUST_USE hr_status hr_seek_sink_publish(hr_seek_sink *sink, hr_error *err);
+/* Adds the finished indexes that belong in the publication's folder. */
+void hr_seek_sink_offer(hr_seek_sink *sink, hr_publication *publication);
+
+/* Publishes them by themselves, a folder at a time, in place of any that are there. `survey` is an
+ * hr_clearing_fn. */
+HR_MUST_USE hr_status hr_seek_sink_publish(hr_seek_sink *sink,
+                                           hr_status (*survey)(void *, hr_publication *, hr_error *),
+                                           void *context, hr_error *err);
+
 hr_seek_totals hr_seek_sink_totals(const hr_seek_sink *sink);
 void hr_seek_sink_free(hr_seek_sink *sink); /* NULL is allowed */
 

@@ -11,10 +11,19 @@
 
 const char *const hr_sink_format_names[] = {"auto", "mindrecord", "tfrecord", "webdataset", "lmdb", NULL};
 
-hr_sink_format hr_sink_format_of(const char *path) {
-    if (hr_has_ending(path, hr_tfrecord_endings)) return HR_SINK_TFRECORD;
-    if (hr_has_ending(path, hr_tar_endings)) return HR_SINK_TAR;
-    return hr_has_ending(path, hr_lmdb_endings) ? HR_SINK_LMDB : HR_SINK_MINDRECORD;
+hr_status hr_sink_format_of(const char *path, hr_sink_format *out, hr_error *err) {
+    static const char *const foreign_endings[] = {".arrow", ".csv", ".h5",  ".hdf5",    ".json",
+                                                  ".jsonl", ".npy", ".npz", ".parquet", ".tsv",
+                                                  ".txt",   ".zip", NULL};
+    *out = HR_SINK_MINDRECORD;
+    if (hr_has_ending(path, hr_tfrecord_endings)) *out = HR_SINK_TFRECORD;
+    if (hr_has_ending(path, hr_tar_endings)) *out = HR_SINK_TAR;
+    if (hr_has_ending(path, hr_lmdb_endings)) *out = HR_SINK_LMDB;
+    if (!hr_has_ending(path, foreign_endings)) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID,
+                   "%s: Headrace does not write that format; end the name in .mindrecord, .tfrecord, .tar or "
+                   ".lmdb, or give \"format\"",
+                   path);
 }
 
 typedef struct {
@@ -35,6 +44,10 @@ static hr_status end_records(hr_sink *base, hr_error *err) {
     return hr_record_sink_end_rows(((mindrecord_sink *)base)->records, err);
 }
 
+static hr_status checkpoint_records(hr_sink *base, hr_journal *journal, hr_error *err) {
+    return hr_record_sink_checkpoint(((mindrecord_sink *)base)->records, journal, err);
+}
+
 static hr_status commit_records(hr_sink *base, hr_error *err) {
     hr_record_sink *records = ((mindrecord_sink *)base)->records;
     HR_TRY(hr_record_sink_commit(records, err));
@@ -48,8 +61,8 @@ static void free_records(hr_sink *base) {
 }
 
 static hr_status create_records(const hr_sink_request *request, hr_sink **out, hr_error *err) {
-    static const hr_sink_methods methods = {first_record, write_record, commit_records, free_records,
-                                            end_records};
+    static const hr_sink_methods methods = {first_record, write_record, commit_records,
+                                            free_records, end_records,  .checkpoint = checkpoint_records};
     mindrecord_sink *sink = calloc(1, sizeof *sink);
     if (!sink) return hr_fail_memory(err);
     sink->base.methods = &methods;

@@ -9,8 +9,9 @@ typedef enum { HR_SINK_AUTO, HR_SINK_MINDRECORD, HR_SINK_TFRECORD, HR_SINK_TAR, 
 /* By hr_sink_format, and ending with NULL. */
 extern const char *const hr_sink_format_names[];
 
-/* What the ending of a name says; MindRecord if it says nothing. */
-hr_sink_format hr_sink_format_of(const char *path);
+/* What the ending of a name says; MindRecord if it says nothing. That of a format which we do not write is
+ * refused. */
+HR_MUST_USE hr_status hr_sink_format_of(const char *path, hr_sink_format *out, hr_error *err);
 
 /* All that it points at must outlive the sink. */
 typedef struct {
@@ -37,6 +38,13 @@ typedef struct {
     /* Optional. In a team, `write` may meet the other ranks, so each must call this before its next meeting.
      */
     hr_status (*end_rows)(hr_sink *sink, hr_error *err);
+
+    /* Saves the rows so far, or loads them into a new sink. Not for a team. After a failure, the sink can
+     * only be freed. */
+    hr_status (*checkpoint)(hr_sink *sink, hr_journal *journal, hr_error *err);
+
+    /* Optional: whether it can be saved after this row. */
+    bool (*can_checkpoint)(const hr_sink *sink);
 } hr_sink_methods;
 
 /* The first member of each format's own struct. */

@@ -2,15 +2,10 @@
 
 #include "core/path.h"
 #include "mindrecord/checksums.h"
-#include "mindrecord/names.h"
 #include "mindrecord/open_set.h"
-#include "mindrecord/publish.h"
 #include "mindrecord/scan.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 static hr_status check_old_set(const char *path, const hr_record_options *options, hr_error *err) {
     const hr_record_reader *old = options->append_to;
@@ -85,45 +80,12 @@ hr_status hr_append_old_rows(hr_record_reader *old, hr_spool_visitor *visit, voi
     return HR_OK;
 }
 
-static hr_status link_old_shards(const hr_set_plan *plan, const hr_record_reader *old, hr_arena *arena,
-                                 hr_error *err) {
-    for (size_t i = 0; i < old->shard_count; i++) {
-        const char *from = old->summaries[i].path, *kept = hr_kept_shard_path(arena, plan->shard_paths[i]);
-        if (!kept) return hr_fail_memory(err);
-        if (strcmp(hr_path_name(from), hr_path_name(kept)) == 0) continue; /* from an earlier crash */
-        unlink(kept);
-        if (link(from, kept) != 0)
-            return hr_fail_errno(err, "%s: cannot keep it as %s while appending", from, kept);
-    }
-    return hr_sync_folder_of(plan->path, err);
-}
-
-/* `now` is the set as it is found at this moment. Its last shard is replaced last, which is the commit. */
-static hr_status replace(hr_draft *draft, const hr_record_reader *now, hr_arena *arena, hr_error *err) {
-    const hr_set_plan *plan = draft->plan;
-    if (strcmp(now->set_id, plan->options.append_to->set_id) != 0 || now->shard_count != plan->options.shards)
-        return hr_fail(err, HR_ERR_IO, "%s: another writer changed the set, so nothing was appended",
-                       plan->path);
-    if (now->shard_count > 1) HR_TRY(link_old_shards(plan, now, arena, err));
-    HR_TRY(hr_publish(draft, err));
-    for (size_t i = 0; now->shard_count > 1 && i < now->shard_count; i++) {
-        const char *kept = hr_kept_shard_path(arena, plan->shard_paths[i]);
-        if (kept) unlink(kept); /* one that stays only takes room */
-    }
-    return HR_OK;
-}
-
-hr_status hr_append_publish(hr_draft *draft, hr_error *err) {
-    hr_arena arena = {0};
-    const char *folder = hr_path_folder(&arena, draft->plan->path);
-    int lock = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (lock >= 0) flock(lock, LOCK_EX); /* where there are no locks, only a narrow race is left */
-
+hr_status hr_append_check_unchanged(const hr_set_plan *plan, hr_error *err) {
     hr_record_reader *now;
-    hr_status status = hr_record_open_set(draft->plan->path, NULL, &now, err);
-    if (status == HR_OK) status = replace(draft, now, &arena, err);
+    HR_TRY(hr_record_open_set(plan->path, NULL, &now, err));
+    bool is_same =
+        strcmp(now->set_id, plan->options.append_to->set_id) == 0 && now->shard_count == plan->options.shards;
     hr_record_close(now);
-    if (lock >= 0) close(lock);
-    hr_arena_free(&arena);
-    return status;
+    if (is_same) return HR_OK;
+    return hr_fail(err, HR_ERR_IO, "%s: another writer changed the set, so nothing was appended", plan->path);
 }

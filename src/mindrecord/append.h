@@ -2,7 +2,8 @@
 #ifndef HR_MINDRECORD_APPEND_H
 #define HR_MINDRECORD_APPEND_H
 
-#include "mindrecord/draft.h"
+#include "core/spool.h"
+#include "mindrecord/set_plan.h"
 
 /* Refuses a set that rows of `schema` cannot join. Otherwise turns the options for the new rows into those
  * for the whole set. */
@@ -13,7 +14,7 @@ HR_MUST_USE hr_status hr_append_prepare(const char *path, const hr_schema *schem
 HR_MUST_USE hr_status hr_append_old_rows(hr_record_reader *old, hr_spool_visitor *visit, void *context,
                                          int64_t *bytes_saved, hr_error *err);
 
-/* Publishes a sealed draft in place of the old set, so that one of the two can be opened at any moment. */
-HR_MUST_USE hr_status hr_append_publish(hr_draft *draft, hr_error *err);
+/* Fails unless the old set is still the one that was read. */
+HR_MUST_USE hr_status hr_append_check_unchanged(const hr_set_plan *plan, hr_error *err);
 
 #endif

@@ -43,6 +43,11 @@ hr_status hr_checksums_add(hr_checksum_writer *writer, const hr_span records[HR_
     return writer->latest.size < PIECE_SIZE ? HR_OK : spool_latest(writer, err);
 }
 
+hr_status hr_checksums_checkpoint(hr_checksum_writer *writer, hr_journal *journal, hr_error *err) {
+    HR_TRY(hr_journal_buffer(journal, &writer->latest, err));
+    return hr_spool_checkpoint(&writer->earlier, journal, err);
+}
+
 typedef struct {
     hr_staged_file *file;
     uint64_t offset;

@@ -21,6 +21,7 @@ typedef struct {
 hr_checksum_writer hr_checksums_start(const char *path);
 HR_MUST_USE hr_status hr_checksums_add(hr_checksum_writer *writer, const hr_span records[HR_RECORD_KINDS],
                                        hr_error *err);
+HR_MUST_USE hr_status hr_checksums_checkpoint(hr_checksum_writer *writer, hr_journal *journal, hr_error *err);
 HR_MUST_USE hr_status hr_checksums_write(hr_checksum_writer *writer, hr_staged_file *file, uint64_t offset,
                                          hr_error *err);
 void hr_checksums_free(hr_checksum_writer *writer);

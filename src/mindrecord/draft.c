@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-uint64_t hr_plan_first_row(const hr_set_plan *plan, size_t shard) {
-    uint64_t rows = plan->options.rows, shards = plan->options.shards;
-    return rows / shards * shard + rows % shards * shard / shards; /* shard * rows could overflow */
-}
-
 hr_draft *hr_draft_new(const hr_set_plan *plan, hr_record_layout layout) {
     hr_draft *draft = calloc(1, sizeof *draft + plan->options.shards * sizeof *draft->shards);
     if (!draft) return NULL;
@@ -24,13 +19,18 @@ static hr_status finish_open_shard(hr_draft *draft, hr_error *err) {
     return hr_shard_finish(&draft->shards[draft->finished++], err);
 }
 
-static hr_status start_next_shard(hr_draft *draft, hr_error *err) {
-    HR_TRY(finish_open_shard(draft, err));
+static hr_status plan_next_shard(hr_draft *draft, hr_error *err) {
     hr_record_header header = draft->plan->header;
     header.geometry = draft->layout.geometry;
     header.shard_id = draft->started++;
-    return hr_shard_start(&draft->shards[header.shard_id], draft->plan->shard_paths[header.shard_id], &header,
-                          draft->layout.first_page, draft->plan->options.checksums, err);
+    return hr_shard_plan(&draft->shards[header.shard_id], draft->plan->shard_paths[header.shard_id], &header,
+                         draft->layout.first_page, draft->plan->options.checksums, err);
+}
+
+static hr_status start_next_shard(hr_draft *draft, hr_error *err) {
+    HR_TRY(finish_open_shard(draft, err));
+    HR_TRY(plan_next_shard(draft, err));
+    return hr_shard_start(&draft->shards[draft->started - 1], err);
 }
 
 hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
@@ -39,6 +39,22 @@ hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], 
         HR_TRY(start_next_shard(draft, err));
     draft->rows++;
     return hr_shard_add(&draft->shards[draft->started - 1], records, err);
+}
+
+/* Between rows, the last shard that was started is open, and the others are finished. */
+hr_status hr_draft_checkpoint(hr_draft *draft, hr_journal *journal, hr_error *err) {
+    size_t started = draft->started;
+    HR_TRY(HR_JOURNAL_VALUE(journal, started, err));
+    if (started == 0 || started > draft->plan->options.shards) return hr_fail_journal(err);
+    draft->finished = started - 1;
+    draft->rows = 0;
+    for (size_t i = 0; i < started; i++) {
+        if (i == draft->started) HR_TRY(plan_next_shard(draft, err));
+        HR_TRY(hr_shard_checkpoint(&draft->shards[i], i == draft->finished, journal, err));
+        if (draft->rows != hr_plan_first_row(draft->plan, i)) return hr_fail_journal(err);
+        draft->rows += draft->shards[i].rows;
+    }
+    return draft->rows <= hr_plan_first_row(draft->plan, started) ? HR_OK : hr_fail_journal(err);
 }
 
 static hr_status visit_shard(const hr_shard_writer *shard, hr_spool_visitor *visit, void *context,

@@ -3,19 +3,8 @@
 #define HR_MINDRECORD_DRAFT_H
 
 #include "core/spool.h"
+#include "mindrecord/set_plan.h"
 #include "mindrecord/shard_writer.h"
-
-/* What a set will be, whatever its layout. */
-typedef struct {
-    const char *path;
-    hr_record_options options;
-    hr_record_header header; /* what its shards share, but for the geometry */
-    const char *const *shard_paths;
-    hr_team_share own; /* the shards that this process writes */
-} hr_set_plan;
-
-/* `shard` may be the number of shards. */
-uint64_t hr_plan_first_row(const hr_set_plan *plan, size_t shard);
 
 typedef struct {
     const hr_set_plan *plan;
@@ -29,6 +18,9 @@ typedef struct {
 hr_draft *hr_draft_new(const hr_set_plan *plan, hr_record_layout layout);
 
 HR_MUST_USE hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err);
+
+/* Saves the draft, or loads it into a new one. Not for a team. */
+HR_MUST_USE hr_status hr_draft_checkpoint(hr_draft *draft, hr_journal *journal, hr_error *err);
 
 /* Visits the records of every row, and removes each shard once it is read. After that, the draft can only be
  * freed. The plan's number of rows is not used, so it may have changed. */

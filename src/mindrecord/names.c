@@ -1,6 +1,7 @@
 #include "mindrecord/names.h"
 
 #include "core/path.h"
+#include "core/staged_file.h"
 #include "mindrecord/reader.h"
 #include "mindrecord/utf8.h"
 
@@ -21,11 +22,6 @@ const char *hr_shard_path(hr_arena *arena, const char *set_path, size_t shard, s
 
 const char *hr_index_path(hr_arena *arena, const char *shard_path) {
     return hr_arena_printf(arena, "%s.db", shard_path);
-}
-
-const char *hr_kept_shard_path(hr_arena *arena, const char *shard_path) {
-    const char *name = hr_path_name(shard_path);
-    return hr_arena_printf(arena, "%.*s.%s.old", (int)(name - shard_path), shard_path, name);
 }
 
 hr_status hr_check_shard_name(const char *path, hr_error *err) {
@@ -87,7 +83,7 @@ typedef struct {
     size_t number;
     int digits;
     file_role role;
-    bool is_ours;
+    bool has_header, is_ours;
 } numbered_file;
 
 typedef struct {
@@ -95,21 +91,44 @@ typedef struct {
     size_t count;
 } numbered_files;
 
-static void examine(numbered_file *numbered) {
+static void classify(numbered_file *numbered, const hr_record_header *header) {
+    bool in_place =
+        header->shard_id == numbered->number && digits_for(header->shard_count) == numbered->digits;
+    numbered->role = in_place ? MEMBER : UNRELATED;
+    if (header->shard_count == 1) numbered->role = SEPARATE;
+    numbered->has_header = true;
+    numbered->is_ours = header->set_id[0] != '\0';
+}
+
+/* Fails only if the file could not be looked at, which says nothing of what it is. */
+static hr_status try_to_examine(numbered_file *numbered, hr_error *err) {
+    hr_path_kind kind;
+    HR_TRY(hr_look_at_output(numbered->path, &kind, err));
+    if (kind != HR_PATH_FILE) return HR_OK;
     hr_file *file;
-    if (!hr_record_recognise(numbered->path) || hr_file_open(numbered->path, &file, NULL) != HR_OK) return;
+    HR_TRY(hr_file_open(numbered->path, &file, err));
     hr_arena arena = {0};
     hr_record_header header;
-    numbered->role = UNREADABLE;
-    if (hr_header_read(file, &arena, &header, NULL) == HR_OK) {
-        bool in_place =
-            header.shard_id == numbered->number && digits_for(header.shard_count) == numbered->digits;
-        numbered->role = in_place ? MEMBER : UNRELATED;
-        if (header.shard_count == 1) numbered->role = SEPARATE;
-        numbered->is_ours = header.set_id[0] != '\0';
-    }
+    hr_status status = hr_header_read(file, &arena, &header, err);
+    if (status == HR_OK) classify(numbered, &header);
     hr_arena_free(&arena);
     hr_file_close(file);
+    if (status != HR_ERR_CORRUPT && status != HR_ERR_UNSUPPORTED) return status;
+    if (hr_record_recognise(numbered->path)) numbered->role = UNREADABLE;
+    return HR_OK;
+}
+
+/* For a reader, to whom opening will say what is wrong. */
+static void examine(numbered_file *numbered) {
+    if (try_to_examine(numbered, NULL) != HR_OK && hr_record_recognise(numbered->path))
+        numbered->role = UNREADABLE;
+}
+
+hr_status hr_check_for_shard(const char *path, bool *is_shard, hr_error *err) {
+    numbered_file file = {.path = path};
+    HR_TRY(try_to_examine(&file, err));
+    *is_shard = file.has_header || file.role == UNREADABLE;
+    return HR_OK;
 }
 
 static int compare_numbers(const void *first, const void *second) {
@@ -122,7 +141,9 @@ static hr_status list_numbered(const char *set_path, hr_arena *arena, numbered_f
     *out = (numbered_files){0};
     const char *folder_path = hr_path_folder(arena, set_path), *stem = hr_path_name(set_path);
     if (!folder_path) return hr_fail_memory(err);
-    if (!stem[0] || hr_path_kind_of(folder_path) != HR_PATH_FOLDER) return HR_OK;
+    hr_path_kind kind = HR_PATH_MISSING;
+    if (stem[0]) HR_TRY(hr_look_at_output(folder_path, &kind, err));
+    if (kind != HR_PATH_FOLDER) return HR_OK;
     hr_folder folder;
     HR_TRY(hr_list_folder(folder_path, arena, &folder, err));
     out->files = hr_arena_array(arena, folder.count, sizeof *out->files);
@@ -196,7 +217,7 @@ hr_status hr_find_numbered_shards(const char *set_path, hr_arena *arena, hr_path
     HR_TRY(list_numbered(set_path, arena, &all, err));
     HR_TRY(start_list(out, all.count, arena, err));
     for (size_t i = 0; i < all.count; i++) {
-        examine(&all.files[i]);
+        HR_TRY(try_to_examine(&all.files[i], err));
         if (all.files[i].role == MEMBER) out->paths[out->count++] = all.files[i].path;
     }
 

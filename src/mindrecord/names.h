@@ -6,10 +6,9 @@
 #include "core/error.h"
 #include "mindrecord/header.h"
 
-/* These three give NULL when memory is short. */
+/* These two give NULL when memory is short. */
 const char *hr_shard_path(hr_arena *arena, const char *set_path, size_t shard, size_t shard_count);
 const char *hr_index_path(hr_arena *arena, const char *shard_path);
-const char *hr_kept_shard_path(hr_arena *arena, const char *shard_path); /* while an append replaces it */
 
 /* HR_ERR_INVALID if MindSpore could not open a shard of this name. */
 HR_MUST_USE hr_status hr_check_shard_name(const char *path, hr_error *err);
@@ -32,6 +31,9 @@ typedef struct {
 
 HR_MUST_USE hr_status hr_find_numbered_set(const char *set_path, hr_arena *arena, hr_numbered_set *out,
                                            hr_error *err);
+
+/* As hr_record_recognise(), for a writer: a file that cannot be read is a failure. */
+HR_MUST_USE hr_status hr_check_for_shard(const char *path, bool *is_shard, hr_error *err);
 
 /* Every numbered file whose header shows that it is a shard of a set called `set_path`. */
 HR_MUST_USE hr_status hr_find_numbered_shards(const char *set_path, hr_arena *arena, hr_path_list *out,

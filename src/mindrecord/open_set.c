@@ -169,30 +169,13 @@ static hr_status read_header_at(const char *path, hr_arena *arena, hr_record_hea
     return status;
 }
 
-/* An append that is cut short leaves the old last shard in its place, and a hidden link to every old one. */
-static bool open_kept_shards(const hr_path_list *shards, hr_arena *arena, hr_record_reader **out) {
-    hr_record_header last;
-    const char **kept = hr_arena_array(arena, shards->count, sizeof *kept);
-    if (!kept || read_header_at(shards->paths[shards->count - 1], arena, &last, NULL) != HR_OK) return false;
-    for (size_t i = 0; i < shards->count; i++) {
-        kept[i] = hr_kept_shard_path(arena, shards->paths[i]);
-        if (!kept[i]) return false;
-    }
-    return open_paths(kept, shards->count, &last, out, NULL) == HR_OK;
-}
-
 static hr_status open_set_of_shard(const char *path, const hr_observer *observer, hr_arena *arena,
                                    hr_record_reader **out, hr_error *err) {
     hr_record_header header;
     hr_path_list shards;
     HR_TRY(read_header_at(path, arena, &header, err));
     HR_TRY(hr_sibling_paths(path, &header, arena, &shards, err));
-    hr_status status = open_paths(shards.paths, shards.count, &header, out, err);
-    if (status == HR_ERR_CORRUPT && open_kept_shards(&shards, arena, out))
-        hr_notice(observer, "%s: an append did not finish, so the set is read as it was before; append again",
-                  path);
-    else if (status != HR_OK)
-        return status;
+    HR_TRY(open_paths(shards.paths, shards.count, &header, out, err));
     const char *written_as = header.shard_names[header.shard_id];
     if (strcmp(hr_path_name(path), written_as) != 0)
         hr_notice(observer, "%s: written as \"%s\"; MindSpore opens it only under that name", path,

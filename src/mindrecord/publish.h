@@ -8,6 +8,6 @@
 HR_MUST_USE hr_status hr_check_way_is_clear(const hr_set_plan *plan, hr_error *err);
 
 /* Publishes a sealed draft. */
-HR_MUST_USE hr_status hr_publish(hr_draft *draft, hr_error *err);
+HR_MUST_USE hr_status hr_publish(hr_draft *draft, hr_record_companions companions, hr_error *err);
 
 #endif

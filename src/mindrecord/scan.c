@@ -5,7 +5,8 @@
 enum { READ_SIZE = 256 << 10 };
 
 typedef struct {
-    hr_spool_visitor *visit;
+    hr_spool_visitor *visit_records; /* one of these two */
+    hr_place_visitor *visit_place;
     void *context;
 } row_visitor;
 
@@ -35,7 +36,22 @@ static hr_status visit_row(row_visitor visitor, const hr_group_rows *rows, size_
     hr_span records[HR_RECORD_KINDS];
     for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
         HR_TRY(read_record(rows->tables[kind], index, &windows[kind], &records[kind], err));
-    return visitor.visit(visitor.context, records, err);
+    return visitor.visit_records(visitor.context, records, err);
+}
+
+static hr_status visit_place(row_visitor visitor, const hr_record_header *header, size_t id,
+                             const hr_group_rows *rows, size_t index, read_window *window, hr_error *err) {
+    const hr_record_group *group = &header->groups[id];
+    hr_record_run placed[HR_RECORD_KINDS];
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
+        const uint32_t *starts = rows->tables[kind]->starts + index;
+        placed[kind] = (hr_record_run){group->runs[kind].page, group->runs[kind].offset + starts[0],
+                                       starts[1] - starts[0]};
+    }
+    hr_span raw;
+    HR_TRY(read_record(rows->tables[HR_RECORD_RAW], index, window, &raw, err));
+    hr_index_place place = hr_index_place_of(group->first_row + index, id, placed);
+    return visitor.visit_place(visitor.context, &place, raw, err);
 }
 
 static hr_status visit_group(row_visitor visitor, hr_file *file, const hr_record_header *header, size_t id,
@@ -44,15 +60,25 @@ static hr_status visit_group(row_visitor visitor, hr_file *file, const hr_record
     hr_group_rows rows;
     hr_status status = hr_group_rows_load(file, &header->geometry, &header->groups[id], &rows, err);
     for (size_t i = 0; i < header->groups[id].rows && status == HR_OK; i++)
-        status = visit_row(visitor, &rows, i, windows, err);
+        status = visitor.visit_place
+                     ? visit_place(visitor, header, id, &rows, i, &windows[HR_RECORD_RAW], err)
+                     : visit_row(visitor, &rows, i, windows, err);
     hr_group_rows_free(&rows);
     for (int kind = 0; kind < HR_RECORD_KINDS; kind++) hr_buffer_free(&windows[kind].bytes);
     return status;
 }
 
+static hr_status scan(row_visitor visitor, hr_file *file, const hr_record_header *header, hr_error *err) {
+    for (size_t id = 0; id < header->group_count; id++) HR_TRY(visit_group(visitor, file, header, id, err));
+    return HR_OK;
+}
+
 hr_status hr_scan_records(hr_file *file, const hr_record_header *header, hr_spool_visitor *visit,
                           void *context, hr_error *err) {
-    for (size_t id = 0; id < header->group_count; id++)
-        HR_TRY(visit_group((row_visitor){visit, context}, file, header, id, err));
-    return HR_OK;
+    return scan((row_visitor){.visit_records = visit, .context = context}, file, header, err);
+}
+
+hr_status hr_scan_places(hr_file *file, const hr_record_header *header, hr_place_visitor *visit,
+                         void *context, hr_error *err) {
+    return scan((row_visitor){.visit_place = visit, .context = context}, file, header, err);
 }

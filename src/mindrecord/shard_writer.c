@@ -2,23 +2,31 @@
 
 #include "core/bytes.h"
 #include "mindrecord/names.h"
+#include "mindrecord/scan.h"
 #include "mindrecord/trailer.h"
 
 enum { WRITE_SIZE = 512 << 10 };
 
-hr_status hr_shard_start(hr_shard_writer *shard, const char *path, const hr_record_header *header,
-                         hr_record_kind first_page, bool has_checksums, hr_error *err) {
+hr_status hr_shard_plan(hr_shard_writer *shard, const char *path, const hr_record_header *header,
+                        hr_record_kind first_page, bool has_checksums, hr_error *err) {
     *shard = (hr_shard_writer){.path = path,
                                .header = *header,
                                .first_page = first_page,
                                .has_checksums = has_checksums,
                                .checksums = hr_checksums_start(path)};
     shard->index_path = hr_index_path(&shard->arena, path);
-    if (!shard->index_path) return hr_fail_memory(err);
-    HR_TRY(hr_staged_create(path, &shard->data_file, err));
+    return shard->index_path ? HR_OK : hr_fail_memory(err);
+}
+
+static hr_status start_index(hr_shard_writer *shard, hr_error *err) {
     HR_TRY(hr_staged_create(shard->index_path, &shard->index_file, err));
     return hr_index_start(&shard->index, &shard->header, shard->index_path,
                           hr_staged_hidden_path(shard->index_file), err);
+}
+
+hr_status hr_shard_start(hr_shard_writer *shard, hr_error *err) {
+    HR_TRY(hr_staged_create(shard->path, &shard->data_file, err));
+    return start_index(shard, err);
 }
 
 static hr_status flush(hr_shard_writer *shard, hr_pending_write *pending, hr_error *err) {
@@ -98,6 +106,55 @@ hr_status hr_shard_add(hr_shard_writer *shard, const hr_span records[HR_RECORD_K
     if (shard->has_checksums) HR_TRY(hr_checksums_add(&shard->checksums, records, err));
     hr_index_place place = hr_index_place_of(shard->rows++, shard->header.group_count - 1, placed);
     return hr_index_add(&shard->index, &place, records[HR_RECORD_RAW], err);
+}
+
+static bool has_possible_groups(const hr_shard_writer *shard) {
+    uint64_t rows = 0;
+    for (size_t i = 0; i < shard->header.group_count; i++) {
+        const hr_record_group *group = &shard->header.groups[i];
+        if (group->first_row != rows || group->rows == 0) return false;
+        for (const hr_record_run *run = group->runs; run < group->runs + HR_RECORD_KINDS; run++) {
+            if (run->page >= shard->pages || group->rows > run->size / HR_RECORD_PREFIX) return false;
+            if ((uint64_t)run->offset + run->size > shard->header.geometry.page_size) return false;
+        }
+        rows += group->rows;
+    }
+    return rows == shard->rows && shard->pages <= HR_RECORD_KINDS * shard->header.group_count;
+}
+
+static hr_status add_to_index(void *index, const hr_index_place *place, hr_span raw, hr_error *err) {
+    return hr_index_add(index, place, raw, err);
+}
+
+/* SQLite's file is of no use until it is finished, so the index is made again from the pages. */
+static hr_status take_up(hr_shard_writer *shard, hr_error *err) {
+    HR_TRY(hr_staged_reopen_at(shard->data_file, hr_header_records_end(&shard->header), err));
+    HR_TRY(start_index(shard, err));
+    hr_file *file;
+    hr_status status = hr_file_open(hr_staged_hidden_path(shard->data_file), &file, err);
+    if (status == HR_OK) status = hr_scan_places(file, &shard->header, add_to_index, &shard->index, err);
+    hr_file_close(file);
+    return status;
+}
+
+hr_status hr_shard_checkpoint(hr_shard_writer *shard, bool is_open, hr_journal *journal, hr_error *err) {
+    for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
+        if (shard->pending[kind].bytes.size > 0) HR_TRY(flush(shard, &shard->pending[kind], err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, shard->rows, err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, shard->pages, err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, shard->header.checksums_at, err));
+    HR_TRY(hr_journal_buffer(journal, &shard->groups, err));
+    HR_TRY(hr_journal_file(journal, &shard->data_file, shard->path, err));
+    HR_TRY(is_open ? hr_checksums_checkpoint(&shard->checksums, journal, err)
+                   : hr_journal_file(journal, &shard->index_file, shard->index_path, err));
+    if (!hr_journal_is_loading(journal)) return HR_OK;
+
+    shard->header.groups = (const hr_record_group *)shard->groups.data;
+    shard->header.group_count = shard->groups.size / sizeof(hr_record_group);
+    bool has_files = shard->data_file && (is_open || shard->index_file);
+    if (!has_files || shard->groups.size % sizeof(hr_record_group) != 0 || !has_possible_groups(shard))
+        return hr_fail_journal(err);
+    return is_open ? take_up(shard, err) : HR_OK;
 }
 
 static hr_status finish_file(hr_staged_file *file, hr_error *err) {

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t offset;
 } hr_pending_write;
 
-/* Starts as {0}, and must not move once it is started. */
+/* Starts as {0}, and must not move once it is planned. */
 typedef struct {
     const char *path, *index_path;
     hr_staged_file *data_file, *index_file;
@@ -29,8 +29,15 @@ typedef struct {
 } hr_shard_writer;
 
 /* `header` has no groups yet. What it points at, and `path`, must outlive the writer. */
-HR_MUST_USE hr_status hr_shard_start(hr_shard_writer *shard, const char *path, const hr_record_header *header,
-                                     hr_record_kind first_page, bool has_checksums, hr_error *err);
+HR_MUST_USE hr_status hr_shard_plan(hr_shard_writer *shard, const char *path, const hr_record_header *header,
+                                    hr_record_kind first_page, bool has_checksums, hr_error *err);
+
+/* Creates the files of a planned shard. */
+HR_MUST_USE hr_status hr_shard_start(hr_shard_writer *shard, hr_error *err);
+
+/* Saves a shard, or loads a planned one. `is_open` says that it is not finished. */
+HR_MUST_USE hr_status hr_shard_checkpoint(hr_shard_writer *shard, bool is_open, hr_journal *journal,
+                                          hr_error *err);
 
 /* Each record must fit in a page. */
 HR_MUST_USE hr_status hr_shard_add(hr_shard_writer *shard, const hr_span records[HR_RECORD_KINDS],

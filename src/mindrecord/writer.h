@@ -2,7 +2,9 @@
 #ifndef HR_MINDRECORD_WRITER_H
 #define HR_MINDRECORD_WRITER_H
 
+#include "core/journal.h"
 #include "core/params.h"
+#include "core/publication.h"
 #include "core/schema.h"
 #include "core/team.h"
 #include "headrace/iter.h"
@@ -19,6 +21,7 @@ typedef struct {
     hr_text_list
         index_fields; /* the columns to copy into the .db; if `values` is NULL, every one that can be */
     bool checksums;
+    bool continues; /* the next call loads a checkpoint, which has any old rows */
 
     /* NULL, or the set of this name, open until the commit. Its rows come first; `rows` leaves them out. */
     hr_record_reader *append_to;
@@ -46,6 +49,9 @@ uint64_t hr_record_planned_row(const hr_record_writer *writer, size_t shard);
 /* Appends a row: one value for each column of the schema. */
 HR_MUST_USE hr_status hr_record_write(hr_record_writer *writer, const hr_tensor *values, hr_error *err);
 
+/* Saves the rows so far, or loads them into a new writer. Not for a team. */
+HR_MUST_USE hr_status hr_record_checkpoint(hr_record_writer *writer, hr_journal *journal, hr_error *err);
+
 /* Ends the rows and settles which shard holds each, for a caller that must know before the commit. This may
  * copy all of them. */
 HR_MUST_USE hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err);
@@ -53,9 +59,21 @@ HR_MUST_USE hr_status hr_record_end_rows(hr_record_writer *writer, hr_error *err
 /* Once the rows have ended. */
 uint64_t hr_record_rows_in_shard(const hr_record_writer *writer, size_t shard);
 
-/* Ends the rows if need be, then syncs and publishes every file. With `force`, also removes the old set's
- * shards that are not replaced. */
-HR_MUST_USE hr_status hr_record_commit(hr_record_writer *writer, hr_error *err);
+/* The caller's own files, which come and go with the set's. Both are called after the set's own part. */
+typedef struct {
+    void (*add)(void *context, hr_publication *publication);
+    hr_clearing_fn *survey;
+    void *context;
+} hr_record_companions;
+
+/* Ends the rows if need be, then syncs every file and publishes all at once. With `force`, also removes the
+ * old set's shards that are not replaced. */
+HR_MUST_USE hr_status hr_record_commit_with(hr_record_writer *writer, hr_record_companions companions,
+                                            hr_error *err);
+
+static inline HR_MUST_USE hr_status hr_record_commit(hr_record_writer *writer, hr_error *err) {
+    return hr_record_commit_with(writer, (hr_record_companions){0}, err);
+}
 
 /* Removes whatever was not committed. NULL is allowed. */
 void hr_record_writer_free(hr_record_writer *writer);

@@ -192,21 +192,3 @@ def test_what_cannot_be_appended_changes_nothing(photos, records, digits_folder)
 def test_appending_does_not_hide_damage(digits, tmp_path):
     change(digits, IMAGES[2].tobytes(), bytes(16))
     assert "row 2: the row has changed" in failure("convert", tmp_path / "mnist", digits, "--append")
-
-
-@pytest.mark.parametrize("replaced", range(4))
-def test_an_append_that_was_cut_short_leaves_the_old_set_or_the_new(digits_folder, tmp_path, replaced):
-    old = convert(digits_folder, tmp_path / "set" / "x.mindrecord", "--shards", 3)
-    new = shutil.copytree(old.parent, tmp_path / "new")
-    run("convert", digits_folder, new / old.name, "--append")
-    for shard in range(3):
-        name = f"{old.name}{shard}"
-        (old.parent / f".{name}.old").hardlink_to(old.parent / name)
-        (old.parent / f"{name}.db").unlink()
-        if shard < replaced:
-            (new / name).rename(old.parent / name)
-    rows, times = lines("cat", digits_folder), 2 if replaced == 3 else 1
-    assert lines("cat", old) == rows * times
-    run("convert", digits_folder, old, "--append")
-    assert lines("cat", old) == rows * (times + 1)
-    assert len(contents(old.parent)) == 6

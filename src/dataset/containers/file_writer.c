@@ -87,6 +87,20 @@ hr_status hr_file_writer_add(hr_file_writer *writer, const void *data, size_t si
     return HR_OK;
 }
 
+bool hr_file_writer_compresses(const hr_file_writer *writer) {
+    return writer->deflates || writer->zstd;
+}
+
+hr_status hr_file_writer_flush(hr_file_writer *writer, hr_error *err) {
+    return flush(writer, false, err);
+}
+
+hr_status hr_file_writer_checkpoint(hr_file_writer *writer, hr_journal *journal, hr_error *err) {
+    if (hr_file_writer_compresses(writer)) return hr_fail_journal(err);
+    HR_TRY(HR_JOURNAL_VALUE(journal, writer->file_size, err));
+    return hr_journal_is_loading(journal) ? hr_staged_reopen_at(writer->file, writer->file_size, err) : HR_OK;
+}
+
 hr_status hr_file_writer_end(hr_file_writer *writer, hr_error *err) {
     return flush(writer, true, err);
 }

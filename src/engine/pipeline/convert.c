@@ -1,56 +1,19 @@
 #include "headrace/records.h"
 
+#include "core/publication.h"
 #include "core/remote/process.h"
-#include "dataset/sink.h"
+#include "core/url.h"
+#include "dataset/containers/shard_names.h"
+#include "engine/pipeline/checkpoints.h"
+#include "engine/pipeline/convert_options.h"
+#include "engine/pipeline/finish.h"
 #include "engine/pipeline/indexing.h"
 #include "engine/pipeline/joint_run.h"
 #include "transforms/codec/jpeg/rewrite.h"
 #include "transforms/codec/picture.h"
 
 typedef struct {
-    hr_run_options run;
-    hr_sink_options sink;
-    int format;
-    bool repack, all_ranks;
-    int64_t max_side, quality;
-} convert_options;
-
-#define SINK_PARAM(field, kind)                                                                              \
-    .name = #field, .type = HR_PARAM_##kind, .offset = offsetof(convert_options, sink.field)
-
-static const hr_param params[] = {
-    HR_RUN_PARAMS,
-    {HR_PARAM(convert_options, format, CHOICE), .choices = hr_sink_format_names, .fallback = "\"auto\"",
-     .doc = "By default the output's extension decides: .tfrecord, .tar or .lmdb, and MindRecord for any "
-            "other."},
-    {SINK_PARAM(shards, INT), .fallback = "1", .min = 1, .max = 1000,
-     .doc = "How many files the rows are divided among."},
-    {SINK_PARAM(force, BOOL), .fallback = "false", .doc = "Replaces a set of the same name."},
-    {SINK_PARAM(append, BOOL), .fallback = "false",
-     .doc = "Adds the rows after those of an existing MindRecord set."},
-    {SINK_PARAM(page_size, INT), .fallback = "null", .min = 1 << 15, .max = 1 << 28,
-     .doc = "MindRecord's page size in bytes. By default it suits the rows."},
-    {SINK_PARAM(header_size, INT), .fallback = "null", .min = 1 << 14, .max = 1 << 27,
-     .doc = "The room for MindRecord's header in bytes. By default, what it needs."},
-    {SINK_PARAM(index_fields, TEXTS), .fallback = "null",
-     .doc = "The scalar columns to copy into the .db files. By default, every one that can be."},
-    {HR_PARAM(convert_options, repack, BOOL), .fallback = "false",
-     .doc = "Rewrites progressive and arithmetic JPEGs as baseline ones, with the same pixels, so that they "
-            "can be indexed."},
-    {HR_PARAM(convert_options, max_side, INT), .fallback = "null", .min = 1, .max = 65500,
-     .doc = "Shrinks a JPEG whose longer side exceeds this, and encodes it again."},
-    {HR_PARAM(convert_options, quality, INT), .fallback = "90", .min = 1, .max = 100,
-     .doc = "The quality of a JPEG that was shrunk."},
-    {HR_PARAM(convert_options, all_ranks, BOOL), .fallback = "false",
-     .doc = "Every rank of mpirun makes this same call, and they write one set together. Without it, a call "
-            "involves no other rank."},
-};
-
-const hr_descriptor hr_convert_options_descriptor = {"convert_options", "The options of hr_convert().",
-                                                     HR_PARAMS(convert_options, params)};
-
-typedef struct {
-    convert_options options;
+    hr_convert_options options;
     const hr_pipeline *pipeline;
     const char *path;
     hr_arena arena;
@@ -59,20 +22,23 @@ typedef struct {
     hr_iter *iter;
     hr_schema schema;
     hr_sink *sink;
+    hr_output_lock output_lock;
+    hr_checkpoints checkpoints;
+    bool has_tried_commit;
     uint64_t rows;
+    uint64_t non_pictures; /* in those rows */
 
-    pthread_mutex_t lock; /* guards what follows */
-    uint64_t non_pictures;
-    uint64_t first_position; /* of `first_non_picture` */
+    pthread_mutex_t lock;    /* guards what follows */
+    uint64_t first_position; /* of `first_non_picture`, which the workers may have met ahead of the rows */
     hr_error first_non_picture;
 } conversion;
 
 /* The bytes are stored all the same: a set must hold what its input holds. */
-static void count_non_picture(conversion *job, const hr_finished_value *finished) {
+static void name_non_picture(conversion *job, const hr_finished_value *finished) {
     const hr_place *place = &finished->evaluator->place;
     uint64_t position = place->at[finished->evaluator->plan->sample_node->issuer->id].index;
     pthread_mutex_lock(&job->lock);
-    if (job->non_pictures++ == 0 || position < job->first_position) {
+    if (!job->first_non_picture.message[0] || position < job->first_position) {
         job->first_position = position;
         hr_error_set(&job->first_non_picture, HR_NOT_A_PICTURE);
         hr_name_origin(place, finished->slot->value, &job->first_non_picture);
@@ -83,11 +49,11 @@ static void count_non_picture(conversion *job, const hr_finished_value *finished
 static hr_status prepare_value(void *context, const hr_finished_value *finished, hr_span *note,
                                hr_error *err) {
     conversion *job = context;
-    const convert_options *options = &job->options;
+    const hr_convert_options *options = &job->options;
     hr_workspace *work = &finished->evaluator->work;
     if (!hr_column_is_seekable(&finished->slot->column)) return HR_OK;
     hr_span jpeg = *(const hr_span *)finished->value->data;
-    if (finished->slot->value->is_picture && !hr_picture_recognise(jpeg)) count_non_picture(job, finished);
+    if (finished->slot->value->is_picture && !hr_picture_recognise(jpeg)) name_non_picture(job, finished);
     if (!hr_jpeg_recognise(jpeg)) return HR_OK;
     if (options->max_side)
         HR_TRY(hr_jpeg_shrink(&jpeg, (int)options->max_side, (int)options->quality, work, err));
@@ -96,11 +62,27 @@ static hr_status prepare_value(void *context, const hr_finished_value *finished,
     return options->sink.seek_index ? hr_note_seek_entry(NULL, finished, note, err) : HR_OK;
 }
 
+static void count_non_pictures(conversion *job, const hr_row *row) {
+    const hr_row_plan *plan = job->iter->plan;
+    for (size_t i = 0; i < plan->schema.column_count; i++) {
+        if (!plan->slots[i].value->is_picture || !hr_column_is_seekable(&plan->slots[i].column)) continue;
+        const hr_span *values = row->values[i].data;
+        size_t count = plan->batch ? HR_MIN(row->samples, row->item.rows) : 1;
+        for (size_t k = 0; k < count; k++)
+            job->non_pictures += !(hr_keeps_gaps(plan) && row->is_gap[k]) && !hr_picture_recognise(values[k]);
+    }
+}
+
 static hr_status write_row(void *context, const hr_row *row, hr_error *err) {
     conversion *job = context;
-    if (!row) return job->sink->methods->end_rows ? job->sink->methods->end_rows(job->sink, err) : HR_OK;
+    const hr_sink_methods *methods = job->sink->methods;
+    if (!row) return methods->end_rows ? methods->end_rows(job->sink, err) : HR_OK;
     job->rows++;
-    return job->sink->methods->write(job->sink, row->values, row->notes, err);
+    count_non_pictures(job, row);
+    HR_TRY(methods->write(job->sink, row->values, row->notes, err));
+    if (!hr_checkpoint_is_due(&job->checkpoints)) return HR_OK;
+    if (methods->can_checkpoint && !methods->can_checkpoint(job->sink)) return HR_OK;
+    return hr_checkpoint_save(&job->checkpoints, err);
 }
 
 /* Batches are stored as they are, each as one row. */
@@ -132,6 +114,7 @@ static hr_status commit(conversion *job, hr_error *err) {
     const hr_observer *observer = hr_row_plan_observer(job->iter->plan);
     hr_interruption outer =
         hr_remote_interrupt_by((hr_interruption){.observer = observer}); /* it may upload */
+    job->has_tried_commit = true;
     hr_status status = job->sink->methods->commit(job->sink, err);
     hr_remote_interrupt_by(outer);
     return status;
@@ -145,26 +128,89 @@ static void give_notices(const conversion *job) {
                   job->first_non_picture.message);
 }
 
+/* It comes before the input is opened, which may be the very set that another writer is changing. A folder
+ * that is missing has nothing to guard until the sink has made it. */
+static hr_status lock_output(conversion *job, hr_error *err) {
+    if (hr_is_url(job->path) || job->options.sink.lock) return HR_OK;
+    job->checkpoints.path =
+        hr_container_shard_path(&job->arena, job->path, 0, 1); /* without a closing slash */
+    const char *folder = job->checkpoints.path ? hr_path_folder(&job->arena, job->checkpoints.path) : NULL;
+    hr_path_kind kind;
+    HR_TRY(folder ? hr_look_at_output(folder, &kind, err) : hr_fail_memory(err));
+    if (kind != HR_PATH_FOLDER) return HR_OK;
+    HR_TRY(hr_pipeline_status(job->pipeline, err));
+    job->options.sink.lock = &job->output_lock;
+    return hr_output_lock_take(&job->output_lock, job->checkpoints.path, &job->pipeline->observer, err);
+}
+
+static hr_status checkpoint_counts(conversion *job, hr_journal *journal, hr_error *err) {
+    HR_TRY(HR_JOURNAL_VALUE(journal, job->rows, err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, job->non_pictures, err));
+    HR_TRY(HR_JOURNAL_VALUE(journal, job->first_position, err));
+    return hr_journal_bytes(journal, job->first_non_picture.message,
+                            sizeof job->first_non_picture.message - 1, err);
+}
+
+static hr_status checkpoint(void *context, hr_journal *journal, hr_error *err) {
+    conversion *job = context;
+    pthread_mutex_lock(&job->lock);
+    hr_status status = checkpoint_counts(job, journal, err);
+    pthread_mutex_unlock(&job->lock);
+    HR_TRY(status);
+    if (hr_journal_is_loading(journal)) {
+        hr_sink_free(job->sink);
+        job->options.sink.continues = true;
+        HR_TRY(open_sink(job, hr_iter_length(job->iter), err));
+    }
+    return job->sink->methods->checkpoint(job->sink, journal, err);
+}
+
+static void forget_checkpoint(conversion *job) {
+    hr_sink_free(job->sink);
+    job->sink = NULL;
+    job->options.sink.continues = false;
+    job->rows = job->non_pictures = 0;
+}
+
+/* Leaves a sink if the conversion continues. */
+static hr_status start_checkpoints(conversion *job, const char *obstacle, hr_error *err) {
+    job->checkpoints = (hr_checkpoints){
+        job->checkpoints.path,           job->iter,  hr_convert_options_digest(&job->options),
+        job->options.checkpoint_seconds, checkpoint, .context = job};
+    bool continues;
+    HR_TRY(hr_checkpoints_start(&job->checkpoints, obstacle, &continues, err));
+    if (continues)
+        hr_notice(hr_row_plan_observer(job->iter->plan),
+                  "%s: continuing from a checkpoint, after %" PRIu64 " rows", job->path, job->rows);
+    else if (job->options.sink.continues || job->rows)
+        forget_checkpoint(job);
+    return HR_OK;
+}
+
+static hr_status open_or_continue(conversion *job, hr_error *err) {
+    if (!job->options.sink.lock) {
+        HR_TRY(open_sink(job, hr_iter_length(job->iter), err));
+        HR_TRY(lock_output(job, err));
+    }
+    if (job->options.sink.lock)
+        HR_TRY(start_checkpoints(job, hr_checkpoint_obstacle(job->iter, (hr_resume_mode)job->options.resume),
+                                 err));
+    return job->sink ? HR_OK : open_sink(job, hr_iter_length(job->iter), err);
+}
+
 static hr_status write_alone(conversion *job, hr_error *err) {
-    HR_TRY(open_sink(job, hr_iter_length(job->iter), err));
-    HR_TRY(hr_iter_visit(job->iter, "convert", write_row, job, err));
+    hr_iter_set_epochs(job->iter, 0, 1);
+    HR_TRY(open_or_continue(job, err));
+    HR_TRY(hr_iter_visit_rest(job->iter, "convert", write_row, job, err));
     HR_TRY(commit(job, err));
     give_notices(job);
     return HR_OK;
 }
 
-/* Of the options that shape the files. */
 static hr_digest digest_of_output(const conversion *job) {
-    const convert_options *options = &job->options;
-    const hr_sink_options *sink = &options->sink;
-    const int64_t numbers[] = {options->format,   options->repack, options->max_side, options->quality,
-                               options->run.fuse, sink->shards,    sink->page_size,   sink->header_size,
-                               sink->force,       sink->append,    sink->seek_index};
-    hr_digest digest = {0};
-    hr_digest_add(&digest, numbers, sizeof numbers);
+    hr_digest digest = hr_convert_options_digest(&job->options);
+    hr_digest_add_number(&digest, job->options.sink.force);
     hr_digest_add_text(&digest, job->path);
-    for (size_t i = 0; i < sink->index_fields.count; i++)
-        hr_digest_add_text(&digest, sink->index_fields.values[i]);
     return digest;
 }
 
@@ -187,6 +233,7 @@ static hr_status write_share(conversion *job, hr_team *team, uint64_t most_rows,
     if (!job->iter) HR_TRY(open_input(job, err));
     HR_TRY(hr_team_check_same_job(team, job->iter, digest_of_output(job), err));
     HR_TRY(open_sink(job, most_rows, err));
+    if (hr_team_leads(team)) HR_TRY(lock_output(job, err));
     HR_TRY(hr_team_check_same_folder(team, job->path, err));
 
     hr_team_share own = hr_team_share_of(team, shards);
@@ -210,6 +257,7 @@ static const char *obstacle_to_dividing(const conversion *job) {
 /* Only the leader opens the input at first, since a second reader would take rows from a pipe. It leaves
  * *most_rows unknown if it has written everything. */
 static hr_status lead(conversion *job, uint64_t *most_rows, hr_error *err) {
+    HR_TRY(lock_output(job, err));
     HR_TRY(open_input(job, err));
     const hr_observer *observer = hr_row_plan_observer(job->iter->plan);
     const char *obstacle = obstacle_to_dividing(job);
@@ -220,6 +268,7 @@ static hr_status lead(conversion *job, uint64_t *most_rows, hr_error *err) {
     if (job->options.sink.shards < hr_group_size())
         hr_notice(observer, "only %" PRId64 " of the %d ranks have a shard to write",
                   job->options.sink.shards, hr_group_size());
+    if (job->options.sink.lock) HR_TRY(start_checkpoints(job, "several ranks convert", err));
     HR_TRY(hr_iter_count(job->iter, err));
     *most_rows = hr_iter_length(job->iter);
     return HR_OK;
@@ -234,24 +283,37 @@ static hr_status write_together(conversion *job, hr_team *team, hr_error *err) {
 }
 
 static hr_status convert(conversion *job, const hr_arg *args, hr_error *err) {
-    convert_options *options = &job->options;
+    hr_convert_options *options = &job->options;
     HR_TRY(hr_params_bind_args(&hr_convert_options_descriptor, args, &job->arena, options, err));
     if (options->all_ranks) HR_TRY(hr_group_join(NULL, NULL, err));
     job->has_team = options->all_ranks && hr_group_size() > 1;
     if (!job->path) return hr_fail(err, HR_ERR_INVALID, "no output path was given");
-    if (options->format == HR_SINK_AUTO) options->format = hr_sink_format_of(job->path);
+    hr_sink_format format = (hr_sink_format)options->format;
+    if (format == HR_SINK_AUTO) HR_TRY(hr_sink_format_of(job->path, &format, err));
+    options->format = (int)format;
     options->sink.seek_index = options->run.seek_index && options->format == HR_SINK_MINDRECORD;
     if (job->has_team) return write_together(job, &job->team, err);
+    HR_TRY(lock_output(job, err));
     HR_TRY(open_input(job, err));
     return write_alone(job, err);
+}
+
+static hr_output_fate fate_of_output(const conversion *job, hr_status status) {
+    if (status == HR_OK) return HR_OUTPUT_PUBLISHED;
+    bool is_pending =
+        job->has_tried_commit && job->options.sink.lock && hr_publication_is_pending(job->checkpoints.path);
+    return is_pending ? HR_OUTPUT_PENDING : HR_OUTPUT_FAILED;
 }
 
 hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
                      hr_error *err) {
     conversion job = {.pipeline = pipeline, .path = path, .lock = PTHREAD_MUTEX_INITIALIZER};
     hr_status status = convert(&job, options, err);
-    hr_iter_free(job.iter);
     hr_sink_free(job.sink); /* before the meeting, which never ends if a rank was killed */
+    hr_output_fate fate = fate_of_output(&job, status);
+    hr_checkpoints_end(&job.checkpoints, fate);
+    hr_iter_free(job.iter);
+    hr_output_lock_release(&job.output_lock, fate == HR_OUTPUT_PENDING);
     if (job.has_team) status = hr_team_meet(&job.team, status, err);
     if (rows) *rows = status == HR_OK ? job.rows : 0;
     hr_arena_free(&job.arena);

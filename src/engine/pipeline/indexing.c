@@ -1,5 +1,7 @@
 #include "engine/pipeline/indexing.h"
 
+#include "core/publication.h"
+#include "dataset/fingerprint.h"
 #include "engine/pipeline/iter.h"
 #include "headrace/records.h"
 #include "transforms/codec/jpeg/walk.h"
@@ -23,8 +25,25 @@ static hr_status write_entries(void *sink, const hr_row *row, hr_error *err) {
     return hr_seek_sink_write(sink, row->values, row->notes, err);
 }
 
+typedef struct {
+    const hr_pipeline *pipeline;
+    hr_digest stamp; /* of the files that were read */
+} indexed_set;
+
+static hr_status check_unchanged(void *context, hr_publication *publication, hr_error *err) {
+    const indexed_set *set = context;
+    hr_source *source;
+    hr_digest now = {0};
+    HR_TRY(hr_source_open(set->pipeline->source, set->pipeline->source_params, NULL, &source, err));
+    hr_status status = hr_source_stamp(source, &now, err);
+    hr_source_close(source);
+    if (status != HR_OK || (now.low == set->stamp.low && now.high == set->stamp.high)) return status;
+    return hr_fail(err, HR_ERR_IO, "%s: not written, because another writer changed the set meanwhile",
+                   publication->path);
+}
+
 static hr_status index_source(hr_iter *iter, hr_seek_sink **sink, hr_error *err) {
-    const hr_source *source = hr_row_plan_output(iter->plan)->source;
+    hr_source *source = hr_row_plan_output(iter->plan)->source;
     if (source && source->methods->locate && !source->indexed_files)
         return hr_fail(err, HR_ERR_INVALID,
                        "a seek index is made for a whole set, not for a selection of it");
@@ -33,8 +52,10 @@ static hr_status index_source(hr_iter *iter, hr_seek_sink **sink, hr_error *err)
                        "only record files can have a seek index; `headrace convert` makes both");
     HR_TRY(
         hr_seek_sink_create(source->indexed_files, source->indexed_file_count, &source->schema, sink, err));
+    indexed_set set = {.pipeline = iter->plan->pipeline};
+    HR_TRY(hr_source_stamp(source, &set.stamp, err));
     HR_TRY(hr_iter_visit(iter, "index", write_entries, *sink, err));
-    HR_TRY(hr_seek_sink_publish(*sink, err));
+    HR_TRY(hr_seek_sink_publish(*sink, check_unchanged, &set, err));
     hr_notice_unindexed(&source->observer, hr_seek_sink_totals(*sink));
     return HR_OK;
 }

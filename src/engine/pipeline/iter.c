@@ -156,6 +156,11 @@ hr_status hr_iter_count(hr_iter *iter, hr_error *err) {
 
 hr_status hr_iter_visit(hr_iter *iter, const char *task, hr_visit_fn visit, void *context, hr_error *err) {
     hr_iter_set_epochs(iter, 0, 1);
+    return hr_iter_visit_rest(iter, task, visit, context, err);
+}
+
+hr_status hr_iter_visit_rest(hr_iter *iter, const char *task, hr_visit_fn visit, void *context,
+                             hr_error *err) {
     for (;;) {
         HR_TRY(hr_progress(hr_row_plan_observer(iter->plan), task, iter->position.taken, iter->outputs, err));
         hr_row *row;

@@ -37,4 +37,8 @@ typedef hr_status (*hr_visit_fn)(void *context, const hr_row *row, hr_error *err
 HR_MUST_USE hr_status hr_iter_visit(hr_iter *iter, const char *task, hr_visit_fn visit, void *context,
                                     hr_error *err);
 
+/* The same, from the present position to the end of its epoch. */
+HR_MUST_USE hr_status hr_iter_visit_rest(hr_iter *iter, const char *task, hr_visit_fn visit, void *context,
+                                         hr_error *err);
+
 #endif
