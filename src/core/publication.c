@@ -2,6 +2,7 @@
  * holds a whole list of renames. */
 #include "core/publication.h"
 
+#include "core/failure_watch.h"
 #include "core/file.h"
 #include "core/hidden_files.h"
 #include "core/lock_file.h"
@@ -250,7 +251,9 @@ static hr_status lead(hr_publication *publication, hr_renaming *list, hr_clearin
                       bool *is_committed, hr_error *err) {
     hr_lock_file lock = {0};
     HR_TRY(lock_folder(&lock, list->path, err));
-    hr_status status = survey(context, publication, err);
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    hr_status status = hr_end_watch(&watch, survey(context, publication, err), err);
     if (status == HR_OK) status = add_removals(list, publication, err);
     if (status == HR_OK) status = record_and_run(&lock, list, is_committed, err);
     if (status != HR_OK && *is_committed) {

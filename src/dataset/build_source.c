@@ -5,7 +5,7 @@
 #include "core/path.h"
 #include "core/remote/lookup.h"
 #include "dataset/builder.h"
-#include "dataset/source_paths.h"
+#include "dataset/steady_source.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ static hr_status with_recognised_op(json_t *object, const char *folder, hr_arena
     const char *first = json_string_value(json_is_array(path) ? json_array_get(path, 0) : path);
     if (!first) return refuse_pathless(object, err);
     hr_source_files files = {.path = {&first, 1}};
-    HR_TRY(hr_resolve_source_paths(&files, folder, arena, err));
+    HR_TRY(hr_resolve_steady_paths(&files, folder, arena, err));
     const hr_source_kind *kind;
     HR_TRY(hr_source_recognise(files.path.values[0], &kind, err));
     *out = json_copy(object);
@@ -74,7 +74,7 @@ static hr_status bind_plain_source(hr_pipeline *pipeline, json_t *object, hr_err
     if (!path) return HR_OK;
     hr_source_files *files = params;
     files->is_list = json_is_array(path);
-    HR_TRY(hr_resolve_source_paths(files, pipeline->folder, &pipeline->arena, err));
+    HR_TRY(hr_resolve_steady_paths(files, pipeline->folder, &pipeline->arena, err));
     return hr_source_check_urls(pipeline->source, files->path, err);
 }
 

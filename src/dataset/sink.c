@@ -1,5 +1,6 @@
 #include "dataset/sink.h"
 
+#include "core/failure_watch.h"
 #include "core/path.h"
 #include "core/remote/lookup.h"
 #include "core/staged_file.h"
@@ -87,8 +88,7 @@ static hr_status check_store(hr_sink_format format, const hr_sink_request *reque
     return hr_path_check_store(request->path, err);
 }
 
-hr_status hr_sink_create(hr_sink_format format, const hr_sink_request *request, hr_sink **out,
-                         hr_error *err) {
+static hr_status create(hr_sink_format format, const hr_sink_request *request, hr_sink **out, hr_error *err) {
     static const hr_container_format *const containers[] = {[HR_SINK_TFRECORD] = &hr_tfrecord_format,
                                                             [HR_SINK_TAR] = &hr_tar_format,
                                                             [HR_SINK_LMDB] = &hr_lmdb_format};
@@ -100,6 +100,13 @@ hr_status hr_sink_create(hr_sink_format format, const hr_sink_request *request, 
         return hr_fail(err, HR_ERR_INVALID, "\"%s\" is for MindRecord, not for %s", misplaced,
                        hr_sink_format_names[format]);
     return hr_container_sink_create(containers[format], request, out, err);
+}
+
+hr_status hr_sink_create(hr_sink_format format, const hr_sink_request *request, hr_sink **out,
+                         hr_error *err) {
+    hr_failure_watch watch;
+    hr_begin_watch(&watch);
+    return hr_end_watch(&watch, create(format, request, out, err), err);
 }
 
 void hr_sink_free(hr_sink *sink) {

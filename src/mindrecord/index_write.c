@@ -1,5 +1,7 @@
 #include "mindrecord/index.h"
 
+#include <errno.h>
+
 /* Starting and ending a statement costs SQLite about as much as a row does, so rows go in batches. */
 enum {
     MOST_BATCH_ROWS = 64,
@@ -8,6 +10,14 @@ enum {
 };
 
 static hr_status fail_to_write(const hr_index_writer *index, hr_error *err) {
+    int result = sqlite3_errcode(index->database), cause = 0;
+    if (result == SQLITE_NOMEM) return hr_fail_memory(err);
+    /* SQLite's own words hide the cause: it calls a file that it cannot read malformed. */
+    if (result == SQLITE_CANTOPEN || result == SQLITE_IOERR) cause = sqlite3_system_errno(index->database);
+    if (result == SQLITE_CORRUPT)
+        sqlite3_file_control(index->database, NULL, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    errno = cause;
+    if (cause != 0) return hr_fail_errno(err, "%s: cannot write", index->path);
     return hr_fail(err, HR_ERR_IO, "%s: cannot write: %s", index->path, sqlite3_errmsg(index->database));
 }
 

@@ -21,8 +21,12 @@ bool hr_trailer_says_encrypted(hr_file *file) {
 hr_status hr_trailer_is_imitated(const char *path, bool *imitated, uint64_t *size, hr_error *err) {
     hr_file *file;
     HR_TRY(hr_file_open(path, &file, err));
-    *imitated = ends_with(file, "HASH") || ends_with(file, "ENCRYPT");
+    char tail[8] = "";
     *size = hr_file_size(file);
+    size_t length = HR_MIN(*size, sizeof tail - 1);
+    hr_status status = hr_file_read(file, *size - length, length, tail + sizeof tail - 1 - length, err);
+    *imitated =
+        strcmp(tail, "ENCRYPT") == 0 || strcmp(tail + strlen("ENCRYPT") - strlen("HASH"), "HASH") == 0;
     hr_file_close(file);
-    return HR_OK;
+    return status;
 }

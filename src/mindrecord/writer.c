@@ -1,5 +1,6 @@
 #include "mindrecord/writer.h"
 
+#include "core/failure_watch.h"
 #include "core/path.h"
 #include "core/url.h"
 #include "mindrecord/append.h"
@@ -135,7 +136,9 @@ hr_status hr_record_commit_with(hr_record_writer *writer, hr_record_companions c
     HR_TRY(hr_set_totals_join(&writer->totals, &plan->options, err));
     snprintf(plan->set_id, sizeof plan->set_id, "%016" PRIx64, writer->totals.digest);
     plan->header.bytes_saved = (uint64_t)HR_MAX(writer->totals.bytes_saved, 0);
-    HR_TRY(hr_placer_seal(&writer->placer, err));
+    hr_failure_watch watch; /* a header must not lose a key for lack of memory */
+    hr_begin_watch(&watch);
+    HR_TRY(hr_end_watch(&watch, hr_placer_seal(&writer->placer, err), err));
     return hr_publish(writer->placer.draft, companions, err);
 }
 

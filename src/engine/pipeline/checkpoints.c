@@ -1,5 +1,6 @@
 #include "engine/pipeline/checkpoints.h"
 
+#include "core/failure_watch.h"
 #include "dataset/fingerprint.h"
 
 #include <stdlib.h>
@@ -138,7 +139,9 @@ hr_status hr_checkpoints_start(hr_checkpoints *checkpoints, const char *obstacle
     checkpoints->are_kept = !obstacle;
     if (hr_journal_has_checkpoint(checkpoints->journal)) {
         hr_error cause;
-        hr_status status = load(checkpoints, obstacle, &cause);
+        hr_failure_watch watch;
+        hr_begin_watch(&watch);
+        hr_status status = hr_end_watch(&watch, load(checkpoints, obstacle, &cause), &cause);
         if (status != HR_OK && status != HR_ERR_CORRUPT) return hr_fail(err, status, "%s", cause.message);
         *continues = status == HR_OK;
         if (!*continues) {

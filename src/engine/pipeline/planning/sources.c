@@ -1,6 +1,7 @@
 /* Planning a source: files or memory, or a join of other pipelines. */
 #include "core/limits.h"
 #include "core/value_size.h"
+#include "dataset/steady_source.h"
 #include "engine/pipeline/planning/planner.h"
 
 #include <string.h>
@@ -22,8 +23,8 @@ static hr_status check_limits(const hr_schema *schema, hr_error *err) {
 static hr_status open_source(hr_table *table, const hr_pipeline *pipeline, hr_error *err) {
     hr_node *node;
     HR_TRY(hr_plan_node(table, pipeline->source->descriptor.name, NULL, 0, &node, err));
-    HR_TRY(hr_source_open(pipeline->source, pipeline->source_params, hr_row_plan_observer(table->plan),
-                          &node->source, err));
+    HR_TRY(hr_source_open_steady(pipeline->source, pipeline->source_params, hr_row_plan_observer(table->plan),
+                                 &node->source, err));
     const hr_schema *schema = &node->source->schema;
     hr_status status = check_limits(schema, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", node->name);
