@@ -33,3 +33,8 @@ endforeach()
 add_executable(careless_copy faults/careless_copy.c)
 set_target_properties(careless_copy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(careless_copy PRIVATE -O0)
+
+file(GLOB soak_sources CONFIGURE_DEPENDS soak/*.c)
+add_executable(soak ${soak_sources})
+set_target_properties(soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(soak PRIVATE headrace_static PkgConfig::zlib Threads::Threads)
