@@ -19,6 +19,8 @@ import numpy as np
 import stored
 from binding import hr
 from command import BUILD, pipeline, run
+from conversions import EVERY_ROW, contents, kill_after, kill_when, numbers
+from faults import restorer
 from samples import encode
 from stored import RECORDS, STORED
 from stores.settings import inherited
@@ -37,6 +39,23 @@ def schemas(out):
     rows = pipeline(Path("p.json"), RECORDS, {"op": "project", "columns": list(stored.COLUMNS)})
     for extension in "tfrecord", "tar", "lmdb":
         run("convert", rows, out / f"set.{extension}")
+
+
+def list_of_renames(out):
+    """Three shards of 4 rows were being replaced by two of 9, and the first new file has its name."""
+    run("convert", numbers(Path("old.json"), 4), out / "set.mindrecord", "--shards", 3)
+    old = contents(out)
+    replacing = ["convert", numbers(Path("new.json"), 9), out / "set.mindrecord", "--shards", 2, "--force"]
+
+    def is_half_done():
+        return sum(data != old[name] for name, data in contents(out, hidden=False).items()) == 1
+
+    kill_when(is_half_done, out, replacing, restorer(out))
+
+
+def conversion_checkpoint(out):
+    converting = ["convert", numbers(Path("p.json"), 9), out / "set.tfrecord", *EVERY_ROW]
+    kill_after(0.5, out, converting, restorer(out))
 
 
 def disk_cache(out):
@@ -104,6 +123,8 @@ def dump(out):
 WRITERS = {
     "records_1": records,
     "schema_1": schemas,
+    "renames_1": list_of_renames,
+    "conversion_checkpoint_1": conversion_checkpoint,
     "disk_cache_1": disk_cache,
     "store_cache_1": store_cache,
     **{f"offset_index_1/{name}": partial(offset_index, name) for name in stored.INDEXES},

@@ -47,6 +47,8 @@ class ConvertOptions(TypedDict, total=False):
     repack: bool
     max_side: int | None
     quality: int
+    resume: Literal["auto", "always", "never"]
+    checkpoint_seconds: int
     all_ranks: bool
 
 class Limits(TypedDict, total=False):
@@ -58,6 +60,7 @@ class Limits(TypedDict, total=False):
     columns: int
     nesting: int
     expansion: int
+    window_bytes: int
     files: int
 
 class MapOptions(TypedDict, total=False):
