@@ -120,6 +120,22 @@ hr_status hr_journal_discard(hr_journal *journal, hr_error *err) {
     return HR_OK;
 }
 
+hr_status hr_journal_retire(const hr_journal *journal, hr_publication *publication, hr_error *err) {
+    if (!journal || !journal->has_checkpoint) return HR_OK;
+    hr_arena *arena = &publication->arena;
+    hr_folder listing;
+    const char *folder = hr_path_folder(arena, journal->path);
+    HR_TRY(folder ? hr_list_folder(folder, arena, &listing, err) : hr_fail_memory(err));
+    for (size_t i = 0; i < listing.count; i++) {
+        if (number_in(journal, listing.entries[i].name) == 0) continue;
+        const char *path = hr_path_beside(arena, journal->path, listing.entries[i].name);
+        if (!path || !hr_publication_renames(publication, path))
+            hr_publication_remove_last(publication, path);
+    }
+    hr_publication_remove_last(publication, journal->path);
+    return HR_OK;
+}
+
 static hr_digest digest_of(const uint8_t *data, size_t size) {
     hr_digest digest = {0};
     hr_digest_add(&digest, data, size);

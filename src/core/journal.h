@@ -6,7 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/digest.h"
-#include "core/staged_file.h"
+#include "core/publication.h"
 
 typedef struct hr_journal hr_journal;
 
@@ -23,6 +23,11 @@ bool hr_journal_has_checkpoint(const hr_journal *journal);
 
 /* Removes the checkpoint and its files, and any that were meant for one. */
 HR_MUST_USE hr_status hr_journal_discard(hr_journal *journal, hr_error *err);
+
+/* Has the publication of the output remove the checkpoint too, so that none outlasts its work. `journal` may
+ * be NULL. */
+HR_MUST_USE hr_status hr_journal_retire(const hr_journal *journal, hr_publication *publication,
+                                        hr_error *err);
 
 /* A checkpoint that is damaged, is of another version or has lost a file is HR_ERR_CORRUPT, here or from any
  * later call, with only the cause in the message. */

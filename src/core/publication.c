@@ -69,6 +69,14 @@ bool hr_publication_removes(const hr_publication *publication, const char *path)
     return false;
 }
 
+bool hr_publication_renames(const hr_publication *publication, const char *hidden_path) {
+    size_t count;
+    const new_file *files = files_of(publication, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(hr_staged_hidden_path(files[i].file), hidden_path) == 0) return true;
+    return false;
+}
+
 /* In a folder like /tmp, another user's list must not remove what that user could not. */
 static hr_status check_author(const hr_lock_file *lock, hr_arena *arena, hr_error *err) {
     struct stat list, folder;

@@ -28,6 +28,7 @@ void hr_publication_remove_first(hr_publication *publication, const char *path);
 void hr_publication_remove_last(hr_publication *publication, const char *path);
 
 bool hr_publication_removes(const hr_publication *publication, const char *path);
+bool hr_publication_renames(const hr_publication *publication, const char *hidden_path); /* of this rank's */
 
 /* Looks at what the folder holds, while nobody else can publish there. It may add removals, or fail. */
 typedef hr_status hr_clearing_fn(void *context, hr_publication *publication, hr_error *err);

@@ -20,7 +20,7 @@ struct hr_record_sink {
     const char *path;
     const hr_schema *schema;
     size_t shards;
-    hr_team *team;
+    const hr_sink_options *options;
     hr_record_reader *old; /* the set that is appended to, or NULL */
     hr_record_writer *writer;
 
@@ -61,7 +61,7 @@ hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint6
     if (!sink) return hr_fail_memory(err);
     sink->path = path;
     sink->schema = schema;
-    sink->team = options->team;
+    sink->options = options;
     sink->shards = (size_t)options->shards;
     sink->wants_seek_index = options->seek_index;
     sink->seek_entries = (hr_spool){.path = path, .memory_limit = SEEK_MEMORY};
@@ -125,7 +125,7 @@ static hr_status add_seek_entry(void *seek, const hr_span item[HR_SPOOL_PARTS], 
 }
 
 static hr_status write_seek_indexes(hr_record_sink *sink, hr_error *err) {
-    hr_team_share own = hr_team_share_of(sink->team, sink->shards);
+    hr_team_share own = hr_team_share_of(sink->options->team, sink->shards);
     if (own.first == own.end) return HR_OK;
     hr_data_file *files = hr_arena_array(&sink->arena, sink->shards, sizeof *files);
     if (!files) return hr_fail_memory(err);
@@ -160,8 +160,7 @@ static hr_status remove_if_outdated(hr_record_sink *sink, hr_publication *public
     return HR_OK;
 }
 
-static hr_status remove_outdated_indexes(void *context, hr_publication *publication, hr_error *err) {
-    hr_record_sink *sink = context;
+static hr_status remove_outdated_indexes(hr_record_sink *sink, hr_publication *publication, hr_error *err) {
     const char *folder = hr_path_folder(&sink->arena, sink->path);
     if (!folder) return hr_fail_memory(err);
     if (hr_is_url(folder) && hr_path_kind_of(folder) != HR_PATH_FOLDER) return HR_OK;
@@ -172,6 +171,12 @@ static hr_status remove_outdated_indexes(void *context, hr_publication *publicat
     return HR_OK;
 }
 
+static hr_status remove_outdated(void *context, hr_publication *publication, hr_error *err) {
+    hr_record_sink *sink = context;
+    HR_TRY(remove_outdated_indexes(sink, publication, err));
+    return hr_journal_retire(sink->options->journal, publication, err);
+}
+
 static void offer_indexes(void *context, hr_publication *publication) {
     hr_record_sink *sink = context;
     if (sink->seek) hr_seek_sink_offer(sink->seek, publication);
@@ -180,7 +185,7 @@ static void offer_indexes(void *context, hr_publication *publication) {
 hr_status hr_record_sink_commit(hr_record_sink *sink, hr_error *err) {
     HR_TRY(hr_record_end_rows(sink->writer, err));
     if (sink->wants_seek_index) HR_TRY(write_seek_indexes(sink, err));
-    hr_record_companions indexes = {offer_indexes, remove_outdated_indexes, sink};
+    hr_record_companions indexes = {offer_indexes, remove_outdated, sink};
     return hr_record_commit_with(sink->writer, indexes, err);
 }
 

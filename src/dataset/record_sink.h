@@ -12,14 +12,15 @@ typedef struct {
     int64_t shards, page_size, header_size;
     bool force, append, seek_index;
     hr_text_list index_fields;
-    bool continues;       /* the first call after creating the sink loads a checkpoint */
-    hr_output_lock *lock; /* NULL, or the output's, which is held */
-    hr_team *team;        /* NULL, or the ranks that each write their share of the shards */
+    bool continues;            /* the first call after creating the sink loads a checkpoint */
+    const hr_journal *journal; /* NULL, or the output's by the time of the commit */
+    hr_output_lock *lock;      /* NULL, or the output's, which is held */
+    hr_team *team;             /* NULL, or the ranks that each write their share of the shards */
 } hr_sink_options;
 
 typedef struct hr_record_sink hr_record_sink;
 
-/* `rows` is the most that will be written, or HR_UNKNOWN. `path` and `schema` must outlive the sink. Free it
+/* `rows` is the most that will be written, or HR_UNKNOWN. The other arguments must outlive the sink. Free it
  * even if this fails. */
 HR_MUST_USE hr_status hr_record_sink_create(const char *path, const hr_schema *schema, uint64_t rows,
                                             const hr_sink_options *options, hr_record_sink **out,

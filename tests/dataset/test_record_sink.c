@@ -28,8 +28,9 @@ static hr_span entry_of(const test_table *table, size_t row) {
 
 static hr_status try_to_fill(const char *name, const test_table *table, uint64_t bound, int64_t shards,
                              hr_record_sink **sink, hr_error *err) {
-    hr_sink_options options = {.shards = shards, .seek_index = true};
-    HR_TRY(hr_record_sink_create(test_path(name), &table->schema, bound, &options, sink, err));
+    const hr_sink_options wanted = {.shards = shards, .seek_index = true};
+    const hr_sink_options *options = hr_arena_copy(test_arena(), &wanted, sizeof wanted);
+    HR_TRY(hr_record_sink_create(test_path(name), &table->schema, bound, options, sink, err));
     for (size_t row = 0; row < table->rows; row++) {
         const hr_span entries[] = {{0}, entry_of(table, row)};
         HR_TRY(hr_record_sink_write(*sink, &table->values[2 * row], entries, err));

@@ -39,8 +39,10 @@ def paging(folder, out):
 
 def continuing(folder, out):
     args = paging(folder, out)
-    kill_after(0.7, out, [*args, "--threads", 1], restorer(out))
+    kill_after(0.6, out, [*args, "--threads", 1], restorer(out))
     assert (out / ".x.mindrecord.checkpoint").exists()
+    for file in out.glob(".*.partial"):
+        file.unlink()
     return args
 
 

@@ -206,7 +206,9 @@ static hr_status clear_old_set(void *context, hr_publication *publication, hr_er
     for (size_t i = 0; i < numbered.count; i++)
         HR_TRY(clear_shard(sink, numbered.values[i], publication, err));
     const char *lone = hr_container_shard_path(&sink->arena, sink->request.path, 0, 1);
-    return clear_shard(sink, lone, sink->shard_count > 1 ? publication : NULL, err); /* else it is replaced */
+    HR_TRY(
+        clear_shard(sink, lone, sink->shard_count > 1 ? publication : NULL, err)); /* else it is replaced */
+    return publication ? hr_journal_retire(sink->request.options->journal, publication, err) : HR_OK;
 }
 
 static hr_status commit(hr_sink *base, hr_error *err) {

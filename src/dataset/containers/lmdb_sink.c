@@ -2,6 +2,7 @@
 #include "dataset/containers/datum.h"
 #include "dataset/containers/example.h"
 
+#include <errno.h>
 #include <lmdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,9 +43,18 @@ static hr_status encode(const hr_row_to_encode *row, hr_buffer *out, hr_error *e
     return status;
 }
 
+/* LMDB reports a write that was cut short as EIO. Writing on from there gives the true cause. */
+static hr_status find_cause(const hr_container_shard *shard, hr_error *err) {
+    static const uint8_t page[4096];
+    struct stat info;
+    if (stat(hr_staged_hidden_path(shard->file), &info) != 0) return HR_OK;
+    return hr_staged_write(shard->file, (uint64_t)info.st_size, page, sizeof page, err);
+}
+
 static hr_status check_code(const hr_container_shard *shard, int code, hr_error *err) {
-    return code == 0 ? HR_OK
-                     : hr_fail(err, HR_ERR_IO, "%s: cannot write: %s", shard->path, mdb_strerror(code));
+    if (code == 0) return HR_OK;
+    if (code == EIO) HR_TRY(find_cause(shard, err));
+    return hr_fail(err, HR_ERR_IO, "%s: cannot write: %s", shard->path, mdb_strerror(code));
 }
 
 /* Nobody else knows the hidden file, so it needs no lock; and it is synced once, at the end. */

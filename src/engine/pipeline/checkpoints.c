@@ -154,16 +154,12 @@ hr_status hr_checkpoints_start(hr_checkpoints *checkpoints, const char *obstacle
     return *continues ? HR_OK : hr_journal_discard(checkpoints->journal, err);
 }
 
-void hr_checkpoints_end(hr_checkpoints *checkpoints, hr_output_fate fate) {
+void hr_checkpoints_end(hr_checkpoints *checkpoints, bool has_failed) {
     hr_journal *journal = checkpoints->journal;
-    bool has_checkpoint = journal && hr_journal_has_checkpoint(journal);
-    hr_error cause;
-    if (has_checkpoint && fate == HR_OUTPUT_FAILED)
+    if (has_failed && journal && hr_journal_has_checkpoint(journal))
         hr_notice(observer_of(checkpoints),
                   "%s: the same conversion will continue from its last checkpoint; to give it up, remove %s*",
                   checkpoints->path, hr_journal_path(journal));
-    if (has_checkpoint && fate == HR_OUTPUT_PUBLISHED && hr_journal_discard(journal, &cause) != HR_OK)
-        hr_notice(observer_of(checkpoints), "%s", cause.message);
     hr_journal_free(journal);
     checkpoints->journal = NULL;
 }

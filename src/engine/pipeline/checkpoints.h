@@ -41,12 +41,8 @@ HR_MUST_USE hr_status hr_checkpoints_start(hr_checkpoints *checkpoints, const ch
 bool hr_checkpoint_is_due(const hr_checkpoints *checkpoints);
 HR_MUST_USE hr_status hr_checkpoint_save(hr_checkpoints *checkpoints, hr_error *err);
 
-typedef enum {
-    HR_OUTPUT_PUBLISHED, /* the last checkpoint is removed */
-    HR_OUTPUT_PENDING,   /* it stays, since its files are about to get their names */
-    HR_OUTPUT_FAILED,    /* it stays, with a notice */
-} hr_output_fate;
-
-void hr_checkpoints_end(hr_checkpoints *checkpoints, hr_output_fate fate);
+/* `has_failed` says that the output was not published, which would have removed the last checkpoint. That
+ * gives a notice. */
+void hr_checkpoints_end(hr_checkpoints *checkpoints, bool has_failed);
 
 #endif

@@ -179,6 +179,7 @@ static hr_status start_checkpoints(conversion *job, const char *obstacle, hr_err
         job->options.checkpoint_seconds, checkpoint, .context = job};
     bool continues;
     HR_TRY(hr_checkpoints_start(&job->checkpoints, obstacle, &continues, err));
+    job->options.sink.journal = job->checkpoints.journal;
     if (continues)
         hr_notice(hr_row_plan_observer(job->iter->plan),
                   "%s: continuing from a checkpoint, after %" PRIu64 " rows", job->path, job->rows);
@@ -298,11 +299,10 @@ static hr_status convert(conversion *job, const hr_arg *args, hr_error *err) {
     return write_alone(job, err);
 }
 
-static hr_output_fate fate_of_output(const conversion *job, hr_status status) {
-    if (status == HR_OK) return HR_OUTPUT_PUBLISHED;
-    bool is_pending =
-        job->has_tried_commit && job->options.sink.lock && hr_publication_is_pending(job->checkpoints.path);
-    return is_pending ? HR_OUTPUT_PENDING : HR_OUTPUT_FAILED;
+/* A commit may fail after the output is sure to appear. */
+static bool output_is_pending(const conversion *job) {
+    return job->has_tried_commit && job->options.sink.lock &&
+           hr_publication_is_pending(job->checkpoints.path);
 }
 
 hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg *options, uint64_t *rows,
@@ -310,10 +310,10 @@ hr_status hr_convert(const hr_pipeline *pipeline, const char *path, const hr_arg
     conversion job = {.pipeline = pipeline, .path = path, .lock = PTHREAD_MUTEX_INITIALIZER};
     hr_status status = convert(&job, options, err);
     hr_sink_free(job.sink); /* before the meeting, which never ends if a rank was killed */
-    hr_output_fate fate = fate_of_output(&job, status);
-    hr_checkpoints_end(&job.checkpoints, fate);
+    bool is_pending = status != HR_OK && output_is_pending(&job);
+    hr_checkpoints_end(&job.checkpoints, status != HR_OK && !is_pending);
     hr_iter_free(job.iter);
-    hr_output_lock_release(&job.output_lock, fate == HR_OUTPUT_PENDING);
+    hr_output_lock_release(&job.output_lock, is_pending);
     if (job.has_team) status = hr_team_meet(&job.team, status, err);
     if (rows) *rows = status == HR_OK ? job.rows : 0;
     hr_arena_free(&job.arena);
