@@ -35,7 +35,7 @@ static const hr_param params[HR_LIMIT_COUNT] = {
     LIMIT(HR_LIMIT_SETTINGS_BYTES, "settings_bytes", 67108864, 0x1p40,
           "The bytes of a pipeline file, a recipe, or the header of a data file."),
     LIMIT(HR_LIMIT_COLUMNS, "columns", 65536, 0x1p24, "The columns of a source."),
-    LIMIT(HR_LIMIT_NESTING, "nesting", 64, 512, "The depth of values inside each other, and of folders."),
+    LIMIT(HR_LIMIT_NESTING, "nesting", 64, 512, "The depth of JSON, of XML and of folders."),
     LIMIT(HR_LIMIT_EXPANSION, "expansion", 1000, 0x1p40,
           "How many times larger than stored, compressed data may become. Its first 32 MiB are free."),
     LIMIT(HR_LIMIT_WINDOW_BYTES, "window_bytes", 2147483648, 0x1p31,

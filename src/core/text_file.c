@@ -17,20 +17,11 @@ static hr_status from_utf16(const char *path, hr_span *text, hr_arena *arena, hr
     return HR_OK;
 }
 
-static hr_status to_plain_utf8(const char *path, hr_arena *arena, hr_span *out, hr_error *err) {
+hr_status hr_read_text_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
+                              hr_error *err) {
+    HR_TRY(hr_read_file_within(path, limit, arena, out, err));
     if (hr_span_starts_with(*out, "\xFF\xFE") || hr_span_starts_with(*out, "\xFE\xFF"))
         HR_TRY(from_utf16(path, out, arena, err));
     if (hr_span_starts_with(*out, "\xEF\xBB\xBF")) *out = (hr_span){out->data + 3, out->size - 3};
     return HR_OK;
-}
-
-hr_status hr_read_text_file(const char *path, size_t limit, hr_arena *arena, hr_span *out, hr_error *err) {
-    HR_TRY(hr_read_whole_file(path, limit, arena, out, err));
-    return to_plain_utf8(path, arena, out, err);
-}
-
-hr_status hr_read_text_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
-                              hr_error *err) {
-    HR_TRY(hr_read_file_within(path, limit, arena, out, err));
-    return to_plain_utf8(path, arena, out, err);
 }

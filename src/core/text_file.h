@@ -5,11 +5,7 @@
 #include "core/file.h"
 #include "core/limits.h"
 
-/* Like hr_read_whole_file(), but drops a byte-order mark, and turns UTF-16 that has one into UTF-8. */
-HR_MUST_USE hr_status hr_read_text_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
-                                        hr_error *err);
-
-/* The same, under a limit that users may change. */
+/* Like hr_read_file_within(), but drops a byte-order mark, and turns UTF-16 that has one into UTF-8. */
 HR_MUST_USE hr_status hr_read_text_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
                                           hr_error *err);
 

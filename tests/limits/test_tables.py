@@ -193,6 +193,8 @@ def named_by_a_table(folder):
 @pytest.mark.parametrize(
     "make",
     [
+        lambda folder: coco(folder, info=nested(64)),
+        lambda folder: manifest(folder, note=nested(64)),
         lambda folder: voc(folder, "<a>" * 65 + "</a>" * 65),
     ],
 )
@@ -222,6 +224,10 @@ def test_a_file_that_is_too_large_is_not_read(tmp_path, make, name, limit):
     assert len(rows(path, **{limit: size})) == 1
     os.truncate(file, 9 << 30)
     refusal(limit, "cat", path)
+
+
+def test_a_vocabulary_that_is_nested_too_deeply_is_refused(tmp_path):
+    refusal("nesting", "cat", vocabulary(tmp_path, "vocab.json", nested(65)))
 
 
 def test_polygons_are_not_padded_past_the_limit(tmp_path):

@@ -89,6 +89,7 @@ static hr_status schema_from_json(json_t *root, hr_arena *arena, hr_schema *out,
 }
 
 hr_status hr_stored_schema_parse(hr_span text, hr_arena *arena, hr_schema *out, hr_error *err) {
+    HR_TRY(hr_json_check_nesting((const char *)text.data, text.size, err));
     json_t *root = json_loadb((const char *)text.data, text.size, 0, NULL);
     hr_status status = schema_from_json(root, arena, out, err);
     json_decref(root);

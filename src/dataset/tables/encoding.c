@@ -28,7 +28,8 @@ uint8_t *hr_put_utf8(uint8_t *out, uint32_t code) {
 }
 
 static hr_status refuse_nul(hr_error *err) {
-    return hr_fail(err, HR_ERR_CORRUPT, "the text holds a NUL, so it is damaged or has another \"encoding\"");
+    return hr_fail(err, HR_ERR_CORRUPT,
+                   "the text holds a NUL, so the file is not text, is damaged, or has another \"encoding\"");
 }
 
 static hr_status transcode(hr_encoding encoding, hr_span bytes, uint8_t *out, size_t *size, hr_error *err) {

@@ -1,5 +1,6 @@
 #include "transforms/text/strings.h"
 
+#include "core/json.h"
 #include "core/path.h"
 #include "core/text_file.h"
 
@@ -65,6 +66,9 @@ hr_status hr_binder_read_text(hr_binder *binder, const char *path, hr_span *out,
 hr_status hr_binder_read_json(hr_binder *binder, const char *path, json_t **out, hr_error *err) {
     hr_span text;
     HR_TRY(hr_binder_read_text(binder, path, &text, err));
+    hr_status status = hr_json_check_nesting((const char *)text.data, text.size, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s", path);
+    HR_TRY(status);
     json_error_t error;
     *out = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &error);
     if (*out) return HR_OK;

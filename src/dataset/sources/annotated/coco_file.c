@@ -1,6 +1,7 @@
 #include "dataset/sources/annotated/coco_file.h"
 
-#include <jansson.h>
+#include "core/json.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -182,6 +183,7 @@ static hr_status parse_member(hr_coco_file *file, scanner *text, const char *key
 
 hr_status hr_coco_file_parse(hr_coco_file *file, const char *whole, hr_error *err) {
     scanner text = {whole, whole, whole + strlen(whole)};
+    HR_TRY(hr_json_check_nesting(whole, (size_t)(text.end - whole), err));
     if (!take_mark(&text, '{')) return refuse_syntax(&text, "'{' expected", err);
     do {
         json_t *key;

@@ -1,4 +1,5 @@
 /* MindSpore's manifests: a JSON object a line, with a picture's path, its split and its classes. */
+#include "core/json.h"
 #include "core/path.h"
 #include "dataset/sources/annotated/listing.h"
 
@@ -95,6 +96,7 @@ static hr_status add_object(manifest *source, const json_t *object, size_t line_
 }
 
 static hr_status add_line(manifest *source, const char *line, size_t line_number, hr_error *err) {
+    HR_TRY(hr_json_check_nesting(line, strlen(line), err));
     json_error_t syntax;
     json_t *object = json_loads(line, 0, &syntax);
     if (!object) return hr_fail(err, HR_ERR_CORRUPT, "not valid JSON: %s", syntax.text);
