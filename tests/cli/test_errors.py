@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from command import BUILD, failure, lines, pipeline, run, transforms
+from command import BUILD, ROOT, failure, lines, pipeline, run, transforms
 from samples import photo_folder, write_files
 
 
@@ -22,7 +22,7 @@ def only_message(*args, status):
 
 @pytest.mark.parametrize("command", ["cat", "inspect", "verify", "bench", "convert"])
 def test_a_missing_path_and_an_empty_folder(tmp_path, command):
-    out = [tmp_path / "out.mindrecord"] if command == "convert" else []
+    out = [tmp_path.with_suffix(".mindrecord")] if command == "convert" else []
     assert f"{tmp_path}/gone: No such file" in only_message(command, tmp_path / "gone", *out, status=1)
     assert f"{tmp_path}: the folder is empty" in only_message(command, tmp_path, *out, status=1)
 
@@ -109,6 +109,13 @@ def test_an_invalid_pipeline_file(photos, tmp_path, keys, words):
 def test_a_file_that_is_not_json(tmp_path, text):
     (tmp_path / "p.json").write_text(text)
     assert "p.json: line 2, column" in only_message("cat", tmp_path / "p.json", status=2)
+
+
+def test_a_recipe_and_a_pipeline_file_in_each_others_place(photos, tmp_path):
+    assert "this is a recipe for `train`" in only_message("bench", ROOT / "models/lenet.json", status=2)
+    file = pipeline(tmp_path / "p.json", photos)
+    message = only_message("train", file, "--data", photos, "--out", tmp_path / "run", status=2)
+    assert "this is a pipeline file; train takes a recipe" in message
 
 
 def test_a_pipeline_file_is_known_by_content_and_its_paths_start_beside_it(photos, tmp_path):

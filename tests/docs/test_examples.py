@@ -18,6 +18,9 @@ ABSENT = {"op": "mindrecord", "path": "absent"}
 # An object with one of these is an example of what Headrace stores or prints, or of another tool's file.
 KEYS_OF_FORMATS = {"version", "headrace", "columns", "row"}
 
+# What follows "headrace" in some of our formats: their name and version.
+FIRST_LINE_OF_A_FILE = re.compile(r"[a-z ]+ \d")
+
 # What the C fragments take for granted, by page.
 DECLARATIONS = {
     "contributing.md": ("transforms/transform.h", "hr_call *call, double brightness, bool flip"),
@@ -122,7 +125,8 @@ def command_lines_of(page):
     """What follows `headrace` in each, whether in a block or in the text."""
     code = "".join(block.code for block in blocks_in("sh", [page])).replace("\\\n", " ")
     code += "\n".join(re.findall(r"`([^`\n]*)`", prose_of(page)))
-    return re.findall(r"(?:^|[ (]|build/)headrace +([a-z][^|;&>)#\n]*)", code, re.M)
+    found = re.findall(r"(?:^|[ (]|build/)headrace +([a-z][^|;&>)#\n]*)", code, re.M)
+    return [line for line in found if not FIRST_LINE_OF_A_FILE.fullmatch(line)]
 
 
 def unknown_words(line):
