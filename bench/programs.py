@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench import inference, inputs, insight, ranks, recording, training
+from bench import growth, inference, inputs, insight, ranks, recording, training
 from bench.contenders import output_of
 from bench.machine import ROOT, python_with_package
 from bench.remote import remote_section
@@ -73,6 +73,7 @@ def import_section() -> str:
 
 SECTIONS: dict[str, Callable[[], str]] = {
     "scale": scale_section,
+    "growth": growth.section,
     "import": import_section,
     "remote": remote_section,
     **training.SECTIONS,

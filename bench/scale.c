@@ -3,9 +3,10 @@
  *
  *   scale start STAGE        the first shuffled batch of a billion rows; STAGE is "indexed" or "filtered"
  *   scale save STAGE FILE    makes the state for the next, and measures nothing
- *   scale resume STAGE FILE  the first batch after row 900 million; with the filter, which takes minutes to
- * get there, 90 million scale write RECORDS      makes ten million rows of records, and measures nothing
+ *   scale resume STAGE FILE  the first batch after row 900 million; with the filter, after row 90 million
+ *   scale write RECORDS      makes ten million rows of records, and measures nothing
  *   scale open RECORDS       their first shuffled batch
+ *   scale cost COMMAND...    a command's CPU time; started from Python, it would inherit Python's peak memory
  *
  * A time runs from building the pipeline until the batch is in hand. */
 #include <headrace/headrace.h>
@@ -13,7 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { BATCH = 250, RECORD_ROWS = 10000000, SYNTHETIC_ROWS = 1000000000, RESUMED_ROW = 900000000 };
 
@@ -93,7 +97,27 @@ static hr_status write_records(const char *path, hr_error *err) {
     return status;
 }
 
+static hr_status time_command(char **command, hr_error *err) {
+    pid_t child = fork();
+    if (child == 0) {
+        execv(command[0], command);
+        _exit(EXIT_FAILURE);
+    }
+    int status;
+    struct rusage usage;
+    if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0) {
+        snprintf(err->message, sizeof err->message, "%s failed", command[0]);
+        return HR_ERR_IO;
+    }
+    double seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+    double microseconds = (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    printf("{\"milliseconds\": %.3f, \"megabytes\": %.1f}\n", seconds * 1e3 + microseconds * 1e-3,
+           (double)usage.ru_maxrss * 1024 / 1e6);
+    return HR_OK;
+}
+
 static hr_status run(int argc, char **argv, hr_error *err) {
+    if (argc > 2 && strcmp(argv[1], "cost") == 0) return time_command(argv + 2, err);
     if (argc == 3 && strcmp(argv[1], "write") == 0) return write_records(argv[2], err);
     if (argc == 3 && (strcmp(argv[1], "start") == 0 || strcmp(argv[1], "open") == 0))
         return time_first_batch(argv[2], NULL, err);

@@ -32,6 +32,21 @@ uint64_t hr_header_records_end(const hr_record_header *header);
 /* Checks that the header agrees with itself, but not that the pages are there. Messages name the file. */
 HR_MUST_USE hr_status hr_header_read(hr_file *file, hr_arena *arena, hr_record_header *out, hr_error *err);
 
+/* The names of a set's shards, and their text in a header. */
+typedef struct {
+    const char *const *names;
+    size_t count;
+    const char *text;
+} hr_known_shards;
+
+HR_MUST_USE hr_status hr_header_know_shards(const hr_record_header *header, hr_arena *arena,
+                                            hr_known_shards *out, hr_error *err);
+
+/* As hr_header_read(). Every shard names all, so parsing the names anew would take the square of their
+ * number. If they are the known ones, `out` borrows them. */
+HR_MUST_USE hr_status hr_header_read_sibling(hr_file *file, const hr_known_shards *known, hr_arena *arena,
+                                             hr_record_header *out, hr_error *err);
+
 /* Replaces the contents of `out` with the first bytes of the shard: the length, then the JSON. */
 HR_MUST_USE hr_status hr_header_encode(const hr_record_header *header, hr_buffer *out, hr_error *err);
 

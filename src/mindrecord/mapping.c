@@ -2,6 +2,7 @@
 
 #include "mindrecord/widening.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,37 +63,40 @@ hr_status hr_record_map_to_names(const hr_schema *schema, const char *const *nam
     return hr_schema_clone(&out->schema, schema, arena, err);
 }
 
-static bool is_taken(const char *name, const hr_schema *schema, const char *const *earlier, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(earlier[i], name) == 0) return true;
-    return hr_schema_find(schema, name) >= 0;
-}
-
-static const char *choose_name(const hr_schema *schema, size_t column, const char *const *earlier,
-                               hr_arena *arena) {
-    const char *name = schema->columns[column].name;
+/* `taken` has a key for each name in use, whose value is the last number that was put after it. */
+static const char *choose_name(const char *name, json_t *taken, hr_arena *arena) {
     if (hr_record_is_field_name(name)) return name;
     char *stem = hr_arena_text(arena, name);
     if (!stem) return NULL;
     for (char *character = stem; *character; character++)
         if (!strchr(name_characters, *character)) *character = '_';
 
-    name = stem;
-    for (size_t number = 2; name && is_taken(name, schema, earlier, column); number++)
-        name = hr_arena_printf(arena, "%s_%zu", stem, number);
-    return name;
+    json_t *last_number = json_object_get(taken, stem);
+    for (name = stem; name && json_object_get(taken, name);) {
+        json_integer_set(last_number, json_integer_value(last_number) + 1);
+        name = hr_arena_printf(arena, "%s_%lld", stem, (long long)json_integer_value(last_number));
+    }
+    return name && json_object_set_new(taken, name, json_integer(1)) == 0 ? name : NULL;
+}
+
+static bool choose_names(const hr_schema *schema, json_t *taken, hr_arena *arena, const char **names) {
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (json_object_set_new_nocheck(taken, schema->columns[i].name, json_integer(1)) != 0) return false;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        names[i] = choose_name(schema->columns[i].name, taken, arena);
+        if (!names[i]) return false;
+    }
+    return true;
 }
 
 hr_status hr_record_map_schema(const hr_schema *schema, hr_arena *arena, hr_record_mapping *out,
                                hr_error *err) {
     HR_TRY(hr_schema_check(schema, err));
     const char **names = hr_arena_array(arena, schema->column_count, sizeof *names);
-    if (!names) return hr_fail_memory(err);
-    for (size_t i = 0; i < schema->column_count; i++) {
-        names[i] = choose_name(schema, i, names, arena);
-        if (!names[i]) return hr_fail_memory(err);
-    }
-    return hr_record_map_to_names(schema, names, arena, out, err);
+    json_t *taken = json_object();
+    bool is_named = names && taken && choose_names(schema, taken, arena, names);
+    json_decref(taken);
+    return is_named ? hr_record_map_to_names(schema, names, arena, out, err) : hr_fail_memory(err);
 }
 
 static int compare_name_to_field(const void *key, const void *element) {
