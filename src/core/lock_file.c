@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_TRIES = 100000 }; /* each is another holder, unless the file system has no steady inodes */
 enum { POLL_MICROSECONDS = 10000, OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK };
 
 /* NFS locks only what is open for writing, but another user's file may not allow that. */
@@ -52,7 +53,7 @@ static hr_status check_still_named(const hr_lock_file *lock, bool *is_named, hr_
 }
 
 hr_status hr_lock_take(hr_lock_file *lock, const char *path, hr_lock_options options, hr_error *err) {
-    for (;;) {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
         HR_TRY(open_lock(lock, path, !options.only_leftovers, err));
         if (!lock->path && options.only_leftovers) return HR_OK;
         if (!lock->path) continue;
@@ -63,6 +64,7 @@ hr_status hr_lock_take(hr_lock_file *lock, const char *path, hr_lock_options opt
         hr_lock_abandon(lock);
         HR_TRY(status);
     }
+    return hr_fail(err, HR_ERR_IO, "%s: cannot lock: the name keeps leading to another file", path);
 }
 
 hr_status hr_lock_remove(hr_lock_file *lock, hr_error *err) {

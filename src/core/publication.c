@@ -125,6 +125,8 @@ static hr_status settle(const char *list_path, const char *wanted, hr_error *err
     if (!list_path) return hr_fail_memory(err);
     if (hr_path_kind_of(list_path) == HR_PATH_MISSING) /* if the folder is wrong, the caller will say so */
         return errno == EIO || errno == ENOMEM ? hr_fail_errno(err, "%s", list_path) : HR_OK;
+    /* The files of a writer whose list we may not read are not for us either. */
+    if (wanted && access(list_path, R_OK) != 0 && errno == EACCES) return HR_OK;
     hr_lock_file lock = {0};
     HR_TRY(hr_lock_take(&lock, list_path, (hr_lock_options){.only_leftovers = true}, err));
     return lock.path ? clear_leftover(&lock, wanted, err) : HR_OK;

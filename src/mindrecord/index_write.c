@@ -66,6 +66,14 @@ static hr_status prepare_insert(hr_index_writer *index, size_t rows, sqlite3_stm
     return result == SQLITE_OK ? HR_OK : fail_to_write(index, err);
 }
 
+/* When opening for writing fails, SQLite settles for reading, and forgets why. */
+static int open_to_write(const char *path, sqlite3 **database) {
+    int result = hr_index_open(path, SQLITE_OPEN_READWRITE, database);
+    if (result != SQLITE_OK || sqlite3_db_readonly(*database, "main") != 1) return result;
+    sqlite3_close(*database);
+    return hr_index_open(path, SQLITE_OPEN_READWRITE, database);
+}
+
 hr_status hr_index_start(hr_index_writer *index, const hr_record_header *header, const char *path,
                          const char *hidden_path, hr_error *err) {
     size_t rows_that_fit = MOST_BATCH_PARAMETERS / (HR_INDEX_PLACE_COLUMNS + header->index_field_count);
@@ -73,7 +81,7 @@ hr_status hr_index_start(hr_index_writer *index, const hr_record_header *header,
         .header = header, .path = path, .batch_rows = HR_CLAMP(rows_that_fit, 1, MOST_BATCH_ROWS)};
     char *setup = setup_sql(header);
     int result = setup ? SQLITE_OK : SQLITE_NOMEM;
-    if (result == SQLITE_OK) result = hr_index_open(hidden_path, SQLITE_OPEN_READWRITE, &index->database);
+    if (result == SQLITE_OK) result = open_to_write(hidden_path, &index->database);
     if (result == SQLITE_OK) result = sqlite3_exec(index->database, setup, NULL, NULL, NULL);
     sqlite3_free(setup);
     if (result != SQLITE_OK) return fail_to_write(index, err);
