@@ -22,6 +22,22 @@ function(headrace_select_sources list_name)
   set(${list_name} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Some sanitizers cost much in these files and can find little. The thread sanitizer makes the decoder, which works
+# in one thread's own memory, a hundred times slower. No input steers a fuzzer through the loops of a product.
+function(headrace_spare_kernels)
+  if(HEADRACE_SANITIZE MATCHES "thread")
+    set(pattern "/src/(transforms/(kernels|codec/jpeg)/|core/crc32c)")
+    set(option -fno-sanitize=thread)
+  elseif(HEADRACE_SANITIZE MATCHES "fuzzer")
+    set(pattern "/src/ops/cpu/(.*/routines|wide)/")
+    set(option -fno-sanitize=fuzzer-no-link,undefined)
+  else()
+    return()
+  endif()
+  list(FILTER ARGN INCLUDE REGEX "${pattern}")
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS ${option})
+endfunction()
+
 # The module's include path holds links to itself and to the folders it uses, and nothing else, so an
 # include against the direction of the design does not compile.
 function(headrace_module folder)
@@ -30,6 +46,7 @@ function(headrace_module folder)
     return()
   endif()
   headrace_select_sources(sources)
+  headrace_spare_kernels(${sources})
   string(REPLACE "/" "_" name ${folder})
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   foreach(visible ${folder} ${ARGN})

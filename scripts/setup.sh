@@ -7,7 +7,7 @@ build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config libicu-dev libjan
     libdeflate-dev libexpat1-dev libgif-dev libsqlite3-dev libwebp-dev libxxhash-dev libzstd-dev zlib1g-dev
     libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler libzip-dev
     libcivetweb-dev libjs-chart.js libopenmpi-dev openmpi-bin)
-test_packages=(check binutils dataset-fashion-mnist fish groff-base openssl python3 python3-dev python3-venv zsh)
+test_packages=(check binutils curl dataset-fashion-mnist fish groff-base openssl python3 python3-dev python3-venv zsh)
 browser_packages=(chromium chromium-driver)
 emulation_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross libsimde-dev qemu-user)
 lint_packages=(clang-format clang-tidy git node-typescript shellcheck python3 python3-venv)
@@ -26,10 +26,15 @@ need_packages() {
     done
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo)
+    if ! "${as_root[@]}" true 2>/dev/null; then
+        echo "Headrace needs packages that only root can install. As root, run this, and then try again:" >&2
+        echo "apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+        return 1
+    fi
     echo "Installing ${missing[*]}" >&2
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        "${missing[@]}" >&2
+        "${missing[@]}" >/dev/null
 }
 
 # Prints the folder of an environment that holds requirements/NAME.txt, making it first if need be.
