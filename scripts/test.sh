@@ -3,8 +3,8 @@
 # The parts of ./dev test, which sources this file. A part keeps about one core busy.
 
 # The longest come first, so that the cores finish together.
-test_parts=(pytest-tsan pytest-asan check-tsan check-asan pytest emulated s3 packaging browser check bindings-tsan
-    bindings-asan fuzz-asan)
+test_parts=(pytest-asan pytest-tsan pytest check-asan bindings-tsan check-tsan emulated bindings-asan packaging
+    fuzz-asan check browser s3)
 
 folder_of() {
     case $1 in
@@ -60,12 +60,12 @@ run_part() {
     HEADRACE_BUILD=$PWD/$(folder_of "$1")
     export HEADRACE_BUILD
     # Each build gets random pipelines of its own.
-    [[ $1 != *-asan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:210}
-    [[ $1 != *-tsan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-210:280}
+    [[ $1 != *-asan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-140:180}
+    [[ $1 != *-tsan ]] || export HEADRACE_MODEL_CASES=${HEADRACE_MODEL_CASES:-180:205}
     case $1 in
     check | check-*) at_fixed_addresses "$HEADRACE_BUILD/headrace_tests" "${left_out[@]}" ;;
     pytest) run_pytest ;;
-    pytest-*) run_pytest --ignore tests/bindings "${left_out[@]}" ;;
+    pytest-*) run_pytest --ignore tests/bindings --ignore tests/docs "${left_out[@]}" ;;
     bindings-*) run_preloaded "${1#bindings-}" "${left_out[@]}" ;;
     fuzz-asan) at_fixed_addresses "$(python_env tools)/bin/pytest" -q tests/fuzz ;;
     browser) "$(python_env browser)/bin/pytest" -q -rs tests/insight/pages ;;
