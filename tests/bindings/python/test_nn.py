@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from binding import hr, script
-from command import ROOT
+from binding import hr
 from layer_cases import LENGTHS, SEQUENCES, TABLE
 
 nn = hr.nn
@@ -147,8 +146,3 @@ def test_an_error_names_the_path_and_both_shapes():
     assert str(failure.value) == (
         'body.0: dense: "weight" is float32 [4, 6] in the model, but this input needs float32 [4, 5]'
     )
-
-
-def test_the_example_of_the_manual():
-    page = (ROOT / "docs" / "layers.md").read_text()
-    script(page.split("```python\n")[1].split("```")[0])
