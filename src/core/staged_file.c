@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Writing back is started at this interval, so that the final sync has little left to wait for. */
@@ -140,6 +141,10 @@ hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err) {
 
 hr_status hr_staged_reopen_at(hr_staged_file *file, uint64_t size, hr_error *err) {
     HR_TRY(hr_staged_reopen(file, err));
+    struct stat info;
+    if (fstat(file->descriptor, &info) != 0) return hr_fail_errno(err, "%s", file->hidden_path);
+    if ((uint64_t)info.st_size < size)
+        return hr_fail(err, HR_ERR_CORRUPT, "%s is cut off", file->hidden_path);
     if (ftruncate(file->descriptor, (off_t)size) == 0) return HR_OK;
     return hr_fail_errno(err, "%s: cannot write", file->path);
 }

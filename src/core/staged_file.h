@@ -46,7 +46,7 @@ HR_MUST_USE hr_status hr_staged_finish_unsynced(hr_staged_file *file, hr_error *
  * descriptors. */
 HR_MUST_USE hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err);
 
-/* The same, and cuts off what lies past `size`. */
+/* The same, and cuts off what lies past `size`. A shorter file is HR_ERR_CORRUPT. */
 HR_MUST_USE hr_status hr_staged_reopen_at(hr_staged_file *file, uint64_t size, hr_error *err);
 
 /* Gives a finished file its name. Unless `replace` is set, a name that is taken is HR_ERR_EXISTS.

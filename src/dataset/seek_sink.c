@@ -64,9 +64,11 @@ static bool current_file_is_full(const hr_seek_sink *sink) {
 
 hr_status hr_seek_sink_add(hr_seek_sink *sink, uint64_t jpeg_size, hr_span entry, hr_error *err) {
     while (current_file_is_full(sink)) {
+        if (sink->current + 1 == sink->file_count)
+            return hr_fail(err, HR_ERR_CORRUPT, "%s: there are more seek entries than rows",
+                           sink->files[sink->current].path);
         sink->current++;
         sink->entries_written = sink->jpeg_bytes = 0;
-        assert(sink->current < sink->file_count);
     }
     HR_TRY(write_entry(sink, jpeg_size, entry, err));
     hr_seek_writer *writer = sink->writers[sink->current];

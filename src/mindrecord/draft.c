@@ -34,7 +34,11 @@ static hr_status start_next_shard(hr_draft *draft, hr_error *err) {
 }
 
 hr_status hr_draft_add(hr_draft *draft, const hr_span records[HR_RECORD_KINDS], hr_error *err) {
-    assert(draft->rows < draft->plan->options.rows);
+    /* Rows also come from hidden files, which may be damaged. */
+    uint64_t size = HR_RECORD_PREFIX + HR_MAX(records[HR_RECORD_RAW].size, records[HR_RECORD_BLOB].size);
+    if (draft->rows >= draft->plan->options.rows || size > draft->layout.geometry.page_size)
+        return hr_fail(err, HR_ERR_CORRUPT, "%s: the rows that were put aside have changed",
+                       draft->plan->path);
     while (draft->rows == hr_plan_first_row(draft->plan, draft->started))
         HR_TRY(start_next_shard(draft, err));
     draft->rows++;
