@@ -105,7 +105,8 @@ json_t *hr_transform_describe(const hr_bound_transform *bound) {
 }
 
 hr_status hr_transforms_infer(hr_transform_list list, hr_column *column, hr_error *err) {
-    for (const hr_bound_transform *step = list.items; step < list.items + list.count; step++) {
+    for (size_t i = 0; i < list.count; i++) {
+        const hr_bound_transform *step = &list.items[i];
         hr_status status =
             hr_transform_is_joint(step->transform, step->params)
                 ? hr_fail(err, HR_ERR_INVALID, "it works on several columns, so it cannot be nested")
