@@ -178,7 +178,7 @@ hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err) {
 void hr_staged_free(hr_staged_file *file) {
     if (!file) return;
     if (file->descriptor >= 0) close(file->descriptor);
-    if (file->is_removed_when_freed) unlink(file->hidden_path);
+    if (file->is_removed_when_freed && file->hidden_path) unlink(file->hidden_path);
     hr_arena_free(&file->arena);
     free(file);
 }

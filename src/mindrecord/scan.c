@@ -59,10 +59,11 @@ static hr_status visit_group(row_visitor visitor, hr_file *file, const hr_record
     read_window windows[HR_RECORD_KINDS] = {0};
     hr_group_rows rows;
     hr_status status = hr_group_rows_load(file, &header->geometry, &header->groups[id], &rows, err);
-    for (size_t i = 0; i < header->groups[id].rows && status == HR_OK; i++)
-        status = visitor.visit_place
-                     ? visit_place(visitor, header, id, &rows, i, &windows[HR_RECORD_RAW], err)
-                     : visit_row(visitor, &rows, i, windows, err);
+    for (size_t i = 0; i < header->groups[id].rows && status == HR_OK; i++) {
+        if (visitor.visit_records) status = visit_row(visitor, &rows, i, windows, err);
+        if (visitor.visit_place)
+            status = visit_place(visitor, header, id, &rows, i, &windows[HR_RECORD_RAW], err);
+    }
     hr_group_rows_free(&rows);
     for (int kind = 0; kind < HR_RECORD_KINDS; kind++) hr_buffer_free(&windows[kind].bytes);
     return status;
