@@ -126,6 +126,13 @@ def test_the_suffixes_of_a_tar_file_are_columns(tmp_path):
     assert rows(path, columns=4) == [{"1.cls": 1, "2.cls": 2, "3.cls": 3, "key": "a"}]
 
 
+def test_thousands_of_names_that_begin_alike_are_numbered_in_a_tar_file(tmp_path):
+    row = {"n" * 60 + str(number): number for number in range(5000)}
+    run("convert", write(tmp_path / "a.jsonl", json.dumps(row)), tmp_path / "a.tar")
+    assert rows(tmp_path / "a.tar") == [row]
+    assert f".5000.{'n' * 60}.cls".encode() in (tmp_path / "a.tar").read_bytes()
+
+
 def test_an_object_with_a_long_name_stays_whole(tmp_path):
     longest = "n" * 256
     path = write(tmp_path / "a.jsonl", json.dumps({longest: {"a": 1}, longest + "n": {"a": 1}}))
@@ -228,6 +235,13 @@ def test_a_file_that_is_too_large_is_not_read(tmp_path, make, name, limit):
 
 def test_a_vocabulary_that_is_nested_too_deeply_is_refused(tmp_path):
     refusal("nesting", "cat", vocabulary(tmp_path, "vocab.json", nested(65)))
+
+
+def test_a_word_of_a_dictionary_is_short(tmp_path):
+    write(tmp_path / "words", "a" * 1024 + " 1\n" + "a" * 1025 + " 1\n")
+    tokenize = transforms({"op": "jieba_tokenizer", "mode": "mp", "mp_path": "words"}, column="text")
+    path = pipeline(tmp_path / "p.json", write(tmp_path / "a.txt", "a\n"), tokenize)
+    assert "line 2: the word has more than 1024 bytes" in failure("cat", path, status=2)
 
 
 def test_polygons_are_not_padded_past_the_limit(tmp_path):

@@ -42,6 +42,7 @@ def test_stray_spaces_and_closing_blank_lines_change_nothing(tmp_path):
         ({"citations": "30\t8\n"}, 'sky.cites: line 1: no paper has the id "8"'),
         ({"citations": ""}, "sky.cites: it has no citation"),
         ({"papers": "5\t1\t1\t1\t\n" + PAPERS}, "line 1: it has no class"),
+        ({"papers": PAPERS + "5\t1\t1\t1\tsun\0set\n"}, "sky.content: not a text file"),
         ({}, "too few papers for 20 of each class and 1000 more"),
     ],
 )

@@ -167,3 +167,15 @@ def test_the_real_schemas(tmp_path):
     assert first_row("all_types/test.data")["col_sint16"] == digest(np.int16([-32768]))
     assert first_row("bert/5TFDatas.data")["input_ids"]["shape"] == [128]
     assert first_row("images/train-0000-of-0001.data")["label"] == digest(np.uint64([1]))
+
+
+def test_a_stored_schema_must_agree_with_itself(tmp_path):
+    def with_stored(**keys):
+        schema = {"headrace": 1, "columns": [{"name": "a", "dtype": "int64", "shape": []}], **keys}
+        return tfrecord(
+            tmp_path / "a.tfrecord", [example({"a": 1}) + field(1000, json.dumps(schema).encode())]
+        )
+
+    assert "the stored schema is damaged" in failure("cat", with_stored(batched=True))
+    run("convert", with_stored(picture_column="a"), tmp_path / "b.tar")
+    assert b'"picture_column":null' in (tmp_path / "b.tar").read_bytes()

@@ -21,7 +21,8 @@ XML = (
 
 def files():
     for task, annotations in enumerate(ANNOTATIONS_BY_TASK):
-        whole = {"info": {}, "images": [{"id": 1, "file_name": "a.jpg"}], "annotations": annotations}
+        images = [{"id": number, "file_name": "a.jpg"} for number in (3, 1)]
+        whole = {"info": {}, "images": images, "annotations": annotations}
         yield COCO, bytes([task]) + json.dumps({**whole, "categories": [{"id": 2, "name": "cat"}]}).encode()
     yield VOC, joined(b"a\r\nb\n", XML)
     attributes = "2\nYoung Old\na.jpg  1 -1\nb.jpg 0 1\n"
