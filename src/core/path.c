@@ -82,6 +82,16 @@ hr_status hr_remove_file(const char *path, hr_error *err) {
     return unlink(path) == 0 || errno == ENOENT ? HR_OK : hr_fail_errno(err, "%s: cannot remove", path);
 }
 
+static hr_status make_folder(const char *path, hr_error *err) {
+    if (mkdir(path, 0777) == 0) return HR_OK;
+    int refusal = errno;
+    hr_path_kind kind = hr_path_kind_of(path);
+    if (kind == HR_PATH_FOLDER) return HR_OK;
+    /* If something is there that cannot be looked at, that is the cause. */
+    if (refusal != EEXIST || kind != HR_PATH_MISSING || errno == ENOENT) errno = refusal;
+    return hr_fail_errno(err, "%s: cannot create the folder", path);
+}
+
 hr_status hr_make_folders(const char *path, hr_error *err) {
     if (hr_is_url(path))
         return hr_fail(err, HR_ERR_INVALID, "%s: this must be a local folder, not a URL", path);
@@ -91,8 +101,7 @@ hr_status hr_make_folders(const char *path, hr_error *err) {
     for (size_t end = 1, length = strlen(path); end <= length && status == HR_OK; end++) {
         if (end < length && path[end] != '/') continue;
         partial[end] = '\0';
-        if (mkdir(partial, 0777) != 0) status = hr_fail_errno(err, "%s: cannot create the folder", partial);
-        if (hr_path_kind_of(partial) == HR_PATH_FOLDER) status = HR_OK;
+        status = make_folder(partial, err);
         partial[end] = path[end];
     }
     free(partial);

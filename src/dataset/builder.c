@@ -55,8 +55,9 @@ void hr_pipeline_observe(hr_pipeline *pipeline, const hr_observer *observer) {
 }
 
 const hr_bound_stage *hr_pipeline_stages(const hr_pipeline *pipeline, size_t *count) {
+    static const hr_bound_stage none; /* so that callers may add the count to the result */
     *count = pipeline->stages.size / sizeof(hr_bound_stage);
-    return (const hr_bound_stage *)pipeline->stages.data;
+    return *count ? (const hr_bound_stage *)pipeline->stages.data : &none;
 }
 
 hr_status hr_pipeline_add_stage(hr_pipeline *pipeline, const hr_bound_stage *stage, hr_error *err) {

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+#define SHARDS_KEY "\"shard_addresses\":"
+
 static json_t *index_fields_to_json(const hr_record_header *header) {
     json_t *list = json_array();
     for (size_t i = 0; i < header->index_field_count; i++) {
@@ -93,8 +95,7 @@ static hr_status read_index_fields(json_t *list, hr_arena *arena, hr_record_head
     return HR_OK;
 }
 
-static hr_status read_shard_names(json_t *json, hr_arena *arena, hr_record_header *out, hr_error *err) {
-    json_t *list = json_object_get(json, "shard_addresses");
+static hr_status read_shard_names(json_t *list, hr_arena *arena, hr_record_header *out, hr_error *err) {
     out->shard_count = json_array_size(list);
     if (out->shard_count == 0) return hr_fail_header(err, "\"shard_addresses\" lists no shard");
     if (hr_is_past_limit(HR_LIMIT_FILES, out->shard_count))
@@ -109,13 +110,26 @@ static hr_status read_shard_names(json_t *json, hr_arena *arena, hr_record_heade
         if (!names[i]) return hr_fail_memory(err);
     }
     out->shard_names = names;
+    return HR_OK;
+}
+
+static hr_status read_shards(json_t *json, const hr_known_shards *known, hr_arena *arena,
+                             hr_record_header *out, hr_error *err) {
+    json_t *list = json_object_get(json, "shard_addresses");
+    if (known && json_is_array(list) && json_array_size(list) == 0) {
+        out->shard_names = known->names;
+        out->shard_count = known->count;
+    } else {
+        HR_TRY(read_shard_names(list, arena, out, err));
+    }
     uint64_t shard_id;
     HR_TRY(hr_header_count(json, "shard_id", out->shard_count - 1, &shard_id, err));
     out->shard_id = shard_id;
     return HR_OK;
 }
 
-static hr_status header_from_json(json_t *json, hr_arena *arena, hr_record_header *out, hr_error *err) {
+static hr_status header_from_json(json_t *json, const hr_known_shards *known, hr_arena *arena,
+                                  hr_record_header *out, hr_error *err) {
     hr_record_mapping *plain = hr_arena_alloc(arena, sizeof *plain);
     if (!plain) return hr_fail_memory(err);
     *out = (hr_record_header){.mapping = plain, .set_id = ""};
@@ -128,17 +142,28 @@ static hr_status header_from_json(json_t *json, hr_arena *arena, hr_record_heade
     json_t *extension = json_object_get(json, "headrace");
     if (extension) HR_TRY(hr_extension_from_json(extension, arena, out, err));
     HR_TRY(read_index_fields(json_object_get(json, "index_fields"), arena, out, err));
-    HR_TRY(read_shard_names(json, arena, out, err));
+    HR_TRY(read_shards(json, known, arena, out, err));
     return hr_pages_from_json(json_object_get(json, "page"), arena, out, err);
 }
 
-static hr_status parse(const char *text, size_t length, hr_arena *arena, hr_record_header *out,
-                       hr_error *err) {
-    HR_TRY(hr_json_check_nesting(text, length, err));
+/* Returns the new length, which is the old one if the text does not have that list. */
+static size_t empty_known_list(char *text, size_t length, const hr_known_shards *known) {
+    size_t size = strlen(known->text), kept = strlen(SHARDS_KEY "[");
+    char *list = memmem(text, length, known->text, kept);
+    if (!list || size > (size_t)(text + length - list) || memcmp(list, known->text, size) != 0) return length;
+    char *bracket = list + size - 1;
+    memmove(list + kept, bracket, (size_t)(text + length - bracket));
+    return length - (size - 1 - kept);
+}
+
+static hr_status parse(char *text, size_t length, const hr_known_shards *known, hr_arena *arena,
+                       hr_record_header *out, hr_error *err) {
+    size_t parsed = known ? empty_known_list(text, length, known) : length;
+    HR_TRY(hr_json_check_nesting(text, parsed, err));
     json_error_t syntax;
-    json_t *json = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &syntax);
+    json_t *json = json_loadb(text, parsed, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &syntax);
     if (!json) return hr_fail_header(err, "not valid JSON at byte %d: %s", syntax.position, syntax.text);
-    hr_status status = header_from_json(json, arena, out, err);
+    hr_status status = header_from_json(json, parsed < length ? known : NULL, arena, out, err);
     json_decref(json);
     if (status == HR_OK && out->geometry.header_size < HR_RECORD_PREFIX + length)
         return hr_fail_header(err, "it is longer than its \"header_size\"");
@@ -170,18 +195,41 @@ static hr_status read_length(hr_file *file, uint64_t *length, hr_error *err) {
     return HR_OK;
 }
 
-hr_status hr_header_read(hr_file *file, hr_arena *arena, hr_record_header *out, hr_error *err) {
+static hr_status read_header(hr_file *file, const hr_known_shards *known, hr_arena *arena,
+                             hr_record_header *out, hr_error *err) {
     uint64_t length;
     HR_TRY(read_length(file, &length, err));
     char *text = malloc(length);
     if (!text) return hr_fail_memory(err);
     hr_status status = hr_file_read(file, HR_RECORD_PREFIX, length, text, err);
     if (status == HR_OK) {
-        status = parse(text, length, arena, out, err);
+        status = parse(text, length, known, arena, out, err);
         if (status != HR_OK) hr_error_prefix(err, "%s", hr_file_path(file));
     }
     free(text);
     return status;
+}
+
+hr_status hr_header_read(hr_file *file, hr_arena *arena, hr_record_header *out, hr_error *err) {
+    return read_header(file, NULL, arena, out, err);
+}
+
+hr_status hr_header_know_shards(const hr_record_header *header, hr_arena *arena, hr_known_shards *out,
+                                hr_error *err) {
+    json_t *list = shard_names_to_json(header);
+    char *names = json_dumps(list, JSON_COMPACT);
+    json_decref(list);
+    const char *text = names ? hr_arena_printf(arena, SHARDS_KEY "%s", names) : NULL;
+    free(names);
+    *out = (hr_known_shards){header->shard_names, header->shard_count, text};
+    return text ? HR_OK : hr_fail_memory(err);
+}
+
+hr_status hr_header_read_sibling(hr_file *file, const hr_known_shards *known, hr_arena *arena,
+                                 hr_record_header *out, hr_error *err) {
+    hr_status status = read_header(file, known, arena, out, err);
+    /* Once more, so that the message has the place in the whole text. */
+    return status == HR_ERR_CORRUPT ? hr_header_read(file, arena, out, err) : status;
 }
 
 /* There is no magic number, and safetensors files also start with a length and JSON, so look for a key. */

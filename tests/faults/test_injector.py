@@ -82,14 +82,17 @@ def test_a_flaw_is_found(folder, flaw, fault, finding):
         sweep_copy(folder, fault, flaw)
 
 
-def test_the_calls_of_a_library_count_too(folder):
+@pytest.mark.parametrize(("fault", "total"), [("allocation", "allocations"), ("full_disk", "written_bytes")])
+def test_the_calls_of_a_library_count_too(folder, fault, total):
     (folder / "rows.csv").write_text("a\n1\n")
     args = ["convert", folder / "rows.csv", folder / "out/rows.mindrecord"]
     reset = restorer(folder / "out")
-    calls = run_with_fault(folder, args).totals.io_calls
-    for number in range(calls, 0, -1):
+    count = getattr(run_with_fault(folder, args).totals, total)
+
+    def is_in_sqlite(number):
         reset()
-        trial = run_with_fault(folder, args, f"kill {number}")
-        if trial.call == "pwrite" and "sqlite" in trial.libraries()[0]:
-            return
-    pytest.fail("no write of SQLite's was struck")
+        return any(
+            "sqlite" in name for name in run_with_fault(folder, args, f"{fault} {number}").libraries()[:1]
+        )
+
+    assert any(is_in_sqlite(count * tenths // 10) for tenths in range(9, 0, -1))

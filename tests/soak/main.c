@@ -10,8 +10,8 @@
 
 enum { HANG_SECONDS = 120, MOST_SUBJECTS = 16 };
 
-/* The allocator counts the blocks that it keeps for reuse as taken. */
-enum { HEAP_SLACK = 512 << 10 };
+/* For the C library's own, such as the heads of 16 arenas. */
+enum { HEAP_SLACK = 64 << 10 };
 
 void give_up(const char *format, ...) {
     va_list args;

@@ -1,6 +1,6 @@
 /* soak SECONDS FOLDER PIPELINE...: runs batched pipelines again and again, broken up in every way that the
  * API allows, and exits with 1 at a wrong batch, a hang or growth. States, and any disk cache, go in FOLDER.
- */
+ * It needs test_soak.py's GLIBC_TUNABLES, or the allocator's own memory would count as growth. */
 #ifndef TESTS_SOAK_SOAK_H
 #define TESTS_SOAK_SOAK_H
 

@@ -57,9 +57,9 @@ def write_pipelines(folder):
 def test_broken_runs_give_the_batches_of_an_unbroken_one(tmp_path):
     write_data(tmp_path)
     pipelines = write_pipelines(tmp_path)
-    result = subprocess.run(
-        [BUILD / "soak", str(SECONDS), tmp_path, *pipelines], capture_output=True, text=True
-    )
+    command = [BUILD / "soak", str(SECONDS), tmp_path, *pipelines]
+    env = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.arena_max=16"}
+    result = subprocess.run(command, capture_output=True, text=True, env=env)
     assert result.returncode == 0, result.stderr
     print(result.stdout)
     figures = json.loads(result.stdout)

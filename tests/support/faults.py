@@ -66,7 +66,7 @@ class Trial:
             elif word in ("fired", "crashed"):
                 stack = self.stacks[word] = []
                 self.call = rest if word == "fired" else self.call
-            elif (frame := re.match(r"(.+)\((.*)\)", line)) and "fault_injector" not in line:
+            elif (frame := re.match(r"(.+)\((.*)\)", line)) and not re.search("fault_injector|libasan", line):
                 stack.append(frame.groups())
 
 
