@@ -119,7 +119,7 @@ bool hr_index_blob_starts(hr_file *remote, const hr_record_group *group, uint32_
         "SELECT PAGE_OFFSET_BLOB, PAGE_OFFSET_BLOB_END FROM INDEXES WHERE ROW_ID >= ? ORDER BY ROW_ID";
     sqlite3 *database;
     sqlite3_stmt *query = NULL;
-    bool fits = hr_index_open_to_read(NULL, remote, &database) == SQLITE_OK &&
+    bool fits = hr_index_open_to_read(hr_file_path(remote), remote, &database) == SQLITE_OK &&
                 sqlite3_prepare_v2(database, sql, -1, &query, NULL) == SQLITE_OK &&
                 read_starts(query, group, starts);
     sqlite3_finalize(query);

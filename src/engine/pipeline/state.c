@@ -172,6 +172,7 @@ hr_status hr_iter_save(hr_iter *iter, const char *path, hr_error *err) {
     if (!path) return hr_fail(err, HR_ERR_INVALID, "no path was given");
     char *state;
     HR_TRY(hr_iter_state(iter, &state, err));
+    assert(state);
     hr_staged_file *file = NULL;
     hr_status status = write_state(path, state, &file, err);
     hr_staged_free(file);
