@@ -12,6 +12,7 @@
 typedef struct {
     hr_record_reader *reader;
     hr_record_header first; /* that of the first shard, in the reader's arena */
+    hr_known_shards known;  /* from `first` */
     bool is_one_set;        /* the paths should be the shards of one set, all of them and in order */
     hr_arena scratch;
 } opening;
@@ -28,7 +29,7 @@ static hr_status check_pages_are_there(hr_file *file, const hr_record_header *he
 
 static bool have_same_shard_names(const hr_record_header *a, const hr_record_header *b) {
     if (a->shard_count != b->shard_count) return false;
-    for (size_t i = 0; i < a->shard_count; i++)
+    for (size_t i = 0; a->shard_names != b->shard_names && i < a->shard_count; i++)
         if (strcmp(a->shard_names[i], b->shard_names[i]) != 0) return false;
     return true;
 }
@@ -120,8 +121,11 @@ static hr_status open_shard(opening *state, const char *path, size_t position, h
 
     hr_record_header header;
     hr_arena_reset(&state->scratch);
-    HR_TRY(hr_header_read(file, position == 0 ? &reader->arena : &state->scratch, &header, err));
-    if (position == 0) {
+    if (position > 0) {
+        HR_TRY(hr_header_read_sibling(file, &state->known, &state->scratch, &header, err));
+    } else {
+        HR_TRY(hr_header_read(file, &reader->arena, &header, err));
+        HR_TRY(hr_header_know_shards(&header, &reader->arena, &state->known, err));
         state->first = header;
         reader->mapping = header.mapping;
         reader->set_id = header.set_id;

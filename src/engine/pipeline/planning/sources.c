@@ -67,8 +67,9 @@ static hr_status place_side_by_side(hr_table *table, const hr_table *inputs, siz
 }
 
 /* Widens `column` to take the input's column of that name too. */
-static hr_status match_column(hr_column *column, const hr_table *input, hr_value **out, hr_error *err) {
-    int found = hr_schema_find(&input->schema, column->name);
+static hr_status match_column(hr_column *column, size_t position, const hr_table *input, hr_value **out,
+                              hr_error *err) {
+    int found = hr_table_find(input, column->name, position);
     if (found < 0)
         return hr_fail(err, HR_ERR_INVALID, "it lacks the first input's column \"%s\"", column->name);
     const hr_column *other = &input->columns[found];
@@ -90,7 +91,7 @@ static hr_status merge_column(hr_table *table, const hr_table *inputs, size_t co
                       .node = table->node,
                       .is_picture = true};
     for (size_t i = 0; i < count; i++) {
-        hr_status status = match_column(&model.column, &inputs[i], &choices[i], err);
+        hr_status status = match_column(&model.column, column, &inputs[i], &choices[i], err);
         if (status == HR_OK && inputs[i].schema.column_count > inputs->schema.column_count)
             status = hr_fail(err, HR_ERR_INVALID, "it has %zu columns, but the first input has %zu",
                              inputs[i].schema.column_count, inputs->schema.column_count);
