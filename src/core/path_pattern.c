@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,68 +92,59 @@ static hr_status add_path(const expansion *work, const char *path, hr_error *err
     return copy && !work->paths->failed ? HR_OK : hr_fail_memory(err);
 }
 
-/* A folder that is not there has no matches, but one that cannot be read may. */
-static int hides_matches(const char *folder, int error) {
-    (void)folder;
-    return error != ENOENT && error != ENOTDIR;
+/* A path that is not there matches nothing, but one that cannot be looked at may. */
+static hr_status look_at_local(const char *path, hr_path_kind *kind, hr_error *err) {
+    if (!path) return hr_fail_memory(err);
+    *kind = hr_path_kind_of(path);
+    if (*kind != HR_PATH_MISSING || errno == ENOENT || errno == ENOTDIR) return HR_OK;
+    return hr_fail_errno(err, "%s", path);
 }
 
 /* Lists only the folders in which a level has a wildcard. */
-static hr_status add_remote_matches(const expansion *work, const char *folder, const char *rest,
+static hr_status add_matches_within(const expansion *work, const char *folder, const char *rest,
                                     hr_error *err) {
     if (!folder) return hr_fail_memory(err);
     const char *end = strchrnul(rest, '/');
     const char *level = hr_arena_printf(work->arena, "%.*s", (int)(end - rest), rest);
     if (!level) return hr_fail_memory(err);
     if (*end && !strpbrk(level, "*?["))
-        return add_remote_matches(work, hr_arena_printf(work->arena, "%s%s/", folder, level), end + 1, err);
+        return add_matches_within(work, hr_arena_printf(work->arena, "%s%s/", folder, level), end + 1, err);
+    bool is_local = !hr_is_url(folder);
+    hr_path_kind kind = HR_PATH_FOLDER;
+    if (is_local && !strpbrk(level, "*?[")) {
+        const char *path = hr_arena_printf(work->arena, "%s%s", folder, level);
+        HR_TRY(look_at_local(path, &kind, err));
+        return kind == HR_PATH_MISSING ? HR_OK : add_path(work, path, err);
+    }
+    if (is_local && folder[0]) HR_TRY(look_at_local(folder, &kind, err));
+    if (kind != HR_PATH_FOLDER) return HR_OK;
     hr_folder listing;
-    HR_TRY(hr_list_folder(folder, work->arena, &listing, err));
+    HR_TRY(hr_list_folder(folder[0] ? folder : ".", work->arena, &listing, err));
     if (!level[0]) return listing.count ? add_path(work, folder, err) : HR_OK;
     for (const hr_folder_entry *entry = listing.entries; entry < listing.entries + listing.count; entry++) {
         if (fnmatch(level, entry->name, FNM_PERIOD) != 0 || (*end && entry->kind != HR_PATH_FOLDER)) continue;
         const char *path = hr_arena_printf(work->arena, "%s%s%s", folder, entry->name, *end ? "/" : "");
         if (!path) return hr_fail_memory(err);
-        HR_TRY(*end ? add_remote_matches(work, path, end + 1, err) : add_path(work, path, err));
+        HR_TRY(*end ? add_matches_within(work, path, end + 1, err) : add_path(work, path, err));
     }
     return HR_OK;
 }
 
-static hr_status match_in_store(const expansion *work, const char *pattern, hr_error *err) {
-    size_t before = work->paths->size;
-    HR_TRY(add_remote_matches(work, "", pattern, err));
-    size_t count = (work->paths->size - before) / sizeof(char *);
-    if (count == 0) return hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
-    qsort(work->paths->data + before, count, sizeof(char *), hr_compare_texts);
-    return HR_OK;
-}
-
+/* Not glob(), which takes a failed read of a folder for its end, and frees twice when memory is short. */
 static hr_status add_matches(const expansion *work, const char *pattern, hr_error *err) {
     if (strstr(pattern + work->literal, "**"))
         return hr_fail(err, HR_ERR_INVALID, "%s: ** is not supported; write a * for each level of folders",
                        pattern);
-    if (hr_is_url(pattern)) return match_in_store(work, pattern, err);
-    char *escaped = hr_arena_array(work->arena, 2, strlen(pattern) + 1), *end = escaped;
-    if (!escaped) return hr_fail_memory(err);
-    for (size_t i = 0; pattern[i]; i++) {
-        if (i < work->literal && strchr("*?[\\", pattern[i])) *end++ = '\\';
-        *end++ = pattern[i];
-    }
-    glob_t found = {0};
-    int result = glob(escaped, GLOB_NOSORT, hides_matches, &found);
-    hr_status status = HR_OK;
-    if (result == GLOB_NOSPACE)
-        status = hr_fail_memory(err);
-    else if (result == GLOB_ABORTED)
-        status = hr_fail_errno(err, "%s: a folder cannot be searched", pattern);
-    else if (result != 0)
-        status = hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
-    else
-        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, hr_compare_texts);
-    for (size_t i = 0; status == HR_OK && i < found.gl_pathc; i++)
-        status = add_path(work, found.gl_pathv[i], err);
-    globfree(&found);
-    return status;
+    size_t before = work->paths->size;
+    const char *folder = hr_arena_printf(work->arena, "%.*s", (int)work->literal, pattern);
+    hr_status status = add_matches_within(work, folder, pattern + work->literal, err);
+    if (status == HR_ERR_IO && !hr_is_url(pattern))
+        hr_error_prefix(err, "%s: a folder cannot be searched", pattern);
+    HR_TRY(status);
+    size_t count = (work->paths->size - before) / sizeof(char *);
+    if (count == 0) return hr_fail(err, HR_ERR_IO, "%s: nothing matches this pattern", pattern);
+    qsort(work->paths->data + before, count, sizeof(char *), hr_compare_texts);
+    return HR_OK;
 }
 
 static hr_status expand(expansion work, const char *pattern, hr_error *err);

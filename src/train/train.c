@@ -160,8 +160,8 @@ static void close_run(run *r) {
 /* Follows the opening of the feeds, whose outcome is `status`, and ends the watch over the preparations. */
 static hr_status finish_run(run *r, hr_failure_watch *watch, hr_status status, hr_error *err) {
     if (status == HR_OK) status = get_ready(r, err);
-    status = hr_end_watch(watch, status, err);
-    if (status == HR_OK) status = carry_out(r, err);
+    hr_status watched = hr_end_watch(watch, status, err);
+    status = status == HR_OK && watched == HR_OK ? carry_out(r, err) : watched;
     status = hr_group_agree(status, err);
     close_run(r);
     return status;

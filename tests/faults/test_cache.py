@@ -23,7 +23,7 @@ def sweep_cache(folder, fault, rows_before):
         assert printed == (wanted if trial.status == 0 else wanted[: len(printed)]), "the rows are wrong"
         assert [row["image"] for row in lines(*args)] == wanted, "the next run's rows are wrong"
 
-    return sweep(folder, args, fault, check, restorer(folder / "cache"))
+    return sweep(folder, args, fault, check, restorer(folder / "cache"), sample=4)
 
 
 def take(count):

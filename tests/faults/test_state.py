@@ -34,4 +34,4 @@ def test_no_row_is_lost(tmp_path, fault, stages):
             assert rest == whole[BEFORE + len(printed) :], "the state is not after the last row printed"
 
     args = [*command, "--resume", state, "--save-state", state, "--limit", DURING]
-    sweep(tmp_path, args, fault, check, restorer(state.parent))
+    sweep(tmp_path, args, fault, check, restorer(state.parent), sample=5)

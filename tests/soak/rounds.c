@@ -39,7 +39,7 @@ static uint64_t add_row(uint64_t digest, const hr_row *row, size_t columns) {
             const void *start = size ? (const uint8_t *)value->data + sample * size : NULL;
             bool has_spans = value->dtype == HR_STRING || value->dtype == HR_BYTES;
             if (!has_spans) digest = add_bytes(digest, start, size);
-            for (const hr_span *span = start; has_spans && count > 0; span++, count--)
+            for (const hr_span *span = start; has_spans && span && count > 0; span++, count--)
                 digest = add_bytes(digest, span->data, span->size);
         }
     }

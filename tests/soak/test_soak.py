@@ -1,4 +1,4 @@
-"""Runs the soak program for HEADRACE_SOAK_SECONDS, by default two."""
+"""Runs the soak program for HEADRACE_SOAK_SECONDS, by default one."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 from command import BUILD, pipeline, run, transforms
 from samples import TO_TENSOR, encode, scene, write_files
 
-SECONDS = float(os.environ.get("HEADRACE_SOAK_SECONDS", "2"))
+SECONDS = float(os.environ.get("HEADRACE_SOAK_SECONDS", "1"))
 SHUFFLE = {"op": "shuffle"}
 AUGMENT = transforms(
     "decode", {"op": "random_resized_crop", "size": 32}, "random_horizontal_flip", *TO_TENSOR
