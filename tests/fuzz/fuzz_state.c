@@ -9,39 +9,37 @@
 
 #include <stdio.h>
 
-#define ROWS "'source': {'path': 'rows.jsonl'}"
-#define FILTERED ROWS ", 'stages': [{'op': 'filter', 'column': 'label', 'operator': '<', 'value': 2}"
+/* Both leave the list of stages open. A state has buffers only after some hundred rows. */
+#define ROWS "{'source': {'path': 'rows.jsonl'}, 'stages': [{'op': 'repeat', 'count': 120}"
+#define FILTERED ROWS ", {'op': 'filter', 'column': 'label', 'operator': '<', 'value': 2}"
+#define SHUFFLE "{'op': 'shuffle', 'buffer_size': 2}"
 
-/* Between them, they have every stream that keeps a state. */
+/* The first has no stream. Between them, the others have every stream over indexed rows that keeps a state.
+ */
 static const char *const descriptions[] = {
-    "{" ROWS ", 'stages': [{'op': 'shuffle'}, {'op': 'batch', 'size': 2}]}",
-    "{" FILTERED
-    ", {'op': 'repeat', 'count': 3}, {'op': 'shuffle', 'buffer_size': 3}, {'op': 'skip', 'count': 1}]}",
-    "{" ROWS
-    ", 'stages': [{'op': 'flat_map', 'columns': 'ids', 'size': 2}, {'op': 'shuffle', 'buffer_size': 2}]}",
-    "{" ROWS ", 'stages': [{'op': 'pack', 'columns': 'ids', 'length': 2, 'split': true},"
-    "{'op': 'shuffle', 'buffer_size': 2}]}",
-    "{" ROWS
-    ", 'stages': [{'op': 'repeat', 'count': 3}, {'op': 'pack', 'columns': 'ids', 'length': 6, 'bins': 2}]}",
-    "{" ROWS ", 'stages': [{'op': 'repeat', 'count': 2}, {'op': 'bucket_batch_by_length', 'column': 'ids',"
-    "'bucket_boundaries': 2, 'bucket_batch_sizes': [2, 3], 'pad_to_bucket_boundary': false}]}",
-    "{'source': {'op': 'mix', 'weights': [1, 1], 'inputs': [{" FILTERED "]}, {" ROWS "}]},"
-    "'stages': [{'op': 'shuffle', 'buffer_size': 2}, {'op': 'padded_batch', 'size': 2}]}",
-    "{'source': {'op': 'zip', 'inputs': [{" FILTERED "]}, {'source': {'op': 'range', 'count': 5}}]},"
-    "'stages': [{'op': 'shuffle', 'buffer_size': 2}]}",
+    ROWS ", {'op': 'shuffle'}]}",
+    FILTERED ", {'op': 'repeat', 'count': 2}, " SHUFFLE ", {'op': 'skip', 'count': 1}]}",
+    ROWS ", {'op': 'flat_map', 'columns': 'ids', 'size': 2}, " SHUFFLE "]}",
+    ROWS ", {'op': 'pack', 'columns': 'ids', 'length': 2, 'split': true}, " SHUFFLE "]}",
+    ROWS ", {'op': 'pack', 'columns': 'ids', 'length': 6, 'bins': 2}]}",
+    ROWS ", {'op': 'bucket_batch_by_length', 'column': 'ids', 'bucket_boundaries': 2,"
+         "'bucket_batch_sizes': [2, 3]}]}",
+    "{'source': {'op': 'mix', 'weights': [1, 1], 'inputs': [" FILTERED "]}, " ROWS "]}]},"
+    "'stages': [" SHUFFLE ", {'op': 'padded_batch', 'size': 2}]}",
+    "{'source': {'op': 'zip', 'inputs': [" FILTERED "]}, {'source': {'op': 'range', 'count': 500}}]},"
+    "'stages': [" SHUFFLE "]}",
 };
 
 static hr_pipeline *pipeline_of(size_t which) {
     static hr_pipeline *pipelines[HR_COUNTOF(descriptions)];
     if (pipelines[which]) return pipelines[which];
-    char text[512];
+    char text[1024];
     snprintf(text, sizeof text, "%s", descriptions[which]);
     for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\'')) *quote = '"';
     write_rows();
     json_t *object = json_loads(text, 0, NULL);
     if (hr_pipeline_from_json(object, fuzz_folder(), NULL, &pipelines[which], NULL) != HR_OK) abort();
     json_decref(object);
-    hr_pipeline_observe(pipelines[which], &(hr_observer){.progress = is_short_work});
     return pipelines[which];
 }
 
@@ -85,19 +83,37 @@ static void edit_and_seal(json_t *state, hr_span edits) {
     json_object_set_new(state, "checksum", json_string(hr_digest_format(digest).text));
 }
 
+static hr_iter *open_iter(size_t which) {
+    hr_iter *iter;
+    if (hr_iter_open(pipeline_of(which), HR_ARGS(hr_int("threads", 1)), &iter, NULL) != HR_OK) abort();
+    hr_iter_set_epochs(iter, 0, 1);
+    return iter;
+}
+
+/* The first that has buffers, if the pipeline has any. */
+static const char *true_state(size_t which) {
+    static char *states[HR_COUNTOF(descriptions)];
+    if (states[which]) return states[which];
+    hr_iter *iter = open_iter(which);
+    for (int rows = 0; !states[which] || (which > 0 && !strstr(states[which], "\"buffers\"")); rows += 10) {
+        hr_free(states[which]);
+        if (rows > 500 || !take_rows(iter, 10) || hr_iter_state(iter, &states[which], NULL) != HR_OK) abort();
+    }
+    hr_iter_free(iter);
+    hr_pipeline_observe(pipeline_of(which), &(hr_observer){.progress = is_short_work});
+    return states[which];
+}
+
 /* The parts are JSON to lay over a true state, and edits to its numbers. What is not JSON is the whole file.
  */
-static const char *write_changed_state(hr_iter *iter, hr_span parts) {
+static const char *write_changed_state(const char *original, hr_span parts) {
     hr_span overlay = fuzz_next_part(&parts);
     json_t *changes = json_loadb((const char *)overlay.data, overlay.size, 0, NULL);
     if (!changes) return fuzz_write("state.json", overlay);
-    char *text;
-    if (hr_iter_state(iter, &text, NULL) != HR_OK) abort();
-    json_t *state = json_loads(text, 0, NULL);
-    hr_free(text);
+    json_t *state = json_loads(original, 0, NULL);
     json_object_update_recursive(state, changes);
     edit_and_seal(state, parts);
-    text = json_dumps(state, 0);
+    char *text = json_dumps(state, 0);
     const char *path = fuzz_write("state.json", (hr_span){(const uint8_t *)text, strlen(text)});
     free(text);
     json_decref(state);
@@ -105,15 +121,11 @@ static const char *write_changed_state(hr_iter *iter, hr_span parts) {
     return path;
 }
 
-static void resume(size_t which, hr_span rest) {
-    hr_iter *iter;
-    if (hr_iter_open(pipeline_of(which), HR_ARGS(hr_int("threads", 1)), &iter, NULL) != HR_OK) abort();
-    hr_iter_set_epochs(iter, 0, 1);
+static void resume(size_t which, hr_span parts) {
+    const char *path = write_changed_state(true_state(which), parts);
+    hr_iter *iter = open_iter(which);
     hr_error err = {0};
-    if (take_rows(iter, rest.data[0] % 4)) {
-        const char *path = write_changed_state(iter, (hr_span){rest.data + 1, rest.size - 1});
-        if (has_gone_well(hr_iter_resume(iter, path, &err), &err)) take_rows(iter, 6);
-    }
+    if (has_gone_well(hr_iter_resume(iter, path, &err), &err)) take_rows(iter, 6);
     hr_iter_free(iter);
 }
 

@@ -19,11 +19,11 @@ def zstd_run(count):
 
 def seeds():
     for which in range(PIPELINES):
-        yield bytes([which, 1]) + joined(b"{}", b"")
-        yield bytes([which, 2]) + joined(b"{}", bytes([5, 1, 0]))
-    yield b'\0\1{"epoch": 0, "taken": 1, "version": 1, "format": "headrace state"}'
-    yield b'\1\2{"taken": 3, "buffers": {"taken": 2, "numbers": "0 1 0"}}'
-    yield b'\0\1{"pipeline": {"seed": 0, "stages": [], "inputs": [], "data": {"rows": 4, "samples": ["0"]}}}'
+        yield bytes([which]) + joined(b"{}", b"")
+        yield bytes([which]) + joined(b"{}", bytes([5, 1, 0]))
+    yield b'\0{"epoch": 0, "taken": 1, "version": 1, "format": "headrace state"}'
+    yield b'\1{"taken": 3, "buffers": {"taken": 2, "numbers": "0 1 0"}}'
+    yield b'\0{"pipeline": {"seed": 0, "stages": [], "inputs": [], "data": {"rows": 4, "samples": ["0"]}}}'
     yield cached(FLOAT32, [2, 1], bytes(8))
     yield cached(STRING, [2], struct.pack("<QQ", 1, 2) + b"abc")
     yield cached(UINT8, [200], zstd_run(200), packing=1)
