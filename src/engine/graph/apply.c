@@ -19,17 +19,17 @@ static hr_status copy_params(hr_arena *arena, const hr_descriptor *descriptor, c
     return HR_OK;
 }
 
-static size_t input_slots(const hr_node *node) {
+static size_t input_slots(const hr_graph_node *node) {
     return hr_op_input_slots(node->op, node->input_count);
 }
 
-const hr_type *hr_graph_input_types(hr_graph *graph, const hr_node *node) {
+const hr_type *hr_graph_input_types(hr_graph *graph, const hr_graph_node *node) {
     hr_type *types = hr_graph_array(graph, input_slots(node), sizeof *types);
     for (size_t i = 0; types && i < node->input_count; i++) types[i] = graph->refs[node->in[i]].type;
     return types;
 }
 
-static hr_status connect(hr_graph *graph, hr_node *node, const hr_ref *inputs, hr_error *err) {
+static hr_status connect(hr_graph *graph, hr_graph_node *node, const hr_ref *inputs, hr_error *err) {
     hr_arity arity = hr_op_arity(node->op);
     if (node->input_count < arity.least || node->input_count > arity.most)
         return hr_fail(err, HR_ERR_INVALID, "cannot take %zu inputs; they are: %s", node->input_count,
@@ -49,7 +49,7 @@ static const hr_ref *fail_at(hr_graph *graph, const hr_op *op, hr_status status,
     return NULL;
 }
 
-const hr_ref *hr_graph_expand(hr_graph *graph, const hr_node *node) {
+const hr_ref *hr_graph_expand(hr_graph *graph, const hr_graph_node *node) {
     hr_use use = {
         &graph->builder,   node->op,          node->params, node->in, hr_graph_input_types(graph, node),
         node->input_count, node->output_count};
@@ -63,7 +63,7 @@ const hr_ref *hr_graph_expand(hr_graph *graph, const hr_node *node) {
     return is_done ? out : NULL;
 }
 
-static const hr_ref *add_node(hr_graph *graph, hr_node *node) {
+static const hr_ref *add_node(hr_graph *graph, hr_graph_node *node) {
     const hr_type **in = hr_graph_array(graph, input_slots(node) + 1, sizeof(hr_type *));
     hr_type *types = hr_graph_array(graph, node->output_count, sizeof *types);
     hr_ref *out = hr_graph_array(graph, node->output_count, sizeof *out);
@@ -85,8 +85,8 @@ const hr_ref *hr_graph_apply_op(hr_builder *builder, const hr_op *op, const void
                                 const hr_ref *inputs, size_t count) {
     hr_graph *graph = (hr_graph *)builder;
     if (!hr_graph_owns(graph, inputs, count)) return NULL;
-    hr_node node = {op, params, graph->scope ? graph->scope : graph->expanding, .input_count = count,
-                    .is_backward = graph->is_backward};
+    hr_graph_node node = {op, params, graph->scope ? graph->scope : graph->expanding, .input_count = count,
+                          .is_backward = graph->is_backward};
     hr_error cause;
     hr_status status = connect(graph, &node, inputs, &cause);
     if (status != HR_OK) return fail_at(graph, op, status, &cause);

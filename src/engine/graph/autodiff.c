@@ -21,7 +21,8 @@ static adjoint *adjoint_of(sweep *s, hr_ref ref) {
 
 static void mark_what_varies(sweep *s, size_t first_node) {
     const hr_graph *graph = s->graph;
-    for (const hr_node *node = graph->nodes + first_node; node < graph->nodes + graph->node_count; node++) {
+    for (const hr_graph_node *node = graph->nodes + first_node; node < graph->nodes + graph->node_count;
+         node++) {
         if (node->op == &hr_op_stop_gradient) continue;
         bool varies = false;
         for (size_t i = 0; i < node->input_count; i++) varies |= adjoint_of(s, node->in[i])->varies;
@@ -44,7 +45,7 @@ static void run_sweep(hr_graph *graph, const hr_ref *outputs, const hr_ref *seed
                       const hr_ref *wanted, size_t count, hr_ref *gradients);
 
 /* The inputs get names of their own, so that the inner sweep sees only the expansion. */
-static void propagate_through_expansion(sweep *s, hr_node node, const hr_backward *use) {
+static void propagate_through_expansion(sweep *s, hr_graph_node node, const hr_backward *use) {
     hr_graph *graph = s->graph;
     size_t slots = hr_op_input_slots(node.op, node.input_count), count = 0;
     hr_ref *renamed = hr_graph_array(graph, slots, sizeof *renamed);
@@ -65,7 +66,7 @@ static void propagate_through_expansion(sweep *s, hr_node node, const hr_backwar
 }
 
 /* Takes the node by value, because appending may move the graph's own. */
-static void propagate(sweep *s, hr_node node) {
+static void propagate(sweep *s, hr_graph_node node) {
     hr_graph *graph = s->graph;
     bool is_reached = false, has_wanted = false;
     for (size_t i = 0; i < node.output_count; i++)

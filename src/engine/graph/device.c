@@ -96,7 +96,7 @@ hr_status hr_device_reserve(hr_device *device, size_t size, hr_error *err) {
     return HR_OK;
 }
 
-hr_status hr_node_call_create(const hr_node *node, const hr_backend *backend, hr_arena *arena,
+hr_status hr_node_call_create(const hr_graph_node *node, const hr_backend *backend, hr_arena *arena,
                               hr_node_call *out, hr_error *err) {
     size_t slots = hr_op_input_slots(node->op, node->input_count);
     out->in = hr_arena_array(arena, slots + 1, sizeof(hr_tensor *));
@@ -106,8 +106,8 @@ hr_status hr_node_call_create(const hr_node *node, const hr_backend *backend, hr
     return out->in && out->out && state ? HR_OK : hr_fail_memory(err);
 }
 
-static hr_status run_alone(hr_device *device, const hr_graph *graph, const hr_node *node, hr_arena *arena,
-                           hr_error *err) {
+static hr_status run_alone(hr_device *device, const hr_graph *graph, const hr_graph_node *node,
+                           hr_arena *arena, hr_error *err) {
     hr_node_call use;
     HR_TRY(hr_node_call_create(node, device->backend, arena, &use, err));
     hr_tensor *tensors = hr_arena_array(arena, node->input_count + node->output_count, sizeof *tensors);
@@ -131,7 +131,7 @@ static hr_status run_alone(hr_device *device, const hr_graph *graph, const hr_no
     return use.call.scratch ? kernel->run(&use.call) : hr_fail_memory(err);
 }
 
-hr_status hr_device_evaluate(hr_device *device, hr_graph *graph, const hr_node *node, hr_error *err) {
+hr_status hr_device_evaluate(hr_device *device, hr_graph *graph, const hr_graph_node *node, hr_error *err) {
     for (size_t i = 0; i < node->output_count; i++) {
         hr_ref_info *result = &graph->refs[node->out[i]];
         if (node->op->storage != HR_STORAGE_OWN) {

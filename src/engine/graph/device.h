@@ -40,7 +40,7 @@ HR_MUST_USE hr_status hr_device_of_backend(hr_backend *backend, hr_device **out,
 HR_MUST_USE hr_status hr_device_reserve(hr_device *device, size_t size, hr_error *err);
 
 /* Runs one node, whose inputs have their data, and gives its results data in the graph's arena. */
-HR_MUST_USE hr_status hr_device_evaluate(hr_device *device, hr_graph *graph, const hr_node *node,
+HR_MUST_USE hr_status hr_device_evaluate(hr_device *device, hr_graph *graph, const hr_graph_node *node,
                                          hr_error *err);
 
 /* A call of the node's operator on `in` and `out`, which are lists of the right lengths to be filled. */
@@ -49,7 +49,7 @@ typedef struct {
     const hr_tensor **in, **out;
 } hr_node_call;
 
-HR_MUST_USE hr_status hr_node_call_create(const hr_node *node, const hr_backend *backend, hr_arena *arena,
-                                          hr_node_call *out, hr_error *err);
+HR_MUST_USE hr_status hr_node_call_create(const hr_graph_node *node, const hr_backend *backend,
+                                          hr_arena *arena, hr_node_call *out, hr_error *err);
 
 #endif

@@ -28,7 +28,7 @@ static bool is_building(const hr_graph *graph) {
     return graph && graph->status == HR_OK;
 }
 
-void hr_node_prefix_error(const hr_node *node, hr_error *err) {
+void hr_node_prefix_error(const hr_graph_node *node, hr_error *err) {
     hr_error_prefix(err, "%s", node->scope ? node->scope : node->op->descriptor.name);
 }
 
@@ -120,11 +120,11 @@ bool hr_graph_peek(const hr_graph *graph, hr_ref ref, hr_tensor *out) {
     return true;
 }
 
-const hr_node *hr_graph_producer(const hr_graph *graph, hr_ref ref) {
+const hr_graph_node *hr_graph_producer(const hr_graph *graph, hr_ref ref) {
     return graph->refs[ref].origin == HR_FROM_NODE ? &graph->nodes[graph->refs[ref].producer] : NULL;
 }
 
-static hr_status check_versions(const hr_graph *graph, const hr_node *node, hr_error *err) {
+static hr_status check_versions(const hr_graph *graph, const hr_graph_node *node, hr_error *err) {
     for (size_t i = 0; i < node->input_count; i++) {
         const hr_ref_info *info = &graph->refs[node->in[i]];
         if (node->op->storage == HR_STORAGE_UPDATE && i < node->output_count && !info->is_variable)
@@ -135,8 +135,8 @@ static hr_status check_versions(const hr_graph *graph, const hr_node *node, hr_e
     return HR_OK;
 }
 
-void hr_graph_append(hr_graph *graph, const hr_node *node) {
-    hr_node *nodes = with_room(graph, graph->nodes, graph->node_count, sizeof *nodes);
+void hr_graph_append(hr_graph *graph, const hr_graph_node *node) {
+    hr_graph_node *nodes = with_room(graph, graph->nodes, graph->node_count, sizeof *nodes);
     if (!nodes) return;
     graph->nodes = nodes;
     graph->status = check_versions(graph, node, &graph->error);
@@ -174,7 +174,7 @@ hr_graph *hr_graph_new(hr_device *device) {
     hr_arena arena = {0};
     hr_graph *graph = hr_arena_alloc(&arena, sizeof *graph);
     if (!graph) return NULL;
-    static hr_node no_nodes[1]; /* not NULL, to which C lets no loop add a count of 0 */
+    static hr_graph_node no_nodes[1]; /* not NULL, to which C lets no loop add a count of 0 */
     *graph = (hr_graph){{hr_graph_apply_op, add_constant, type_of, keep_failure, &graph->arena},
                         device,
                         .nodes = no_nodes,

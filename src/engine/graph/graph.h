@@ -31,7 +31,7 @@ typedef struct {
     const hr_ref *in, *out; /* `in` goes on with HR_NO_REF for each absent optional input */
     size_t input_count, output_count;
     bool is_backward; /* differentiation made it */
-} hr_node;
+} hr_graph_node;
 
 /* One rank's part of a batch that several share. All zero in a process that is alone. */
 typedef struct {
@@ -48,7 +48,7 @@ struct hr_graph {
     hr_batch_slice slice;
     hr_ref first_row; /* with a slice: an int64 scalar, its place in the batch */
     hr_ref_info *refs;
-    hr_node *nodes;
+    hr_graph_node *nodes;
     hr_ref *outputs;
     size_t ref_count, node_count, output_count;
     hr_graph *next_region; /* the graphs of its branches and loops, at any depth, which it owns */
@@ -72,10 +72,10 @@ bool hr_graph_owns(hr_graph *graph, const hr_ref *refs, size_t count);
 hr_ref hr_graph_add_ref(hr_graph *graph, const hr_type *type, hr_origin origin, void *data);
 
 /* Appends a node whose types are checked and whose results exist. */
-void hr_graph_append(hr_graph *graph, const hr_node *node);
+void hr_graph_append(hr_graph *graph, const hr_graph_node *node);
 
 /* NULL for an input, a variable or a constant. Appending may move the nodes. */
-const hr_node *hr_graph_producer(const hr_graph *graph, hr_ref ref);
+const hr_graph_node *hr_graph_producer(const hr_graph *graph, hr_ref ref);
 
 static inline hr_tensor hr_graph_tensor(const hr_graph *graph, hr_ref ref) {
     const hr_ref_info *info = &graph->refs[ref];
@@ -88,22 +88,22 @@ static inline size_t hr_graph_bytes(const hr_graph *graph, hr_ref ref) {
 }
 
 /* Whether it must run, and in its place, even if nothing reads its results. */
-static inline bool hr_node_has_effect(const hr_node *node) {
+static inline bool hr_node_has_effect(const hr_graph_node *node) {
     return node->op->has_effect || node->op->storage == HR_STORAGE_UPDATE;
 }
 
 /* Puts the node's scope, or failing that its operator, before the message. */
-void hr_node_prefix_error(const hr_node *node, hr_error *err);
+void hr_node_prefix_error(const hr_graph_node *node, hr_error *err);
 
 /* The builder's `apply`: checks the inputs, and appends a node or what the operator expands to. */
 const hr_ref *hr_graph_apply_op(hr_builder *builder, const hr_op *op, const void *params,
                                 const hr_ref *inputs, size_t count);
 
 /* Builds what `node`'s operator expands to, from the same inputs. NULL on failure. */
-const hr_ref *hr_graph_expand(hr_graph *graph, const hr_node *node);
+const hr_ref *hr_graph_expand(hr_graph *graph, const hr_graph_node *node);
 
 /* The types of a node's inputs, in the graph's arena. */
-const hr_type *hr_graph_input_types(hr_graph *graph, const hr_node *node);
+const hr_type *hr_graph_input_types(hr_graph *graph, const hr_graph_node *node);
 
 /* As hr_graph_gradients(), for several outputs with a seed each. A seed, and a gradient, that is zero is
  * HR_NO_REF. */

@@ -45,16 +45,16 @@ typedef struct {
 
 /* `node` reads the replacements of its inputs, and hr_graph_producer() gives the nodes as they now are. To
  * replace it, add nodes through the builder, fill `out` with tensors of the same types, and return true. */
-typedef bool (*hr_visit_node_fn)(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out);
+typedef bool (*hr_visit_node_fn)(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out);
 
 void hr_graph_rewrite(hr_graph *graph, hr_visit_node_fn visit, void *context);
 
 /* Copies the node that makes `ref` to *out, if it is an `op`, nothing else reads `ref`, and it could run here
  * instead: no update since has changed its inputs. */
-bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out);
+bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out);
 
 /* The same, whatever else reads `ref`. */
-bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out);
+bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out);
 
 /* By tensor: how many inputs and outputs name it. NULL on failure. */
 size_t *hr_graph_count_readers(hr_graph *graph);

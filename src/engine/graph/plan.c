@@ -13,7 +13,7 @@ typedef struct {
 
 static hr_status select_kernel(hr_plan *plan, size_t index, const hr_backend *backend, hr_arena *arena,
                                size_t *scratch_size, hr_error *err) {
-    const hr_node *node = &plan->graph->nodes[index];
+    const hr_graph_node *node = &plan->graph->nodes[index];
     if (node->op->storage == HR_STORAGE_VIEW) return HR_OK;
     hr_node_call use;
     HR_TRY(hr_node_call_create(node, backend, arena, &use, err));
@@ -26,7 +26,7 @@ static hr_status select_kernel(hr_plan *plan, size_t index, const hr_backend *ba
 
 static hr_status find_last_reads(const hr_graph *graph, size_t *last_reads, hr_error *err) {
     for (size_t n = 0; n < graph->node_count; n++) {
-        const hr_node *node = &graph->nodes[n];
+        const hr_graph_node *node = &graph->nodes[n];
         for (size_t i = 0; i < node->input_count; i++) last_reads[graph->refs[node->in[i]].owner] = n;
         for (size_t i = 0; i < node->output_count; i++) last_reads[node->out[i]] = n;
     }
@@ -42,7 +42,7 @@ static hr_status find_last_reads(const hr_graph *graph, size_t *last_reads, hr_e
 /* An input of the result's type whose memory nothing reads later, or reads here under another shape. */
 static hr_ref find_donor(const hr_plan *plan, size_t index, const memory_map *map) {
     const hr_graph *graph = plan->graph;
-    const hr_node *node = &graph->nodes[index];
+    const hr_graph_node *node = &graph->nodes[index];
     const hr_type *type = &graph->refs[node->out[0]].type;
     for (size_t i = 0; plan->steps[index].kernel->works_in_place && i < node->input_count; i++) {
         hr_ref owner = graph->refs[node->in[i]].owner;
@@ -57,7 +57,7 @@ static hr_ref find_donor(const hr_plan *plan, size_t index, const memory_map *ma
 }
 
 static void give_homes(const hr_plan *plan, size_t index, memory_map *map) {
-    const hr_node *node = &plan->graph->nodes[index];
+    const hr_graph_node *node = &plan->graph->nodes[index];
     for (size_t i = 0; node->op->storage == HR_STORAGE_OWN && i < node->output_count; i++) {
         hr_ref out = node->out[i], donor = i == 0 ? find_donor(plan, index, map) : HR_NO_REF;
         map->homes[out] = donor == HR_NO_REF ? out : map->homes[donor];

@@ -4,14 +4,14 @@ size_t *hr_graph_count_readers(hr_graph *graph) {
     size_t *readers = hr_graph_array(graph, graph->ref_count, sizeof *readers);
     if (!readers) return NULL;
     for (size_t i = 0; i < graph->output_count; i++) readers[graph->outputs[i]]++;
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         for (size_t i = 0; i < node->input_count; i++) readers[node->in[i]]++;
     return readers;
 }
 
-bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out) {
+bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out) {
     const hr_graph *graph = rewrite->graph;
-    const hr_node *node = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);
+    const hr_graph_node *node = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);
     if (!node || node->op != op) return false;
     for (size_t i = 0; i < node->input_count; i++)
         if (graph->refs[graph->refs[node->in[i]].owner].is_overwritten) return false;
@@ -19,7 +19,7 @@ bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_
     return true;
 }
 
-bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *out) {
+bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out) {
     return ref != HR_NO_REF && rewrite->graph->refs[ref].readers == 1 &&
            hr_rewrite_find(rewrite, ref, op, out);
 }
@@ -32,7 +32,7 @@ static void replace(hr_graph *graph, hr_ref *replacements, hr_ref old, hr_ref ne
     graph->refs[new_ref].readers += graph->refs[old].readers;
 }
 
-static void rewrite_node(const hr_rewrite *rewrite, hr_node node, hr_visit_node_fn visit,
+static void rewrite_node(const hr_rewrite *rewrite, hr_graph_node node, hr_visit_node_fn visit,
                          hr_ref *replacements) {
     hr_graph *graph = rewrite->graph;
     hr_ref *in = (hr_ref *)node.in; /* the old list of nodes is not read again */
@@ -46,7 +46,8 @@ static void rewrite_node(const hr_rewrite *rewrite, hr_node node, hr_visit_node_
     size_t first_added = graph->node_count;
     hr_ref first_new = (hr_ref)graph->ref_count;
     bool is_replaced = visit(rewrite, &node, out);
-    for (const hr_node *added = graph->nodes + first_added; added < graph->nodes + graph->node_count; added++)
+    for (const hr_graph_node *added = graph->nodes + first_added; added < graph->nodes + graph->node_count;
+         added++)
         for (size_t i = 0; i < added->input_count; i++)
             graph->refs[added->in[i]].readers += added->in[i] >= first_new;
     if (!is_replaced) hr_graph_append(graph, &node);
@@ -63,7 +64,7 @@ void hr_graph_rewrite(hr_graph *graph, hr_visit_node_fn visit, void *context) {
         graph->refs[ref].is_overwritten = false;
         graph->refs[ref].readers = readers[ref];
     }
-    const hr_node *nodes = graph->nodes;
+    const hr_graph_node *nodes = graph->nodes;
     size_t count = graph->node_count;
     graph->node_count = 0;
     hr_rewrite rewrite = {graph, context};

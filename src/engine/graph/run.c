@@ -37,7 +37,7 @@ static hr_status look_for_nan(const hr_kernel_call *call, hr_tensor tensor, bool
     return status;
 }
 
-static hr_status run_checked(const hr_plan_step *step, const hr_node *node) {
+static hr_status run_checked(const hr_plan_step *step, const hr_graph_node *node) {
     const hr_kernel_call *call = &step->call;
     bool was_given_nan = false, gives_nan = false;
     for (size_t i = 0; call->in[i]; i++) /* first, since it may work in place */
@@ -54,7 +54,7 @@ void hr_plan_tell_watcher(const hr_plan *plan, size_t finished) {
 }
 
 void hr_plan_place_results(hr_plan *plan, uint8_t *block, size_t first, size_t end) {
-    for (const hr_node *node = plan->graph->nodes + first; node < plan->graph->nodes + end; node++)
+    for (const hr_graph_node *node = plan->graph->nodes + first; node < plan->graph->nodes + end; node++)
         for (size_t i = 0; i < node->output_count; i++)
             plan->tensors[node->out[i]].data = node->op->storage == HR_STORAGE_OWN
                                                    ? block + plan->offsets[node->out[i]]
@@ -65,7 +65,7 @@ hr_status hr_plan_execute_part(hr_plan *plan, uint8_t *block, size_t first, size
     for (size_t n = first; n < end; n++) {
         hr_plan_tell_watcher(plan, n);
         hr_plan_place_results(plan, block, n, n + 1);
-        const hr_node *node = &plan->graph->nodes[n];
+        const hr_graph_node *node = &plan->graph->nodes[n];
         hr_plan_step *step = &plan->steps[n];
         if (!step->kernel) continue;
         step->call.scratch = block + step->scratch_offset;

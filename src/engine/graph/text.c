@@ -32,7 +32,7 @@ static void print_refs(const hr_graph *graph, const hr_ref *refs, size_t count, 
     }
 }
 
-static void print_params(const hr_node *node, hr_buffer *text) {
+static void print_params(const hr_graph_node *node, hr_buffer *text) {
     if (node->op == &hr_op_fused) {
         const hr_program *program = node->params;
         for (size_t i = 0; i < program->step_count; i++)
@@ -48,7 +48,7 @@ static void print_params(const hr_node *node, hr_buffer *text) {
 
 void hr_graph_print(const hr_graph *graph, const char *heading, hr_buffer *text) {
     print(text, "== %s\n", heading);
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         print_refs(graph, node->out, node->output_count, text);
         print(text, " = %s(", node->op->descriptor.name);
         print_refs(graph, node->in, node->input_count, text);

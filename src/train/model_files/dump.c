@@ -20,7 +20,7 @@ static bool depends_on_input(dump *d, hr_ref ref) {
     if (d->from_inputs.failed) return false;
     bool *flags = (bool *)d->from_inputs.data;
     for (; d->nodes_seen < graph->node_count; d->nodes_seen++) {
-        const hr_node *node = &graph->nodes[d->nodes_seen];
+        const hr_graph_node *node = &graph->nodes[d->nodes_seen];
         for (size_t i = 0; i < node->input_count; i++)
             for (size_t k = 0; k < node->output_count; k++) flags[node->out[k]] |= flags[node->in[i]];
     }

@@ -9,13 +9,13 @@
 
 const char *const hr_phase_names[HR_PHASES] = {"forward", "backward", "communication", "update"};
 
-hr_phase hr_phase_of(const hr_node *node) {
+hr_phase hr_phase_of(const hr_graph_node *node) {
     if (hr_op_is_collective(node->op)) return HR_COMMUNICATION;
     if (node->scope && strcmp(node->scope, "optimizer") == 0) return HR_UPDATE;
     return node->is_backward ? HR_BACKWARD : HR_FORWARD;
 }
 
-hr_span hr_layer_of(const hr_node *node) {
+hr_span hr_layer_of(const hr_graph_node *node) {
     static const char position[] = "layers[";
     const char *scope = node->scope ? node->scope : "", *end = strstr(scope, ": ");
     if (!end) return (hr_span){(const uint8_t *)scope, strlen(scope)};
@@ -26,7 +26,7 @@ hr_span hr_layer_of(const hr_node *node) {
     return (hr_span){(const uint8_t *)scope, (size_t)(end - scope)};
 }
 
-static json_t *describe_layer(const hr_node *node) {
+static json_t *describe_layer(const hr_graph_node *node) {
     hr_span layer = hr_layer_of(node);
     char *path = strndup((const char *)layer.data, layer.size);
     json_t *text = path ? hr_json_text(path) : NULL;
@@ -69,7 +69,7 @@ static json_t *list_fused(const hr_program *program) {
     return list;
 }
 
-static json_t *describe_node(const hr_node *node, bool *is_used) {
+static json_t *describe_node(const hr_graph_node *node, bool *is_used) {
     json_t *parameters = hr_params_describe(&node->op->descriptor, node->params);
     json_object_del(parameters, "op");
     json_t *entry =

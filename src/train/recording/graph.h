@@ -9,10 +9,10 @@ typedef enum { HR_FORWARD, HR_BACKWARD, HR_COMMUNICATION, HR_UPDATE, HR_PHASES }
 
 extern const char *const hr_phase_names[HR_PHASES];
 
-hr_phase hr_phase_of(const hr_node *node);
+hr_phase hr_phase_of(const hr_graph_node *node);
 
 /* The dotted path within the node's scope, which is "layers[PATH]: OP", "PATH: OP" or only a path. */
-hr_span hr_layer_of(const hr_node *node);
+hr_span hr_layer_of(const hr_graph_node *node);
 
 /* A copy that the passes will leave alone. It lies in the graph's arena, and is only to be read. NULL if the
  * graph has failed, or now does. */

@@ -66,7 +66,7 @@ static void append_leaf(writer *to, hr_ref ref, const char *scope) {
     append_node(to, node, &ref, 1);
 }
 
-static void append_operator(writer *to, const hr_node *node) {
+static void append_operator(writer *to, const hr_graph_node *node) {
     hr_span layer = hr_layer_of(node);
     const char *scope =
         hr_arena_printf(&to->arena, "%s%.*s%s", hr_phase_of(node) == HR_BACKWARD ? "gradients/" : "",

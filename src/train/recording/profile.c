@@ -43,7 +43,7 @@ static size_t operator_count(const hr_profile *profile) {
 }
 
 /* Graphs come and go with the batches' shapes, so a node is known by its names. */
-static bool find_place(hr_profile *profile, const hr_node *node, size_t *out) {
+static bool find_place(hr_profile *profile, const hr_graph_node *node, size_t *out) {
     operator_total total = {node->op->descriptor.name, node->scope ? node->scope : "", hr_phase_of(node), 0,
                             0};
     char key[512];

@@ -33,7 +33,7 @@ void hr_record_weights(hr_recorder *recorder) {
 
 /* A gradient lasts only until the nodes after its update reuse its memory. The update's last two inputs are
  * the gradient's scale and whether the step is made. */
-static void record_gradient(hr_recorder *recorder, const hr_plan *plan, const hr_node *update) {
+static void record_gradient(hr_recorder *recorder, const hr_plan *plan, const hr_graph_node *update) {
     const hr_model *model = &recorder->loop->model;
     const hr_tensor *tensors = plan->tensors;
     const hr_ref *last = &update->in[update->input_count - 1];
@@ -59,7 +59,7 @@ static void look_at_plan(void *context, const hr_plan *plan, size_t finished) {
     intervals[finished - 1].end = now;
     if (finished == graph->node_count) recorder->watched = graph;
 
-    const hr_node *node = &graph->nodes[finished - 1];
+    const hr_graph_node *node = &graph->nodes[finished - 1];
     if (!recorder->wants_histograms || node->op != recorder->loop->model.parts.optimizer->rule->op) return;
     record_gradient(recorder, plan, node);
     intervals[finished].start = hr_seconds();

@@ -82,7 +82,7 @@ static bool needs_host(const hr_plan *plan, size_t node) {
 
 /* It is launched anew in each run, but the host need not wait before it. */
 static bool needs_other_ranks(const hr_plan *plan, size_t index) {
-    const hr_node *node = &plan->graph->nodes[index];
+    const hr_graph_node *node = &plan->graph->nodes[index];
     if (node->op != &hr_op_batch_norm_grad && node->op != &hr_op_batch_norm_grad_last)
         return hr_op_is_collective(node->op);
     return ((const hr_batch_norm_params *)node->params)->rows != HR_OWN_ROWS;

@@ -12,7 +12,7 @@ const bool *hr_states_seeded(const hr_backward *loop) {
 
 static void mark_sources(const hr_graph *body, bool *is_source) {
     for (size_t n = body->node_count; n-- > 0;) {
-        const hr_node *node = &body->nodes[n];
+        const hr_graph_node *node = &body->nodes[n];
         bool passes = false;
         for (size_t i = 0; i < node->output_count; i++) passes |= is_source[node->out[i]];
         for (size_t i = 0; passes && node->op != &hr_op_stop_gradient && i < node->input_count; i++)

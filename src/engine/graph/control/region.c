@@ -32,7 +32,7 @@ static const hr_ref *counterparts_of(copying *c, const hr_ref *refs, size_t coun
 
 static void copy_nodes(copying *c, size_t first, size_t end) {
     const char *scope = c->to->scope;
-    for (const hr_node *node = c->from->nodes + first; node < c->from->nodes + end; node++) {
+    for (const hr_graph_node *node = c->from->nodes + first; node < c->from->nodes + end; node++) {
         if (c->is_silent && node->op == &hr_op_tap) continue;
         const hr_ref *in = counterparts_of(c, node->in, node->input_count);
         c->to->scope = node->scope;
@@ -92,7 +92,7 @@ static bool find_captures(const recorded *r, hr_recording *out) {
     out->inputs = scratch_array(r, out->input_count + graph->ref_count, sizeof *out->inputs);
     if (!is_captured || !out->inputs) return false;
     for (size_t n = r->node_bounds[0]; n < graph->node_count; n++) {
-        const hr_node *node = &graph->nodes[n];
+        const hr_graph_node *node = &graph->nodes[n];
         out->has_effect |= node->op->has_effect;
         capture(r, node->in, node->input_count, is_captured, out);
     }

@@ -51,7 +51,7 @@ static double elements_of(const hr_graph *graph, hr_ref ref) {
     return (double)hr_shape_count(&graph->refs[ref].type.shape);
 }
 
-static double multiply_adds_of(const hr_graph *graph, const hr_node *node) {
+static double multiply_adds_of(const hr_graph *graph, const hr_graph_node *node) {
     if (node->op == &hr_op_matmul) {
         const hr_shape *left = &graph->refs[node->in[0]].type.shape;
         bool is_transposed = ((const hr_matmul_params *)node->params)->transpose_a;

@@ -13,7 +13,7 @@ typedef struct {
     const hr_ref *results;
 } pair;
 
-static bool sums_rows(const hr_graph *graph, const hr_node *node) {
+static bool sums_rows(const hr_graph *graph, const hr_graph_node *node) {
     if (node->op != &hr_op_fold) return false;
     const hr_fold_params *params = node->params;
     return params->fold == HR_FOLD_SUM && params->scale == 1 && params->first == 0 &&
@@ -22,7 +22,7 @@ static bool sums_rows(const hr_graph *graph, const hr_node *node) {
 
 /* Whether it holds at `position` what it will later, and is not itself about to be replaced. */
 static bool is_settled(const hr_graph *graph, hr_ref owner, size_t position) {
-    const hr_node *producer = hr_graph_producer(graph, owner);
+    const hr_graph_node *producer = hr_graph_producer(graph, owner);
     if (graph->refs[owner].is_variable) return false;
     if (!producer) return true;
     bool may_change =
@@ -31,7 +31,7 @@ static bool is_settled(const hr_graph *graph, hr_ref owner, size_t position) {
     return graph->refs[owner].producer < position && !may_change;
 }
 
-static void note_product(const hr_graph *graph, const hr_node *node, pair *p) {
+static void note_product(const hr_graph *graph, const hr_graph_node *node, pair *p) {
     const hr_matmul_params *params = node->params;
     const hr_ref_info *dy = &graph->refs[node->in[0]], *x = &graph->refs[node->in[1]];
     if (!params->transpose_a || params->transpose_b || graph->refs[node->out[0]].type.shape.rank != 2) return;
@@ -48,7 +48,7 @@ static void note_product(const hr_graph *graph, const hr_node *node, pair *p) {
 
 static void find_pairs(const hr_graph *graph, pair *pairs) {
     for (size_t n = 0; n < graph->node_count; n++) {
-        const hr_node *node = &graph->nodes[n];
+        const hr_graph_node *node = &graph->nodes[n];
         if (node->op != &hr_op_matmul && !sums_rows(graph, node)) continue;
         pair *p = &pairs[graph->refs[node->in[0]].owner];
         if (p->has_product) continue;
@@ -64,7 +64,7 @@ typedef struct {
     size_t count;
 } pair_table;
 
-static bool merge(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool merge(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const pair_table *table = rewrite->context;
     hr_graph *graph = rewrite->graph;
     if (node->op != &hr_op_matmul && node->op != &hr_op_fold) return false;

@@ -25,7 +25,7 @@ static hr_shape shape_of(const hr_rewrite *rewrite, hr_ref ref) {
     return hr_type_of(builder_of(rewrite), ref).shape;
 }
 
-static bool is_permutation(const hr_node *node, const int64_t *order) {
+static bool is_permutation(const hr_graph_node *node, const int64_t *order) {
     if (node->op != &hr_op_permute) return false;
     hr_int_list perm = ((const hr_transpose_params *)node->params)->perm;
     return perm.count == 4 && memcmp(perm.values, order, 4 * sizeof *order) == 0;
@@ -33,7 +33,7 @@ static bool is_permutation(const hr_node *node, const int64_t *order) {
 
 /* The same elements with the channels last, if `ref` was made from them. */
 static hr_ref source_of(const hr_rewrite *rewrite, hr_ref ref) {
-    hr_node node;
+    hr_graph_node node;
     bool is_moved =
         hr_rewrite_find(rewrite, ref, &hr_op_permute, &node) && is_permutation(&node, to_first_order);
     return is_moved ? node.in[0] : HR_NO_REF;
@@ -61,7 +61,7 @@ static hr_ref to_last(const hr_rewrite *rewrite, hr_ref x) {
     hr_shape last = hr_shape_channels_last(&first);
     if (first.dims[1] == 1 || first.dims[2] * first.dims[3] == 1)
         return hr_reshape(builder_of(rewrite), x, &last);
-    hr_node broadcast;
+    hr_graph_node broadcast;
     if (hr_rewrite_find(rewrite, x, &hr_op_broadcast_to, &broadcast))
         return hr_broadcast(builder_of(rewrite), to_last(rewrite, broadcast.in[0]), &last);
     for (size_t n = graph->node_count; n-- > 0;)
@@ -70,7 +70,7 @@ static hr_ref to_last(const hr_rewrite *rewrite, hr_ref x) {
     return permute(rewrite, hr_reshape(builder_of(rewrite), x, &first), to_last_order);
 }
 
-static bool convert_convolution(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert_convolution(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_shape first = shape_of(rewrite, node->in[0]), second = shape_of(rewrite, node->in[1]);
     hr_convolution c = hr_convolution_of(node->op, node->params, &first, &second);
     hr_quantized x;
@@ -92,7 +92,7 @@ static bool convert_convolution(const hr_rewrite *rewrite, const hr_node *node, 
     return true;
 }
 
-static bool convert_norm(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert_norm(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = builder_of(rewrite);
     const hr_ref *in = node->in;
     hr_norm_last_params params = {.base = *(const hr_batch_norm_params *)node->params};
@@ -125,7 +125,7 @@ static const hr_ref *max_pool_of(const hr_rewrite *rewrite, const hr_pool2d_para
     hr_window window = hr_pool2d_window(params, hr_sides_of(&shape));
     hr_ref last = to_last(rewrite, x);
     for (size_t n = rewrite->graph->node_count; n-- > 0;) {
-        const hr_node *node = &rewrite->graph->nodes[n];
+        const hr_graph_node *node = &rewrite->graph->nodes[n];
         if (node->op != &hr_op_max_pool2d_last || node->in[0] != last) continue;
         hr_window other = hr_pool2d_window(node->params, hr_sides_of(&shape));
         if (is_same_slide(&window.y, &other.y) && is_same_slide(&window.x, &other.x)) return node->out;
@@ -134,7 +134,7 @@ static const hr_ref *max_pool_of(const hr_rewrite *rewrite, const hr_pool2d_para
                         &(hr_max_pool2d_last_params){.base = *params}, last);
 }
 
-static bool convert_max_pool(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert_max_pool(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_pool2d_params params = *(const hr_pool2d_params *)node->params;
     if (hr_height_of(params.size) * hr_width_of(params.size) > HR_MOST_POOL_TAPS) return false;
     const hr_ref *forward = max_pool_of(rewrite, &params, node->in[0]);
@@ -150,8 +150,8 @@ static bool convert_max_pool(const hr_rewrite *rewrite, const hr_node *node, hr_
 }
 
 /* As `op` of the same inputs, all moved. */
-static bool convert_as(const hr_rewrite *rewrite, const hr_node *node, const hr_op *op, const void *params,
-                       hr_ref *out) {
+static bool convert_as(const hr_rewrite *rewrite, const hr_graph_node *node, const hr_op *op,
+                       const void *params, hr_ref *out) {
     hr_ref *in = hr_graph_array(rewrite->graph, node->input_count, sizeof *in);
     if (!in) return false;
     for (size_t i = 0; i < node->input_count; i++) in[i] = to_last(rewrite, node->in[i]);
@@ -164,7 +164,7 @@ static int64_t moved_axis(int64_t axis) {
     return to_first_order[axis < 0 ? axis + 4 : axis];
 }
 
-static bool convert_fold(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert_fold(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_fold_params params = *(const hr_fold_params *)node->params;
     int64_t count = params.end - params.first;
     bool takes_channels = params.first <= 1 && params.end > 1;
@@ -174,7 +174,7 @@ static bool convert_fold(const hr_rewrite *rewrite, const hr_node *node, hr_ref 
     return convert_as(rewrite, node, node->op, &params, out);
 }
 
-static bool convert_grid(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert_grid(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_grid_params params = *(const hr_grid_params *)node->params;
     hr_int_list *lists[] = {&params.begin, &params.step, &params.shape};
     int64_t moved[HR_COUNTOF(lists)][4];
@@ -186,7 +186,7 @@ static bool convert_grid(const hr_rewrite *rewrite, const hr_node *node, hr_ref 
 }
 
 /* Operators that are as fast in either layout follow their inputs. */
-static bool follow(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool follow(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_op *op = node->op;
     hr_builder *b = builder_of(rewrite);
     if (op == &hr_op_channel_sum) {
@@ -222,7 +222,7 @@ static bool follow(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) 
            convert_as(rewrite, node, op, node->params, out);
 }
 
-static bool convert(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool convert(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_op *op = node->op;
     if (op == &hr_op_conv2d || op == &hr_op_conv2d_input_grad || op == &hr_op_conv2d_weight_grad)
         return convert_convolution(rewrite, node, out);

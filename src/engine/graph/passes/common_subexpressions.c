@@ -20,7 +20,7 @@ static void add_input(hr_digest *digest, const hr_graph *graph, hr_ref ref) {
 }
 
 /* All the bytes count, also of fields that no descriptor lists. Stray padding can only cost a merge. */
-static void add_params(hr_digest *digest, hr_graph *graph, const hr_node *node) {
+static void add_params(hr_digest *digest, hr_graph *graph, const hr_graph_node *node) {
     const hr_descriptor *descriptor = &node->op->descriptor;
     uint8_t *bytes = hr_graph_array(graph, descriptor->params_size, 1);
     if (!bytes) return;
@@ -35,7 +35,7 @@ static void add_params(hr_digest *digest, hr_graph *graph, const hr_node *node) 
     hr_digest_add(digest, bytes, descriptor->params_size);
 }
 
-static bool merge(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool merge(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const table *seen = rewrite->context;
     if (hr_node_has_effect(node)) return false;
     hr_digest digest = {0};

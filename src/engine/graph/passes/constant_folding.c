@@ -9,7 +9,7 @@ typedef struct {
 } folding;
 
 /* A result that is much larger than its inputs is cheaper to make at each run than to keep. */
-static bool is_worth_keeping(const folding *f, const hr_graph *graph, const hr_node *node) {
+static bool is_worth_keeping(const folding *f, const hr_graph *graph, const hr_graph_node *node) {
     enum { ALWAYS_SMALL = 1 << 16 };
     size_t given = 0, made = 0;
     for (size_t i = 0; i < node->input_count; i++) {
@@ -22,7 +22,7 @@ static bool is_worth_keeping(const folding *f, const hr_graph *graph, const hr_n
     return made <= given || (made <= ALWAYS_SMALL && node->op != &hr_op_broadcast_to);
 }
 
-static bool fold(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fold(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_graph *graph = rewrite->graph;
     const folding *f = rewrite->context;
     if (hr_node_has_effect(node) || !is_worth_keeping(f, graph, node)) return false;

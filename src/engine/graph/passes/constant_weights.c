@@ -3,7 +3,7 @@
 #include "engine/graph/passes.h"
 #include "ops/integers/integers.h"
 
-static bool mark_convolution(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool mark_convolution(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     if (node->op != &hr_op_conv2d_last) return false;
     const hr_ref_info *refs = rewrite->graph->refs;
     if (refs[node->in[1]].origin != HR_FROM_CONSTANT || refs[node->in[1]].type.dtype != HR_F32) return false;
@@ -15,7 +15,7 @@ static bool mark_convolution(const hr_rewrite *rewrite, const hr_node *node, hr_
 }
 
 /* On a backend without kernels for them, the two conversions become plain arithmetic. */
-static bool expand_conversion(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool expand_conversion(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_device *device = rewrite->context;
     if (node->op != &hr_op_quantize_linear && node->op != &hr_op_dequantize_linear) return false;
     if (hr_backend_supports(device->backend, node->op)) return false;

@@ -16,7 +16,7 @@ typedef struct {
     size_t known_refs;
 } deferrals;
 
-static bool can_normalize(const hr_graph *graph, const hr_node *node) {
+static bool can_normalize(const hr_graph *graph, const hr_graph_node *node) {
     if (node->op == &hr_op_max_pool2d_last) return true;
     if (node->op != &hr_op_conv2d_last && node->op != &hr_op_conv2d_weight_grad_last) return false;
     hr_convolution c = hr_convolution_of_last(node->op, node->params, &graph->refs[node->in[0]].type.shape,
@@ -24,7 +24,7 @@ static bool can_normalize(const hr_graph *graph, const hr_node *node) {
     return hr_slide_reach(&c.window.y) <= HR_MOST_NORMALIZED_ROWS;
 }
 
-static void offer(hr_graph *graph, const hr_node *node, deferral *d) {
+static void offer(hr_graph *graph, const hr_graph_node *node, deferral *d) {
     const hr_ref *in = node->in;
     bool has_addend = in[5] != HR_NO_REF, may_change = graph->refs[graph->refs[in[0]].owner].is_variable;
     if (has_addend || may_change || d->able_readers != graph->refs[node->out[0]].readers) return;
@@ -34,7 +34,7 @@ static void offer(hr_graph *graph, const hr_node *node, deferral *d) {
         HR_APPLY(&graph->builder, &hr_op_norm_coefficients, node->params, in[1], in[2], in[3], in[4]);
 }
 
-static bool defer(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool defer(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const deferrals *all = rewrite->context;
     if (node->op == &hr_op_normalize_last) offer(rewrite->graph, node, &all->by_ref[node->out[0]]);
     if (node->input_count == 0 || (size_t)node->in[0] >= all->known_refs) return false;
@@ -61,7 +61,7 @@ void hr_pass_deferred_norm(hr_graph *graph, hr_device *device) {
     if (!hr_backend_supports(device->backend, &hr_op_norm_coefficients)) return;
     deferrals all = {hr_graph_array(graph, graph->ref_count, sizeof *all.by_ref), graph->ref_count};
     if (!all.by_ref) return;
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (can_normalize(graph, node)) all.by_ref[node->in[0]].able_readers++;
     hr_graph_rewrite(graph, defer, &all);
 }

@@ -24,7 +24,7 @@ static bool fits_float_lanes(hr_dtype dtype) {
 }
 
 /* A program widens what it reads and narrows what it writes, so those casts cost no step. */
-static bool may_be_fused(const hr_graph *graph, const hr_node *node, bool as_last) {
+static bool may_be_fused(const hr_graph *graph, const hr_graph_node *node, bool as_last) {
     if (node->op != &hr_op_cast && hr_function_code_of(node->op) == HR_FUNCTION_COUNT) return false;
     hr_dtype result = graph->refs[node->out[0]].type.dtype;
     hr_dtype last_input = graph->refs[node->in[node->input_count - 1]].type.dtype;
@@ -40,7 +40,7 @@ static size_t position_of(const hr_ref *refs, size_t count, hr_ref ref) {
 }
 
 /* Leaves the group as it was if the node does not fit. */
-static bool take_in(group *g, const hr_node *node) {
+static bool take_in(group *g, const hr_graph_node *node) {
     group grown = *g;
     size_t own = position_of(grown.operands, grown.operand_count, node->out[0]);
     if (own < grown.operand_count) grown.operands[own] = grown.operands[--grown.operand_count];
@@ -55,7 +55,7 @@ static bool take_in(group *g, const hr_node *node) {
 }
 
 /* One that is broadcast would be computed again for each copy. */
-static bool can_wait_for(const fusion *f, const hr_node *node, size_t last) {
+static bool can_wait_for(const fusion *f, const hr_graph_node *node, size_t last) {
     const hr_graph *graph = f->graph;
     for (size_t i = 0; i < node->input_count; i++) {
         size_t overwritten_at = f->overwritten_at[graph->refs[node->in[i]].owner];
@@ -67,7 +67,7 @@ static bool can_wait_for(const fusion *f, const hr_node *node, size_t last) {
 
 /* Returns the node's group. */
 static ptrdiff_t place(fusion *f, size_t position) {
-    const hr_node *node = &f->graph->nodes[position];
+    const hr_graph_node *node = &f->graph->nodes[position];
     if (!may_be_fused(f->graph, node, true)) return READ_ELSEWHERE;
     ptrdiff_t last = f->reader[node->out[0]];
     if (last >= 0 && may_be_fused(f->graph, node, false) && can_wait_for(f, node, (size_t)last) &&
@@ -84,7 +84,7 @@ static void find_groups(fusion *f) {
     for (size_t ref = 0; ref < graph->ref_count; ref++) f->reader[ref] = UNREAD;
     for (size_t i = 0; i < graph->output_count; i++) f->reader[graph->outputs[i]] = READ_ELSEWHERE;
     for (size_t n = graph->node_count; n-- > 0;) {
-        const hr_node *node = &graph->nodes[n];
+        const hr_graph_node *node = &graph->nodes[n];
         ptrdiff_t home = place(f, n);
         for (size_t i = 0; i < node->input_count; i++) {
             ptrdiff_t *reader = &f->reader[node->in[i]];
@@ -105,7 +105,7 @@ typedef struct {
 
 static uint8_t register_of(assembly *a, hr_ref ref);
 
-static uint8_t add_step(assembly *a, const hr_node *node) {
+static uint8_t add_step(assembly *a, const hr_graph_node *node) {
     if (node->op == &hr_op_cast) return register_of(a, node->in[0]);
     hr_program_step step = {.function = (uint8_t)hr_function_code_of(node->op)};
     for (size_t i = 0; i < node->input_count; i++) step.registers[i] = register_of(a, node->in[i]);
@@ -125,7 +125,7 @@ static uint8_t register_of(assembly *a, hr_ref ref) {
     return (uint8_t)position;
 }
 
-static bool fuse(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const fusion *f = rewrite->context;
     if (node->output_count == 0 || !f->ends_group[node->out[0]]) return false;
     hr_builder *builder = &rewrite->graph->builder;

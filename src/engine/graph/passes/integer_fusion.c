@@ -26,7 +26,7 @@ typedef struct {
 /* One float for each filter, from a constant or `otherwise`. NULL if `ref` is no constant. */
 static float *by_filter(hr_graph *graph, hr_ref ref, size_t filters, float otherwise) {
     hr_tensor given = {HR_F32, .data = &otherwise};
-    const hr_node *maker = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);
+    const hr_graph_node *maker = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);
     if (maker && maker->op == &hr_op_broadcast_to) ref = maker->in[0];
     if (ref != HR_NO_REF && !hr_read_constant_floats(graph, ref, &given)) return NULL;
     float *values = hr_graph_array(graph, filters, sizeof *values);
@@ -63,7 +63,7 @@ static hr_ref add_product(const hr_rewrite *rewrite, const product *p) {
     return add_convolution(rewrite, &params, p->x.bytes, weight, scale, shift);
 }
 
-static bool fuse_convolution(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_convolution(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_conv2d_last_params *params = node->params;
     hr_builder *b = builder_of(rewrite);
     if (params->input_norm.is_on) return false;
@@ -91,7 +91,7 @@ static bool as_filters(hr_graph *graph, hr_tensor *matrix, int filter_axis) {
     return to != NULL;
 }
 
-static bool fuse_dense(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_dense(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = builder_of(rewrite);
     hr_fused_matmul_params params = {.product = *(const hr_matmul_params *)node->params};
     if (node->op == &hr_op_fused_matmul) params = *(const hr_fused_matmul_params *)node->params;
@@ -121,7 +121,7 @@ static bool fuse_dense(const hr_rewrite *rewrite, const hr_node *node, hr_ref *o
 }
 
 /* For a reshape, a permutation or max pooling. */
-static bool delay_dequantization(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool delay_dequantization(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = builder_of(rewrite);
     hr_quantized x;
     bool pools = node->op == &hr_op_max_pool2d_last;
@@ -141,7 +141,8 @@ typedef struct {
     double low, high;
 } source;
 
-static bool find_limit(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_node *node, double *limit) {
+static bool find_limit(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *node,
+                       double *limit) {
     hr_tensor bound;
     if (!hr_rewrite_match(rewrite, ref, op, node) ||
         !hr_read_constant_floats(rewrite->graph, node->in[1], &bound))
@@ -151,7 +152,7 @@ static bool find_limit(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, h
 }
 
 /* Or a permutation that moves only axes of length 1, as the one after a global pooling does. */
-static bool match_reshape(const hr_rewrite *rewrite, hr_ref ref, hr_node *node) {
+static bool match_reshape(const hr_rewrite *rewrite, hr_ref ref, hr_graph_node *node) {
     if (!hr_rewrite_match(rewrite, ref, &hr_op_permute, node))
         return hr_rewrite_match(rewrite, ref, &hr_op_reshape, node);
     hr_int_list order = ((const hr_transpose_params *)node->params)->perm;
@@ -165,7 +166,7 @@ static bool match_reshape(const hr_rewrite *rewrite, hr_ref ref, hr_node *node) 
 }
 
 static source source_of(const hr_rewrite *rewrite, source s) {
-    hr_node node;
+    hr_graph_node node;
     double low = -INFINITY, high = INFINITY, limit;
     if (hr_rewrite_match(rewrite, s.ref, &hr_op_relu, &node)) {
         low = 0;
@@ -187,7 +188,7 @@ static source source_of(const hr_rewrite *rewrite, source s) {
 
 static hr_ref requantize_product(const hr_rewrite *rewrite, hr_ref ref, double step,
                                  hr_requantization result) {
-    hr_node node;
+    hr_graph_node node;
     if (!hr_rewrite_match(rewrite, ref, &hr_op_integer_conv2d, &node)) return HR_NO_REF;
     size_t filters = hr_type_of(builder_of(rewrite), node.in[2]).shape.dims[0];
     float *scale = by_filter(rewrite->graph, node.in[2], filters, 1);
@@ -204,7 +205,7 @@ static hr_ref requantize_product(const hr_rewrite *rewrite, hr_ref ref, double s
 
 /* Also for one term alone. */
 static hr_ref requantize_sum(const hr_rewrite *rewrite, hr_ref ref, double step, hr_requantization result) {
-    hr_node node;
+    hr_graph_node node;
     hr_quantized a, b;
     if (hr_find_quantized(rewrite, ref, &a)) {
         bool is_same = a.dtype == (hr_dtype)result.dtype && a.scale == step && a.zero == result.zero;
@@ -222,7 +223,7 @@ static hr_ref requantize_sum(const hr_rewrite *rewrite, hr_ref ref, double step,
 
 static hr_ref requantize_average(const hr_rewrite *rewrite, hr_ref ref, double step,
                                  hr_requantization result) {
-    hr_node node;
+    hr_graph_node node;
     hr_quantized x;
     if (!hr_rewrite_match(rewrite, ref, &hr_op_avg_pool2d_last, &node) &&
         !hr_rewrite_match(rewrite, ref, &hr_op_fold, &node))
@@ -243,7 +244,7 @@ static hr_ref requantize_average(const hr_rewrite *rewrite, hr_ref ref, double s
     return HR_APPLY(builder_of(rewrite), &hr_op_integer_avg_pool2d, &params, x.bytes);
 }
 
-static bool fuse_quantization(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_quantization(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_quantized y;
     if (!hr_read_quantized(rewrite->graph, node, &y)) return false;
     source s = source_of(rewrite, (source){node->in[0], -INFINITY, INFINITY});
@@ -259,7 +260,7 @@ static bool fuse_quantization(const hr_rewrite *rewrite, const hr_node *node, hr
     return true;
 }
 
-static bool fuse(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_op *op = node->op;
     if (op == &hr_op_conv2d_last) return fuse_convolution(rewrite, node, out);
     if (op == &hr_op_matmul || op == &hr_op_fused_matmul) return fuse_dense(rewrite, node, out);

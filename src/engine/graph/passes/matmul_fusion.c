@@ -12,7 +12,7 @@ typedef struct {
 } product;
 
 static bool find_product(const hr_rewrite *rewrite, hr_ref ref, size_t readers, product *out) {
-    hr_node node;
+    hr_graph_node node;
     memset(out, 0, sizeof *out);
     if (rewrite->graph->refs[ref].readers != readers) return false;
     if (hr_rewrite_find(rewrite, ref, &hr_op_matmul, &node))
@@ -48,7 +48,7 @@ static bool absorb(hr_fused_matmul_params *params, const hr_op *op, const hr_typ
     return params->has_bias = true;
 }
 
-static bool fuse_operand(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_operand(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     if (node->op != &hr_op_add && node->op != &hr_op_mul && node->op != &hr_op_relu_grad) return false;
     const hr_ref_info *refs = rewrite->graph->refs;
     for (size_t side = node->op == &hr_op_relu_grad; side < 2; side++) {
@@ -69,7 +69,7 @@ typedef struct {
     const hr_ref *results;
 } gelu_input;
 
-static hr_then gelu_of_slope(const hr_node *node) {
+static hr_then gelu_of_slope(const hr_graph_node *node) {
     return ((const hr_gelu_params *)node->params)->approximate ? HR_THEN_TANH_GELU : HR_THEN_EXACT_GELU;
 }
 
@@ -85,7 +85,7 @@ typedef struct {
 } gelu_inputs;
 
 /* If gelu's slope is the only other reader, the product gives it too, and the sum is never stored. */
-static bool fuse_activation(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_activation(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const gelu_inputs *known = rewrite->context;
     hr_then then = activation_of(node->op);
     if (then == HR_THEN_NOTHING && node->op != &hr_op_gelu_slope) return false;
@@ -111,7 +111,7 @@ void hr_pass_matmul_fusion(hr_graph *graph, hr_device *device) {
     hr_graph_rewrite(graph, fuse_operand, NULL);
     gelu_inputs known = {hr_graph_array(graph, graph->ref_count, sizeof *known.inputs), graph->ref_count};
     if (!known.inputs) return;
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (node->op == &hr_op_gelu_slope) known.inputs[node->in[0]].slope_of = gelu_of_slope(node);
     hr_graph_rewrite(graph, fuse_activation, &known);
 }

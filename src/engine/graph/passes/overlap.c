@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static size_t first_place_after_inputs(const hr_graph *graph, const hr_node *node) {
+static size_t first_place_after_inputs(const hr_graph *graph, const hr_graph_node *node) {
     size_t place = 0;
     for (size_t i = 0; i < node->input_count; i++)
         if (hr_graph_producer(graph, node->in[i]))
@@ -14,7 +14,7 @@ static size_t first_place_after_inputs(const hr_graph *graph, const hr_node *nod
 }
 
 static void move_back(hr_graph *graph, size_t from, size_t to) {
-    hr_node node = graph->nodes[from];
+    hr_graph_node node = graph->nodes[from];
     memmove(&graph->nodes[to + 1], &graph->nodes[to], (from - to) * sizeof node);
     graph->nodes[to] = node;
     for (size_t n = to; n <= from; n++)

@@ -25,7 +25,7 @@ static int *activation_of(producer *p) {
 
 /* One that nothing else reads, and that has no activation yet. */
 static bool match_producer(const hr_rewrite *rewrite, hr_ref ref, producer *out) {
-    hr_node node;
+    hr_graph_node node;
     if (!hr_rewrite_match(rewrite, ref, &hr_op_conv2d_last, &node) &&
         !hr_rewrite_match(rewrite, ref, &hr_op_normalize_last, &node))
         return false;
@@ -40,7 +40,7 @@ static bool remake(const hr_rewrite *rewrite, const producer *p, hr_ref *out) {
     return true;
 }
 
-static bool fuse_activation(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_activation(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     producer p;
     if (!match_producer(rewrite, node->in[0], &p)) return false;
     *activation_of(&p) = node->op == &hr_op_relu ? HR_CLAMP_RELU : HR_CLAMP_RELU6;
@@ -63,7 +63,7 @@ static bool fuse_term(const hr_rewrite *rewrite, hr_ref sum, hr_ref term, hr_ref
 }
 
 /* In training the statistics read the convolution too, so this does not match. */
-static bool fold_norm(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fold_norm(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = &rewrite->graph->builder;
     producer p;
     if (!match_producer(rewrite, node->in[0], &p) || p.op != &hr_op_conv2d_last || p.count > SCALE)
@@ -84,9 +84,10 @@ static bool is_number(const hr_graph *graph, hr_ref ref, double value) {
 }
 
 /* Finds the relu_grad(y, dy) that `gradient` is, or for relu6 that it is where y < 6. */
-static hr_clamp match_activation_gradient(const hr_rewrite *rewrite, hr_ref gradient, hr_node *relu_grad) {
+static hr_clamp match_activation_gradient(const hr_rewrite *rewrite, hr_ref gradient,
+                                          hr_graph_node *relu_grad) {
     if (hr_rewrite_match(rewrite, gradient, &hr_op_relu_grad, relu_grad)) return HR_CLAMP_RELU;
-    hr_node select, less;
+    hr_graph_node select, less;
     bool is_relu6 = hr_rewrite_match(rewrite, gradient, &hr_op_select, &select) &&
                     hr_rewrite_find(rewrite, select.in[0], &hr_op_less, &less) &&
                     hr_rewrite_find(rewrite, select.in[1], &hr_op_relu_grad, relu_grad) &&
@@ -95,10 +96,10 @@ static hr_clamp match_activation_gradient(const hr_rewrite *rewrite, hr_ref grad
     return is_relu6 ? HR_CLAMP_RELU6 : HR_CLAMP_NONE;
 }
 
-static bool fuse_gradient(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse_gradient(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = &rewrite->graph->builder;
     const hr_ref *in = node->in;
-    hr_node relu_grad, norm;
+    hr_graph_node relu_grad, norm;
     int activation = (int)match_activation_gradient(rewrite, in[1], &relu_grad);
     if (activation == HR_CLAMP_NONE ||
         !hr_rewrite_find(rewrite, relu_grad.in[0], &hr_op_normalize_last, &norm))
@@ -114,7 +115,7 @@ static bool fuse_gradient(const hr_rewrite *rewrite, const hr_node *node, hr_ref
     return true;
 }
 
-static bool fuse(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool fuse(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     if (node->op == &hr_op_relu || node->op == &hr_op_relu6) return fuse_activation(rewrite, node, out);
     if (node->op == &hr_op_normalize_last) return fold_norm(rewrite, node, out);
     if (node->op == &hr_op_batch_norm_grad_last) return fuse_gradient(rewrite, node, out);

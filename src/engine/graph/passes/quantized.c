@@ -10,7 +10,7 @@ bool hr_read_constant_floats(const hr_graph *graph, hr_ref ref, hr_tensor *out) 
     return read_constant(graph, ref, out) && out->dtype == HR_F32;
 }
 
-bool hr_read_quantized(const hr_graph *graph, const hr_node *node, hr_quantized *out) {
+bool hr_read_quantized(const hr_graph *graph, const hr_graph_node *node, hr_quantized *out) {
     hr_tensor scale, zero;
     bool has_zero = node->input_count > 2;
     if (!read_constant(graph, node->in[1], &scale) || hr_shape_count(&scale.shape) != 1) return false;
@@ -24,7 +24,7 @@ bool hr_read_quantized(const hr_graph *graph, const hr_node *node, hr_quantized 
 }
 
 bool hr_find_quantized(const hr_rewrite *rewrite, hr_ref ref, hr_quantized *out) {
-    hr_node node;
+    hr_graph_node node;
     return hr_rewrite_find(rewrite, ref, &hr_op_dequantize_linear, &node) &&
            hr_read_quantized(rewrite->graph, &node, out);
 }
@@ -40,7 +40,7 @@ static bool is_all_zero(const hr_graph *graph, hr_ref ref) {
 bool hr_find_quantized_weight(const hr_rewrite *rewrite, hr_ref ref, int filter_axis,
                               hr_quantized_weight *out) {
     const hr_graph *graph = rewrite->graph;
-    hr_node node;
+    hr_graph_node node;
     if (!hr_rewrite_find(rewrite, ref, &hr_op_dequantize_linear, &node) ||
         !read_constant(graph, node.in[0], &out->values) || !read_constant(graph, node.in[1], &out->scales))
         return false;

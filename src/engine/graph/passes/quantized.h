@@ -7,7 +7,7 @@
 
 /* A conversion of int8 or uint8 with one positive scale. */
 typedef struct {
-    hr_node node;
+    hr_graph_node node;
     hr_ref bytes;
     hr_dtype dtype;
     double scale;
@@ -15,7 +15,7 @@ typedef struct {
 } hr_quantized;
 
 /* Whether `node` is such a conversion, in either direction. */
-bool hr_read_quantized(const hr_graph *graph, const hr_node *node, hr_quantized *out);
+bool hr_read_quantized(const hr_graph *graph, const hr_graph_node *node, hr_quantized *out);
 
 /* Whether `ref` is dequantised by one. */
 bool hr_find_quantized(const hr_rewrite *rewrite, hr_ref ref, hr_quantized *out);

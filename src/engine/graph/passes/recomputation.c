@@ -20,17 +20,17 @@ typedef struct {
     size_t known_refs;
 } recomputation;
 
-static bool is_repeatable(const hr_node *node) {
+static bool is_repeatable(const hr_graph_node *node) {
     return !node->is_backward && !hr_node_has_effect(node);
 }
 
 /* Returns the bytes of a stretch. */
 static double find_saved(const hr_graph *graph, tensor_plan *tensors, size_t *end_of_forward) {
     double bytes = 0, count = 0;
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         for (size_t i = 0; node->is_backward && i < node->input_count; i++) {
             hr_ref owner = graph->refs[node->in[i]].owner;
-            const hr_node *producer = hr_graph_producer(graph, owner);
+            const hr_graph_node *producer = hr_graph_producer(graph, owner);
             if (!producer || !is_repeatable(producer) || tensors[owner].is_saved) continue;
             tensors[owner].is_saved = true;
             *end_of_forward = HR_MAX(*end_of_forward, graph->refs[owner].producer + 1);
@@ -46,7 +46,7 @@ static void cut_stretches(const hr_graph *graph, tensor_plan *tensors) {
     double stretch_bytes = find_saved(graph, tensors, &end), bytes = 0;
     for (size_t ref = 0; ref < graph->ref_count; ref++) tensors[ref].stretch = FOR_GOOD;
     int stretch = 0, filled = 0, length = 0;
-    for (const hr_node *node = graph->nodes; node < graph->nodes + end; node++) {
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + end; node++) {
         if (!is_repeatable(node)) continue;
         bool is_full = bytes >= stretch_bytes * (filled + 1);
         filled += is_full;
@@ -69,7 +69,7 @@ static void cut_stretches(const hr_graph *graph, tensor_plan *tensors) {
 /* The gradient of a maximum looks for it among the elements. Made again, 16-bit floats may be rounded at
  * other places of a fused chain, and then none would be equal to it. */
 static void keep_compared_halves(const hr_graph *graph, tensor_plan *tensors) {
-    for (const hr_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hr_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         for (size_t i = 0; node->is_backward && node->op == &hr_op_equal && i < node->input_count; i++)
             tensors[node->in[i]].is_kept |= hr_dtype_is_half(graph->refs[node->in[i]].type.dtype);
 }
@@ -77,7 +77,7 @@ static void keep_compared_halves(const hr_graph *graph, tensor_plan *tensors) {
 static hr_ref made_again(const hr_rewrite *rewrite, hr_ref ref);
 
 /* NULL if the node would read what it does now, unless `is_forced`. */
-static const hr_ref *apply_to_copies(const hr_rewrite *rewrite, const hr_node *node, bool is_forced) {
+static const hr_ref *apply_to_copies(const hr_rewrite *rewrite, const hr_graph_node *node, bool is_forced) {
     hr_graph *graph = rewrite->graph;
     hr_ref *in = hr_graph_array(graph, node->input_count, sizeof *in);
     for (size_t i = 0; in && i < node->input_count; i++) {
@@ -94,14 +94,14 @@ static hr_ref made_again(const hr_rewrite *rewrite, hr_ref ref) {
     if ((size_t)ref >= r->known_refs || r->tensors[ref].stretch == FOR_GOOD || r->tensors[ref].is_kept)
         return ref;
     if (r->tensors[ref].copy != HR_NO_REF) return r->tensors[ref].copy;
-    hr_node node;
+    hr_graph_node node;
     if (!hr_rewrite_find(rewrite, ref, hr_graph_producer(rewrite->graph, ref)->op, &node)) return ref;
     const hr_ref *copies = apply_to_copies(rewrite, &node, true);
     for (size_t i = 0; copies && i < node.output_count; i++) r->tensors[node.out[i]].copy = copies[i];
     return copies ? r->tensors[ref].copy : ref;
 }
 
-static bool read_copies(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool read_copies(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     const hr_ref *results = node->is_backward ? apply_to_copies(rewrite, node, false) : NULL;
     if (results) memcpy(out, results, node->output_count * sizeof *out);
     return results != NULL;

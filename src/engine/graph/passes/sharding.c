@@ -54,12 +54,12 @@ static hr_ref look_up(hr_graph *graph, hr_ref ids, hr_ref piece, int64_t count) 
 
 /* The annotation gives the padding of the last pieces too, which a layer cuts off. */
 static hr_ref piece_of(const hr_rewrite *rewrite, hr_ref weight) {
-    hr_node node;
+    hr_graph_node node;
     if (hr_rewrite_find(rewrite, weight, &hr_op_extract, &node)) weight = node.in[0];
     return hr_rewrite_find(rewrite, weight, &hr_op_sharded, &node) ? node.in[0] : HR_NO_REF;
 }
 
-static bool distribute(const hr_rewrite *rewrite, const hr_node *node, hr_ref *out) {
+static bool distribute(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_graph *graph = rewrite->graph;
     if (node->op != &hr_op_matmul && node->op != &hr_op_gather) return false;
     hr_ref weight = node->in[node->op == &hr_op_matmul], piece = piece_of(rewrite, weight);

@@ -156,7 +156,7 @@ static const hr_ref *apply_and_write(hr_builder *builder, const hr_op *op, const
     hr_ref *in = results ? hr_graph_array(graph, slots, sizeof *in) : NULL;
     if (!in) return NULL;
     for (size_t i = 0; i < slots; i++) in[i] = i < count ? inputs[i] : HR_NO_REF;
-    hr_node node = {op, params, .in = in, .input_count = count};
+    hr_graph_node node = {op, params, .in = in, .input_count = count};
     hr_use use = {builder,
                   op,
                   params,

@@ -48,7 +48,7 @@ static bool is_small(const hr_graph *graph, hr_ref ref) {
 /* Whether the nodes from `first` on read only small constants and each other's small results. */
 static bool can_fold(const hr_graph *graph, size_t first) {
     for (size_t n = first; n < graph->node_count; n++) {
-        const hr_node *node = &graph->nodes[n];
+        const hr_graph_node *node = &graph->nodes[n];
         for (size_t i = 0; i < node->input_count; i++) {
             const hr_ref_info *info = &graph->refs[node->in[i]];
             bool is_new = info->origin == HR_FROM_NODE && info->producer >= first;
