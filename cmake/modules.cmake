@@ -23,7 +23,8 @@ function(headrace_select_sources list_name)
 endfunction()
 
 # Some sanitizers cost much in these files and can find little. The thread sanitizer makes the decoder, which works
-# in one thread's own memory, a hundred times slower. No input steers a fuzzer through the loops of a product.
+# in one thread's own memory, a hundred times slower. No input steers a fuzzer through the loops of a product,
+# and those on floats take minutes to compile with the checks for undefined behaviour.
 function(headrace_spare_kernels)
   if(HEADRACE_SANITIZE MATCHES "thread")
     set(pattern "/src/(transforms/(kernels|codec/jpeg)/|core/crc32c)")
@@ -31,6 +32,9 @@ function(headrace_spare_kernels)
   elseif(HEADRACE_SANITIZE MATCHES "fuzzer")
     set(pattern "/src/ops/cpu/(.*/routines|wide)/")
     set(option -fno-sanitize=fuzzer-no-link,undefined)
+  elseif(HEADRACE_SANITIZE MATCHES "undefined")
+    set(pattern "/src/ops/cpu/(pictures/routines|wide)/")
+    set(option -fno-sanitize=undefined)
   else()
     return()
   endif()

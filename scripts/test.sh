@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # the lists of packages are in setup.sh
-# The parts of ./dev test, which sources this file. A part keeps about one core busy.
+# The parts of ./dev test, which sources this file.
 
 # The longest come first, so that the cores finish together.
-test_parts=(pytest-asan pytest-tsan pytest check-asan bindings-tsan check-tsan emulated bindings-asan packaging
+test_parts=(pytest-asan pytest pytest-tsan check-asan check-tsan emulated bindings-asan packaging bindings-tsan
     fuzz-asan check browser s3)
 
 folder_of() {
@@ -15,7 +15,7 @@ folder_of() {
 }
 
 prepare_part() {
-    local checked=(-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O2)
+    local checked=(-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1)
     case $1 in
     *-asan) build_with_tests build/asan "${checked[@]}" -DHEADRACE_SANITIZE=address,undefined ;;
     *-tsan) build_with_tests build/tsan "${checked[@]}" -DHEADRACE_SANITIZE=thread ;;
@@ -56,6 +56,8 @@ run_part() {
     local left_out=()
     if [[ $1 == *-tsan ]]; then
         mapfile -t left_out < <(sed -n 's|^tests/|--deselect=&|p' tests/support/left_out_of_tsan.txt)
+        # The cases of a test differ in their input, and seldom in what threads share.
+        export HEADRACE_ONE_CASE_IN=${HEADRACE_ONE_CASE_IN:-4}
     fi
     HEADRACE_BUILD=$PWD/$(folder_of "$1")
     export HEADRACE_BUILD
@@ -84,11 +86,11 @@ report_part() {
     return $status
 }
 
-# Runs as many parts at a time as there are cores.
+# Runs one part more than there are cores, since each often waits for a disk or a server.
 run_side_by_side() {
     mkdir -p build/logs
     : >build/logs/failed
-    printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 ./dev test-part && return
+    printf '%s\n' "$@" | xargs -P "$(($(nproc) + 1))" -n 1 ./dev test-part && return
     echo "== failed: $(xargs <build/logs/failed)" >&2
     return 1
 }

@@ -200,9 +200,9 @@ def test_inspect_counts_a_stream_by_running_its_decisions(folder, tmp_path):
 
 
 def test_a_filter_by_label_and_a_project_open_no_picture(tmp_path):
-    """A file of more than 1 GiB is an error when it is read."""
+    """A file of more than 2 GiB is an error when it is read."""
     folder = write_files(tmp_path / "set", {"a/0.png": encode(PICTURES[0]), "b/1.png": b""})
-    os.truncate(folder / "b/1.png", 2**30 + 1)
+    os.truncate(folder / "b/1.png", 2**31 + 1)
     assert "1.png" in failure("cat", folder)
     by_label = pipeline(tmp_path / "p.json", folder, DECODE, {"op": "filter", "column": "label", "value": 0})
     assert [line["image"] for line in lines("cat", by_label)] == [digest(PICTURES[0])]
