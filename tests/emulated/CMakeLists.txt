@@ -11,7 +11,8 @@ include_directories(${root}/include ${root}/src)
 # What the programs need, none of which calls another library.
 file(GLOB sources CONFIGURE_DEPENDS ${root}/src/transforms/kernels/*.c ${root}/src/transforms/codec/jpeg/*.c)
 list(FILTER sources EXCLUDE REGEX "/(turbo|rewrite)\\.c$")
-foreach(name arena base buffer cpu error failure_watch file half path random tensor url)
+foreach(name arena base buffer cpu error failure_watch file half limits nearest path quantity random tensor url
+             value_size)
   list(APPEND sources ${root}/src/core/${name}.c)
 endforeach()
 foreach(name workspace codec/encoded vision/canvas vision/filter vision/geometry vision/orientation
