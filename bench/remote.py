@@ -15,7 +15,7 @@ from bench import inputs
 from bench.machine import HEADRACE, ROOT, call_setup, pinned, separate_cores
 from bench.report import table, verdict
 
-ROWS, SHARDS, ROUNDS, RANKS, DELAY = 20_000, 8, 2, 4, 0.030
+ROWS, SHARDS, ROUNDS, RANKS, DELAY = 20_000, 8, 5, 4, 0.030
 URL = "s3://data/photos/set.mindrecord"
 TRANSFORMS = [
     {"op": "decode"},
