@@ -110,7 +110,7 @@ def headlines(page: str) -> str:
 | Loading photos from records | The other loaders in the chart | {over_peers("Headrace, from records")} |
 | Loading photos from a folder | The same | {over_peers("Headrace, from a folder")} |
 | Training LeNet-5, ResNet-18 and a small GPT on a CPU | PyTorch | {ratios("Training")} |
-| Running a trained ResNet-18 on a CPU | ONNX Runtime | {ratios("Inference")} |
+| Running a trained ResNet-18 on a CPU, in float32 | ONNX Runtime | {ratios("Inference")} |
 """
 
 
