@@ -1,5 +1,6 @@
 #include "core/file.h"
 
+#include "core/coarse_clock.h"
 #include "core/failure_watch.h"
 #include "core/remote/object.h"
 #include "core/remote/process.h"
@@ -13,7 +14,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Hints that work make reads look warm, so a file stays cold for this many reads after one that waited. */
@@ -36,12 +36,6 @@ struct hr_file {
 
 static atomic_size_t kept_descriptors;
 static _Thread_local const hr_file_watcher *thread_watcher;
-
-static int64_t coarse_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static bool reserve_descriptor(void) {
     struct rlimit limit;
@@ -96,7 +90,7 @@ hr_status hr_file_open(const char *path, hr_file **out, hr_error *err) {
         free(file);
         return status;
     }
-    file->checked_at = coarse_time();
+    file->checked_at = hr_coarse_nanoseconds();
     if (!file->object && !reserve_descriptor()) {
         close(file->descriptor);
         file->descriptor = -1;
@@ -161,7 +155,7 @@ static hr_range read_cached(hr_file *file, int descriptor, hr_range range) {
 /* A file that is rewritten in place would give old and new bytes mixed. Small reads, whose time this would
  * double, look once in each tick of the kernel's clock. */
 static hr_status check_unchanged(hr_file *file, int descriptor, size_t bytes_read, hr_error *err) {
-    int64_t tick = coarse_time();
+    int64_t tick = hr_coarse_nanoseconds();
     bool is_recent = atomic_load_explicit(&file->checked_at, memory_order_relaxed) == tick;
     if (is_recent && bytes_read < ALWAYS_CHECKED_BYTES) return HR_OK;
     struct stat now;

@@ -6,7 +6,7 @@
 
 enum { READ_SIZE = 1 << 20 };
 
-/* What precedes the bytes of an item.  */
+/* What precedes the bytes of an item. */
 typedef struct {
     uint64_t sizes[HR_SPOOL_PARTS];
 } item_head;

@@ -1,5 +1,4 @@
 /* Giving a pipeline its source: files, or other pipelines. */
-#include "core/failure_watch.h"
 #include "core/json.h"
 #include "core/nearest.h"
 #include "core/path.h"
@@ -152,15 +151,7 @@ hr_status hr_pipeline_bind_source(hr_pipeline *pipeline, json_t *object, hr_erro
 }
 
 void hr_pipeline_source(hr_pipeline *pipeline, const char *op, const hr_arg *args) {
-    if (!hr_pipeline_is_building(pipeline)) return;
-    json_t *object;
-    hr_error *err = &pipeline->error;
-    hr_failure_watch watch;
-    hr_begin_watch(&watch);
-    hr_status status = hr_json_from_args(op, args, &object, err);
-    if (status == HR_OK) status = hr_pipeline_bind_source(pipeline, object, err);
-    pipeline->status = hr_end_watch(&watch, status, err);
-    json_decref(object);
+    hr_pipeline_bind_args(pipeline, hr_pipeline_bind_source, op, args);
 }
 
 void hr_pipeline_join(hr_pipeline *pipeline, const char *op, hr_pipeline *const *inputs, size_t count,

@@ -117,16 +117,21 @@ hr_status hr_pipeline_bind_parts(hr_pipeline *pipeline, json_t *source, json_t *
     return status;
 }
 
-void hr_pipeline_stage(hr_pipeline *pipeline, const char *op, const hr_arg *args) {
+void hr_pipeline_bind_args(hr_pipeline *pipeline, hr_pipeline_binder *bind, const char *op,
+                           const hr_arg *args) {
     if (!hr_pipeline_is_building(pipeline)) return;
     json_t *object;
     hr_error *err = &pipeline->error;
     hr_failure_watch watch;
     hr_begin_watch(&watch);
     hr_status status = hr_json_from_args(op, args, &object, err);
-    if (status == HR_OK) status = hr_pipeline_bind_stage(pipeline, object, err);
+    if (status == HR_OK) status = bind(pipeline, object, err);
     pipeline->status = hr_end_watch(&watch, status, err);
     json_decref(object);
+}
+
+void hr_pipeline_stage(hr_pipeline *pipeline, const char *op, const hr_arg *args) {
+    hr_pipeline_bind_args(pipeline, hr_pipeline_bind_stage, op, args);
 }
 
 void hr_pipeline_map(hr_pipeline *pipeline, const char *column, const char *op, const hr_arg *args) {

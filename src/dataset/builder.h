@@ -73,6 +73,11 @@ HR_MUST_USE hr_status hr_pipeline_add_stage(hr_pipeline *pipeline, const hr_boun
 HR_MUST_USE hr_status hr_pipeline_bind_source(hr_pipeline *pipeline, json_t *object, hr_error *err);
 HR_MUST_USE hr_status hr_pipeline_bind_stage(hr_pipeline *pipeline, json_t *object, hr_error *err);
 
+/* Calls one of those two with named arguments. The pipeline keeps any failure. */
+typedef hr_status hr_pipeline_binder(hr_pipeline *pipeline, json_t *object, hr_error *err);
+void hr_pipeline_bind_args(hr_pipeline *pipeline, hr_pipeline_binder *bind, const char *op,
+                           const hr_arg *args);
+
 /* Either may be NULL. */
 HR_MUST_USE hr_status hr_pipeline_bind_parts(hr_pipeline *pipeline, json_t *source, json_t *stages,
                                              hr_error *err);

@@ -1,15 +1,16 @@
 #include "dataset/cache/write_queue.h"
 
+#include "core/coarse_clock.h"
 #include "dataset/cache/write_batch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     SMALLEST_BATCH = 64 << 10,
     LARGEST_BATCH = 8 << 20,
-    OLD_MILLISECONDS = 1000, /* other processes wait for these values, and a killed one loses them */
+    OLD_NANOSECONDS =
+        HR_NANOSECONDS_A_SECOND, /* other processes wait for these values, and a killed one loses them */
 };
 
 struct hr_write_queue {
@@ -23,12 +24,6 @@ struct hr_write_queue {
     int64_t filling_since;
     size_t charged;
 };
-
-static int64_t milliseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 hr_write_queue *hr_write_queue_new(hr_database *database, hr_budget *budget) {
     hr_write_queue *queue = calloc(1, sizeof *queue);
@@ -100,12 +95,13 @@ static hr_status write_filling(hr_write_queue *queue, hr_error *err) {
 
 static hr_status write_if_old(hr_write_queue *queue, hr_error *err) {
     if (queue->is_writing || !has_waiting_pairs(queue)) return HR_OK;
-    return milliseconds_now() - queue->filling_since < OLD_MILLISECONDS ? HR_OK : write_filling(queue, err);
+    return hr_coarse_nanoseconds() - queue->filling_since < OLD_NANOSECONDS ? HR_OK
+                                                                            : write_filling(queue, err);
 }
 
 static hr_status add_to_filling(hr_write_queue *queue, hr_stored_pair pair, hr_error *err) {
     for (;;) {
-        if (!has_waiting_pairs(queue)) queue->filling_since = milliseconds_now();
+        if (!has_waiting_pairs(queue)) queue->filling_since = hr_coarse_nanoseconds();
         if (hr_write_batch_add(queue->filling, pair)) return write_if_old(queue, err);
         if (queue->is_writing)
             pthread_cond_wait(&queue->written, &queue->lock);

@@ -1,10 +1,10 @@
 #include "engine/pipeline/checkpoints.h"
 
+#include "core/coarse_clock.h"
 #include "core/failure_watch.h"
 #include "dataset/fingerprint.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 const char *const hr_resume_names[] = {"auto", "always", "never", NULL};
 
@@ -30,19 +30,12 @@ const char *hr_checkpoint_obstacle(const hr_iter *iter, hr_resume_mode mode) {
     return "nothing tells whether your functions have changed, and \"resume\" is not \"always\"";
 }
 
-/* A fifth of the cost of hr_seconds(). */
-static double coarse_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static void schedule_next(hr_checkpoints *checkpoints) {
-    checkpoints->next_time = coarse_seconds() + (double)checkpoints->seconds;
+    checkpoints->next_time = hr_coarse_nanoseconds() + checkpoints->seconds * HR_NANOSECONDS_A_SECOND;
 }
 
 bool hr_checkpoint_is_due(const hr_checkpoints *checkpoints) {
-    return checkpoints->are_kept && coarse_seconds() >= checkpoints->next_time;
+    return checkpoints->are_kept && hr_coarse_nanoseconds() >= checkpoints->next_time;
 }
 
 /* This may look at every file, so a short conversion never does it. */

@@ -25,7 +25,7 @@ typedef struct {
     hr_journal *journal;
     bool are_kept, knows_input;
     hr_digest input;
-    double next_time;
+    int64_t next_time;
 } hr_checkpoints;
 
 /* Why this conversion cannot have any, or NULL. */

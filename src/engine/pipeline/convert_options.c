@@ -30,8 +30,7 @@ static const hr_param params[] = {
      .doc = "The quality of a JPEG that was shrunk."},
     {HR_PARAM(hr_convert_options, resume, CHOICE), .choices = hr_resume_names, .fallback = "\"auto\"",
      .doc = "Whether checkpoints are kept, and a conversion that was interrupted continues from its last. By "
-            "default "
-            "they are, unless the pipeline calls functions of yours, which may have changed."},
+            "default they are, unless the pipeline calls functions of yours, which may have changed."},
     {HR_PARAM(hr_convert_options, checkpoint_seconds, INT), .fallback = "30", .max = 1e9,
      .doc = "The time before the first checkpoint, and between two. With 0 there is one after every row."},
     {HR_PARAM(hr_convert_options, all_ranks, BOOL), .fallback = "false",

@@ -1,5 +1,6 @@
 /* NumPy's .npz: a ZIP file with a .npy file for each array. */
 #include "core/file.h"
+#include "core/gzip.h"
 #include "core/library.h"
 #include "core/npy.h"
 #include "core/path.h"
@@ -7,7 +8,7 @@
 
 #include <zip.h>
 
-enum { MOST_DEFLATION = 1032, COPY_SIZE = 1 << 16 };
+enum { COPY_SIZE = 1 << 16 };
 
 static const char suffix[] = ".npy";
 
@@ -62,7 +63,7 @@ static hr_status read_member(reader *r, const zip_stat_t *member, hr_named_tenso
                                                                 : "");
     if (member->comp_method != ZIP_CM_STORE && member->comp_method != ZIP_CM_DEFLATE)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "it is neither stored nor deflated");
-    uint64_t growth = member->comp_method == ZIP_CM_STORE ? 1 : MOST_DEFLATION;
+    uint64_t growth = member->comp_method == ZIP_CM_STORE ? 1 : HR_DEFLATE_BEST_RATIO;
     if (member->comp_size > r->unclaimed || member->size / growth > member->comp_size)
         return hr_fail(err, HR_ERR_CORRUPT, "the file is too short for its %" PRIu64 " bytes", member->size);
     r->unclaimed -= member->comp_size;
