@@ -91,6 +91,11 @@ static bool find_owner(const char *name, hr_file_owner *out) {
     return true;
 }
 
+bool hr_is_partial_name(const char *name) {
+    hr_file_owner owner;
+    return find_owner(name, &owner);
+}
+
 static bool has_ended_here(const hr_file_owner *owner) {
     if (strncmp(owner->text, hr_this_owner().text, MARK_DIGITS) != 0) return false;
     long process = strtol(owner->text + 2 * (size_t)MARK_DIGITS + 1, NULL, 10);

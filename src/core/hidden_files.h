@@ -22,6 +22,7 @@ hr_file_owner hr_this_owner(void);
 
 /* ".NAME.OWNER-SERIAL.partial" beside `path`, with a new serial each time. */
 const char *hr_partial_path(hr_arena *arena, const char *path);
+bool hr_is_partial_name(const char *name);
 
 /* Removes the partial files beside `path` whose process is known to have ended, or is `dead` unless that is
  * NULL, or that nobody has written to for 30 days. What cannot be removed stays. */

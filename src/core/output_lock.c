@@ -1,6 +1,7 @@
 #include "core/output_lock.h"
 
-#include "core/publication.h"
+#include "core/publishing_lock.h"
+#include "core/staged_file.h"
 
 #include <stdio.h>
 #include <unistd.h>

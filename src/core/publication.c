@@ -1,22 +1,18 @@
-/* The folder's HR_PUBLISHING_NAME is both the lock and the record: a publication has happened once that file
- * holds a whole list of renames. */
 #include "core/publication.h"
 
 #include "core/failure_watch.h"
-#include "core/file.h"
 #include "core/hidden_files.h"
-#include "core/lock_file.h"
 #include "core/path.h"
+#include "core/publishing_lock.h"
 #include "core/renaming.h"
 #include "core/url.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-
-enum { LARGEST_LIST = 64 << 20 };
 
 typedef struct {
     const char *path;
@@ -77,85 +73,6 @@ bool hr_publication_renames(const hr_publication *publication, const char *hidde
     return false;
 }
 
-/* In a folder like /tmp, another user's list must not remove what that user could not. */
-static hr_status check_author(const hr_lock_file *lock, hr_arena *arena, hr_error *err) {
-    struct stat list, folder;
-    const char *folder_path = hr_path_folder(arena, lock->path);
-    if (!folder_path) return hr_fail_memory(err);
-    if (fstat(lock->descriptor, &list) != 0 || stat(folder_path, &folder) != 0)
-        return hr_fail_errno(err, "%s", lock->path);
-    if (!(folder.st_mode & S_ISVTX) || list.st_uid == geteuid()) return HR_OK;
-    return hr_fail(err, HR_ERR_IO, "%s: only its owner can", lock->path);
-}
-
-static hr_status complete_list(const hr_lock_file *lock, const hr_renaming *list, hr_error *err) {
-    if (list->steps.size == 0) return HR_OK;
-    hr_status status = check_author(lock, list->arena, err);
-    if (status == HR_OK && fsync(lock->descriptor) != 0) status = hr_fail_errno(err, "%s", lock->path);
-    if (status == HR_OK) status = hr_renaming_complete(list, err);
-    if (status == HR_ERR_IO) hr_error_prefix(err, "cannot put in place a set whose writer has stopped");
-    return status;
-}
-
-/* Shards are numbered, and patterns vary, after what this compares. */
-static bool may_concern(const hr_renaming *list, const char *name) {
-    size_t count, stem = strcspn(name, "0123456789-.*?[{");
-    const hr_rename *steps = hr_renaming_steps(list, &count);
-    return count == 0 || strncmp(steps->name, name, stem) == 0;
-}
-
-/* Lets go of the lock. `wanted` is the name that a reader is after, or NULL. */
-static hr_status clear_leftover(hr_lock_file *lock, const char *wanted, hr_error *err) {
-    hr_arena arena = {0};
-    hr_renaming list = {.path = lock->path, .arena = &arena};
-    hr_span bytes;
-    hr_status status = hr_read_whole_file(lock->path, LARGEST_LIST, &arena, &bytes, err);
-    if (status == HR_OK) status = hr_renaming_decode(&list, bytes, err);
-    if (status == HR_OK) status = complete_list(lock, &list, err);
-    bool is_complete = status == HR_OK;
-    if (is_complete) status = hr_lock_remove(lock, err);
-    if (wanted && (is_complete || !may_concern(&list, wanted))) status = HR_OK;
-    hr_lock_abandon(lock);
-    hr_buffer_free(&list.steps);
-    hr_arena_free(&arena);
-    return status;
-}
-
-static hr_status settle(const char *list_path, const char *wanted, hr_error *err) {
-    if (!list_path) return hr_fail_memory(err);
-    if (hr_path_kind_of(list_path) == HR_PATH_MISSING) /* if the folder is wrong, the caller will say so */
-        return errno == EIO || errno == ENOMEM ? hr_fail_errno(err, "%s", list_path) : HR_OK;
-    /* The files of a writer whose list we may not read are not for us either. */
-    if (wanted && access(list_path, R_OK) != 0 && errno == EACCES) return HR_OK;
-    hr_lock_file lock = {0};
-    HR_TRY(hr_lock_take(&lock, list_path, (hr_lock_options){.only_leftovers = true}, err));
-    return lock.path ? clear_leftover(&lock, wanted, err) : HR_OK;
-}
-
-hr_status hr_publication_settle(const char *path, bool is_writer, hr_error *err) {
-    if (hr_is_url(path)) return HR_OK;
-    hr_arena arena = {0};
-    hr_status status =
-        settle(hr_path_beside(&arena, path, HR_PUBLISHING_NAME), is_writer ? NULL : hr_path_name(path), err);
-    hr_arena_free(&arena);
-    return status;
-}
-
-bool hr_publication_is_pending(const char *path) {
-    char list_path[PATH_MAX];
-    int length = snprintf(list_path, sizeof list_path, "%.*s" HR_PUBLISHING_NAME,
-                          (int)(hr_path_name(path) - path), path);
-    return length < PATH_MAX && hr_path_kind_of(list_path) == HR_PATH_FILE;
-}
-
-static hr_status lock_folder(hr_lock_file *lock, const char *list_path, hr_error *err) {
-    for (;;) {
-        HR_TRY(hr_lock_take(lock, list_path, (hr_lock_options){0}, err));
-        if (!lock->is_leftover) return HR_OK;
-        HR_TRY(clear_leftover(lock, NULL, err));
-    }
-}
-
 static const char *name_within(const hr_publication *publication, const char *path) {
     size_t folder = (size_t)(hr_path_name(publication->path) - publication->path);
     assert(strncmp(path, publication->path, folder) == 0);
@@ -199,22 +116,23 @@ static void add_renames(hr_renaming *list, const hr_buffer *names) {
     }
 }
 
-static bool is_listed(const hr_renaming *list, const char *name) {
-    size_t count;
-    const hr_rename *steps = hr_renaming_steps(list, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(steps[i].name, name) == 0) return true;
-    return false;
-}
-
+/* Each name once, and none that gets a new file. */
 static hr_status add_removals(hr_renaming *list, const hr_publication *publication, hr_error *err) {
-    size_t count;
-    const removal *removals = removals_of(publication, &count);
-    for (size_t i = 0; i < count; i++) {
+    size_t step_count, removal_count;
+    const hr_rename *steps = hr_renaming_steps(list, &step_count);
+    const removal *removals = removals_of(publication, &removal_count);
+    json_t *listed = json_object();
+    bool has_memory = listed && !publication->removals.failed;
+    for (size_t i = 0; has_memory && i < step_count; i++)
+        has_memory = json_object_set_new_nocheck(listed, steps[i].name, json_true()) == 0;
+    for (size_t i = 0; has_memory && i < removal_count; i++) {
         hr_rename step = {.name = name_within(publication, removals[i].path), .from = ""};
-        if (!is_listed(list, step.name)) hr_buffer_append(&list->steps, &step, sizeof step);
+        if (json_object_get(listed, step.name)) continue;
+        has_memory = json_object_set_new_nocheck(listed, step.name, json_true()) == 0;
+        hr_buffer_append(&list->steps, &step, sizeof step);
     }
-    return list->steps.failed || publication->removals.failed ? hr_fail_memory(err) : HR_OK;
+    json_decref(listed);
+    return has_memory && !list->steps.failed ? HR_OK : hr_fail_memory(err);
 }
 
 /* `*is_whole` says that the list may be found, whether or not this fails. */
@@ -260,7 +178,7 @@ static hr_status record_and_run(const hr_lock_file *lock, hr_renaming *list, boo
 static hr_status lead(hr_publication *publication, hr_renaming *list, hr_clearing_fn *survey, void *context,
                       bool *is_committed, hr_error *err) {
     hr_lock_file lock = {0};
-    HR_TRY(lock_folder(&lock, list->path, err));
+    HR_TRY(hr_take_publishing_lock(&lock, list->path, err));
     hr_failure_watch watch;
     hr_begin_watch(&watch);
     hr_status status = hr_end_watch(&watch, survey(context, publication, err), err);

@@ -39,12 +39,4 @@ HR_MUST_USE hr_status hr_publication_commit(hr_publication *publication, hr_clea
 
 void hr_publication_free(hr_publication *publication);
 
-/* Whether the folder of `path` has one that is not complete, as after a commit that failed too late to be
- * undone. */
-bool hr_publication_is_pending(const char *path);
-
-/* Call it before looking at `path`. It waits for a publication in that folder, or completes one whose process
- * has died. A reader is not kept from its data by the remains of another set; a writer is. */
-HR_MUST_USE hr_status hr_publication_settle(const char *path, bool is_writer, hr_error *err);
-
 #endif

@@ -169,6 +169,24 @@ hr_status hr_renaming_run(const hr_renaming *list, hr_error *err) {
     return carry_out(list, true, err);
 }
 
+/* A link may have come with the list and lead anywhere. Behind one, only a file that a writer left there may
+ * be given its name, and nothing is removed. */
+static hr_status check_reach(const hr_renaming *list, const hr_rename *step, hr_error *err) {
+    if (!is_in_subfolder(step)) return HR_OK;
+    if (strchr(step->from, '/') && hr_is_partial_name(hr_path_name(step->from))) return HR_OK;
+    const char *path;
+    HR_TRY(path_of(list, step->name, &path, err));
+    const char *folder = hr_path_folder(list->arena, path);
+    if (!folder) return hr_fail_memory(err);
+    struct stat info;
+    if (lstat(folder, &info) != 0) return errno == ENOENT ? HR_OK : hr_fail_errno(err, "%s", folder);
+    if (!S_ISLNK(info.st_mode)) return HR_OK;
+    return hr_fail(err, HR_ERR_CORRUPT,
+                   "%s: this list would change %s, which lies behind a link; remove the link if it is of an "
+                   "older set, or else this file",
+                   list->path, step->name);
+}
+
 static hr_status examine(const hr_renaming *list, const hr_rename *step, bool *is_old, bool *can_be_done,
                          hr_error *err) {
     const char *named, *hidden;
@@ -187,6 +205,7 @@ hr_status hr_renaming_complete(const hr_renaming *list, hr_error *err) {
     bool old_set_is_whole = true;
     for (size_t i = 0; i < count; i++) {
         bool is_old, can_be_done;
+        HR_TRY(check_reach(list, &steps[i], err));
         HR_TRY(examine(list, &steps[i], &is_old, &can_be_done, err));
         old_set_is_whole &= is_old;
         if (!can_be_done && !changed) changed = steps[i].name;

@@ -1,6 +1,7 @@
 #include "dataset/steady_source.h"
 
-#include "core/publication.h"
+#include "core/path.h"
+#include "core/publishing_lock.h"
 #include "core/url.h"
 #include "dataset/containers/shard_names.h"
 #include "dataset/source_paths.h"

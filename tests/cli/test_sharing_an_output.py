@@ -131,6 +131,38 @@ def test_files_that_were_changed_since_are_not_touched(tmp_path, out):
     assert contents(out) == before
 
 
+def linked_lmdb(tmp_path, out):
+    """Moves out/x.lmdb elsewhere, and leaves a link to it."""
+    elsewhere = (out / "x.lmdb").rename(tmp_path / "elsewhere")
+    (out / "x.lmdb").symlink_to(elsewhere)
+    return elsewhere
+
+
+def test_a_list_removes_nothing_behind_a_link(tmp_path, out):
+    run("convert", run_of(tmp_path, 0, 9), out / "x.lmdb")
+    args = ["convert", run_of(tmp_path, 9, 6), out / "x.lmdb", "--force", "--shards", 2]
+    written = out / ".headrace-publishing"
+
+    def has_only_written_its_list():
+        return written.exists() and written.stat().st_size and (out / "x.lmdb/data.mdb").exists()
+
+    kill_when(has_only_written_its_list, out, args, restorer(out))
+    elsewhere = linked_lmdb(tmp_path, out)
+    before = contents(elsewhere)
+    assert "x.lmdb/data.mdb, which lies behind a link" in failure("cat", out / "x.lmdb")
+    assert contents(elsewhere) == before
+    (out / "x.lmdb").unlink()
+    assert indexes(run("cat", out / "x.lmdb").stdout) == list(range(9, 15))
+
+
+def test_a_list_puts_its_own_file_in_place_behind_a_link(tmp_path, out):
+    run("convert", run_of(tmp_path, 0, 9), out / "x.lmdb")
+    args = ["convert", run_of(tmp_path, 9, 6), out / "x.lmdb", "--force"]
+    kill_when(lambda: not (out / "x.lmdb/data.mdb").exists(), out, args, restorer(out))
+    linked_lmdb(tmp_path, out)
+    assert indexes(run("cat", out / "x.lmdb").stdout) == list(range(9, 15))
+
+
 def test_an_append_that_had_added_its_rows_is_not_repeated_unawares(tmp_path, out):
     args = half_published(tmp_path, out, "x", "--append")
     assert indexes(run("cat", out / "x").stdout) == list(range(15))

@@ -5,7 +5,7 @@
 
 #include "core/file.h"
 #include "core/hidden_files.h"
-#include "core/publication.h"
+#include "core/publishing_lock.h"
 #include "headrace/headrace.h"
 
 enum { ROWS = 6, ROWS_BEFORE_THE_STOP = 5 };

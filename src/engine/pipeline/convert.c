@@ -1,6 +1,6 @@
 #include "headrace/records.h"
 
-#include "core/publication.h"
+#include "core/publishing_lock.h"
 #include "core/remote/process.h"
 #include "core/url.h"
 #include "dataset/containers/shard_names.h"
