@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { PREAMBLE_BYTES = 10, HEADER_ALIGNMENT = 64 };
 
@@ -40,9 +41,9 @@ static void write_header(FILE *file, const hr_tensor *array) {
     fprintf(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, padded & 0xFF, padded >> 8, padded - 1, text);
 }
 
-hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
+static bool write_file(const char *path, const hr_tensor *array) {
     FILE *file = fopen(path, "wb");
-    if (!file) return fail(err, HR_ERR_IO, "%s: %s", path, strerror(errno));
+    if (!file) return false;
     write_header(file, array);
     size_t count = hr_shape_count(&array->shape);
     if (array->dtype != HR_BF16 && count) fwrite(array->data, hr_dtype_size(array->dtype), count, file);
@@ -51,11 +52,27 @@ hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
         fwrite(&widened, sizeof widened, 1, file);
     }
     bool failed = ferror(file);
-    if (fclose(file) == 0 && !failed) return HR_OK;
-    set_message(err, "%s: cannot write: %s", path, strerror(errno));
+    return fclose(file) == 0 && !failed;
+}
+
+/* Through a hidden file, so that a failure leaves the old one. */
+static bool replace_file(const char *path, const hr_tensor *array) {
+    const char *slash = strrchr(path, '/');
+    char hidden[2 * PATH_MAX];
+    snprintf(hidden, sizeof hidden, "%.*s.headrace-%d.npy", slash ? (int)(slash + 1 - path) : 0, path,
+             (int)getpid());
+    if (write_file(hidden, array) && rename(hidden, path) == 0) return true;
+    int cause = errno;
+    remove(hidden);
+    errno = cause;
+    return false;
+}
+
+hr_status write_array(const char *path, const hr_tensor *array, hr_error *err) {
     struct stat info; /* the path may be a device, or a link such as /dev/stdout */
-    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode)) remove(path);
-    return HR_ERR_IO;
+    bool is_special = lstat(path, &info) == 0 && !S_ISREG(info.st_mode);
+    if (is_special ? write_file(path, array) : replace_file(path, array)) return HR_OK;
+    return fail(err, HR_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
 }
 
 /* A column's name comes from the data, so a slash in it must not become a folder. */

@@ -1,11 +1,13 @@
 """`headrace predict`, `model convert`, `model dump` and `model compare`."""
 
 import json
+import resource
+import subprocess
 
 import numpy as np
 import onnx
 import pytest
-from command import failure, lines, pipeline, run
+from command import BUILD, failure, lines, pipeline, run
 from onnx.reference import ReferenceEvaluator
 from onnx_files import WEIGHT, linear, model_of, node, port, saved
 from PIL import Image
@@ -48,6 +50,22 @@ def test_an_output_that_is_not_a_file_is_not_removed_when_writing_fails(tmp_path
     flags = "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy"
     assert "No space left" in failure("predict", saved(linear(), tmp_path / "m.onnx"), *flags)
     assert (tmp_path / "y.npy").is_symlink()
+
+
+def test_an_old_output_stays_when_writing_fails(tmp_path):
+    np.save(tmp_path / "x.npy", ROWS)
+    (tmp_path / "y.npy").write_text("old")
+    model = saved(linear(), tmp_path / "m.onnx")
+    before = sorted(tmp_path.iterdir())
+    result = subprocess.run(
+        [BUILD / "headrace", "predict", model, "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1 and "y.npy: cannot write: File too large" in result.stderr
+    assert (tmp_path / "y.npy").read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == before
 
 
 def test_rows_that_act_on_each_other_are_not_run_in_pieces(tmp_path):
