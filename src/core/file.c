@@ -259,7 +259,7 @@ static hr_status read_start(const char *path, size_t limit, hr_arena *arena, hr_
     struct stat info;
     HR_TRY(hr_is_url(path) ? hr_file_open(path, &remote, err) : open_regular(path, &descriptor, &info, err));
     size_t size = remote ? hr_file_size(remote) : (size_t)info.st_size;
-    range->size = HR_MIN(size, limit);
+    range->size = arena ? size : HR_MIN(size, limit);
     if (arena && size <= limit) range->into = hr_arena_alloc(arena, size);
     hr_status status;
     if (arena && size > limit)

@@ -70,7 +70,7 @@ typedef struct {
 /* Sets the calling thread's watcher, which may be NULL, and returns the one that it had. */
 const hr_file_watcher *hr_file_watch_reads(const hr_file_watcher *watcher);
 
-/* A file larger than `limit` is HR_ERR_UNSUPPORTED. */
+/* A file larger than `limit` is HR_ERR_UNSUPPORTED, and then `out` has its size but no data. */
 HR_MUST_USE hr_status hr_read_whole_file(const char *path, size_t limit, hr_arena *arena, hr_span *out,
                                          hr_error *err);
 

@@ -9,21 +9,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The position of the quote that ends the string which begins at `start`; `size` or more if none does. */
+static size_t end_of_string(const char *text, size_t size, size_t start) {
+    size_t at = start + 1;
+    while (at < size && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+    return at;
+}
+
 hr_status hr_json_check_nesting(const char *text, size_t size, hr_error *err) {
     uint64_t depth = 0;
-    bool is_quoted = false;
     for (size_t i = 0; i < size; i++) {
-        if (text[i] == '"') is_quoted = !is_quoted;
-        if (text[i] == '\\')
-            i++;
-        else if (is_quoted)
-            continue;
+        if (text[i] == '"')
+            i = end_of_string(text, size, i);
         else if ((text[i] == ']' || text[i] == '}') && depth > 0)
             depth--;
         else if ((text[i] == '[' || text[i] == '{') && hr_is_past_limit(HR_LIMIT_NESTING, ++depth))
             return hr_fail_limit(err, HR_LIMIT_NESTING, "the JSON is nested too deeply at byte %zu", i);
     }
     return HR_OK;
+}
+
+uint64_t hr_json_count_members(const char *text, size_t size) {
+    uint64_t members = 0;
+    for (size_t i = 1, depth = 1; i < size && depth > 0; i++) {
+        if (text[i] == '"')
+            i = end_of_string(text, size, i);
+        else if (text[i] == '{')
+            depth++;
+        else if (text[i] == '}')
+            depth--;
+        else if (text[i] == ':' && depth == 1)
+            members++;
+    }
+    return members;
 }
 
 static hr_status load(const char *path, hr_arena *arena, json_t **out, hr_error *err) {

@@ -14,6 +14,9 @@ HR_MUST_USE hr_status hr_json_load_file(const char *path, json_t **out, hr_error
 /* HR_LIMIT_NESTING, for text that is about to be parsed. Its syntax is not checked. */
 HR_MUST_USE hr_status hr_json_check_nesting(const char *text, size_t size, hr_error *err);
 
+/* How many members the object has that `text` begins with, without parsing it or checking its syntax. */
+uint64_t hr_json_count_members(const char *text, size_t size);
+
 /* An object of the arguments, with "op" as well unless that is NULL. */
 HR_MUST_USE hr_status hr_json_from_args(const char *op, const hr_arg *args, json_t **out, hr_error *err);
 

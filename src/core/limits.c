@@ -153,11 +153,8 @@ bool hr_expands_too_far(uint64_t stored_bytes, uint64_t unpacked_bytes) {
 
 hr_status hr_read_file_within(const char *path, hr_limit limit, hr_arena *arena, hr_span *out,
                               hr_error *err) {
+    *out = (hr_span){0};
     hr_status status = hr_read_whole_file(path, hr_limit_value(limit), arena, out, err);
-    hr_file *file;
-    if (status != HR_ERR_UNSUPPORTED || hr_file_open(path, &file, NULL) != HR_OK) return status;
-    uint64_t size = hr_file_size(file);
-    hr_file_close(file);
-    if (!hr_is_past_limit(limit, size)) return status;
-    return hr_fail_limit(err, limit, "%s: the file has %" PRIu64 " bytes", path, size);
+    if (status != HR_ERR_UNSUPPORTED || !hr_is_past_limit(limit, out->size)) return status;
+    return hr_fail_limit(err, limit, "%s: the file has %zu bytes", path, out->size);
 }

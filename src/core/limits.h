@@ -38,6 +38,12 @@ static inline bool hr_is_past_limit(hr_limit limit, uint64_t amount) {
 
 bool hr_explain_limit(hr_limit limit, hr_error *err);
 
+/* `what` begins the message: "the row". */
+static inline hr_status hr_check_bytes(hr_limit limit, const char *what, uint64_t size, hr_error *err) {
+    if (!hr_is_past_limit(limit, size)) return HR_OK;
+    return hr_fail_limit(err, limit, "%s has %" PRIu64 " bytes", what, size);
+}
+
 /* Fails if HEADRACE_LIMITS is malformed. */
 HR_MUST_USE hr_status hr_check_limits(hr_error *err);
 

@@ -92,7 +92,7 @@ hr_status hr_draft_seal(hr_draft *draft, uint64_t *needed, hr_error *err) {
         hr_shard_writer *shard = &draft->shards[i];
         shard->header.set_id = draft->plan->header.set_id;
         shard->header.bytes_saved = draft->plan->header.bytes_saved;
-        status = hr_header_encode(&shard->header, &encoded, err);
+        status = hr_header_encode(&shard->header, &draft->plan->known_shards, &encoded, err);
         if (encoded.size > shard->header.geometry.header_size)
             *needed = encoded.size;
         else if (status == HR_OK)

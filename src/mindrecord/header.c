@@ -27,7 +27,7 @@ static json_t *shard_names_to_json(const hr_record_header *header) {
     return list;
 }
 
-/* In MindSpore's order of keys. */
+/* In MindSpore's order of keys, and with an empty list of shards. */
 static json_t *header_to_json(const hr_record_header *header) {
     json_t *json = json_object();
     json = hr_json_put(json, "header_size", json_integer((json_int_t)header->geometry.header_size));
@@ -36,7 +36,7 @@ static json_t *header_to_json(const hr_record_header *header) {
     json = hr_json_put(json, "page_size", json_integer((json_int_t)header->geometry.page_size));
     json = hr_json_put(json, "compression_size", json_integer((json_int_t)header->bytes_saved));
     json = hr_json_put(json, "schema", hr_fields_to_json(header->mapping));
-    json = hr_json_put(json, "shard_addresses", shard_names_to_json(header));
+    json = hr_json_put(json, "shard_addresses", json_array());
     json = hr_json_put(json, "shard_id", json_integer((json_int_t)header->shard_id));
     json = hr_json_put(json, "statistics", json_null());
     json = hr_json_put(json, "version", json_string(header->packed ? "3.0" : "2.0"));
@@ -60,13 +60,28 @@ static int append_to_buffer(const char *text, size_t size, void *buffer) {
     return 0; /* the buffer remembers a failure */
 }
 
-hr_status hr_header_encode(const hr_record_header *header, hr_buffer *out, hr_error *err) {
+/* A field may have the list's name, but its value is an object. */
+static void fill_in_shards(const char *text, size_t length, const hr_known_shards *known, hr_buffer *out) {
+    static const char empty_list[] = SHARDS_KEY "[]";
+    const char *list = memmem(text, length, empty_list, strlen(empty_list)),
+               *rest = list + strlen(empty_list);
+    hr_buffer_append(out, text, (size_t)(list - text));
+    hr_buffer_append(out, known->text, strlen(known->text));
+    hr_buffer_append(out, rest, (size_t)(text + length - rest));
+}
+
+hr_status hr_header_encode(const hr_record_header *header, const hr_known_shards *known, hr_buffer *out,
+                           hr_error *err) {
     out->size = 0;
     hr_buffer_extend(out, HR_RECORD_PREFIX);
     json_t *json = header_to_json(header);
-    bool dumped = json && json_dump_callback(json, append_to_buffer, out, JSON_COMPACT) == 0;
+    hr_buffer text = {0};
+    bool is_dumped =
+        json && json_dump_callback(json, append_to_buffer, &text, JSON_COMPACT) == 0 && !text.failed;
     json_decref(json);
-    if (!dumped || out->failed) return hr_fail_memory(err);
+    if (is_dumped) fill_in_shards((const char *)text.data, text.size, known, out);
+    hr_buffer_free(&text);
+    if (!is_dumped || out->failed) return hr_fail_memory(err);
     hr_store_u64le(out->data, out->size - HR_RECORD_PREFIX);
     return HR_OK;
 }
@@ -156,10 +171,27 @@ static size_t empty_known_list(char *text, size_t length, const hr_known_shards 
     return length - (size - 1 - kept);
 }
 
+/* Parsing takes many times the memory of the text, so the fields are counted first. They are the first
+ * "schema" that is an object. */
+static hr_status check_field_count(const char *text, size_t length, hr_error *err) {
+    static const char key[] = "\"schema\":";
+    const char *end = text + length;
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), key, strlen(key)));) {
+        at += strlen(key);
+        while (at < end && *at == ' ') at++;
+        if (at == end || *at != '{') continue;
+        uint64_t count = hr_json_count_members(at, (size_t)(end - at));
+        if (!hr_is_past_limit(HR_LIMIT_COLUMNS, count)) return HR_OK;
+        return hr_fail_limit(err, HR_LIMIT_COLUMNS, "there are %" PRIu64 " columns", count);
+    }
+    return HR_OK;
+}
+
 static hr_status parse(char *text, size_t length, const hr_known_shards *known, hr_arena *arena,
                        hr_record_header *out, hr_error *err) {
     size_t parsed = known ? empty_known_list(text, length, known) : length;
     HR_TRY(hr_json_check_nesting(text, parsed, err));
+    HR_TRY(check_field_count(text, parsed, err));
     json_error_t syntax;
     json_t *json = json_loadb(text, parsed, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &syntax);
     if (!json) return hr_fail_header(err, "not valid JSON at byte %d: %s", syntax.position, syntax.text);

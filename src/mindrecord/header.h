@@ -47,7 +47,9 @@ HR_MUST_USE hr_status hr_header_know_shards(const hr_record_header *header, hr_a
 HR_MUST_USE hr_status hr_header_read_sibling(hr_file *file, const hr_known_shards *known, hr_arena *arena,
                                              hr_record_header *out, hr_error *err);
 
-/* Replaces the contents of `out` with the first bytes of the shard: the length, then the JSON. */
-HR_MUST_USE hr_status hr_header_encode(const hr_record_header *header, hr_buffer *out, hr_error *err);
+/* Replaces the contents of `out` with the first bytes of the shard: the length, then the JSON. The names of
+ * the shards come from `known`, for the same reason. */
+HR_MUST_USE hr_status hr_header_encode(const hr_record_header *header, const hr_known_shards *known,
+                                       hr_buffer *out, hr_error *err);
 
 #endif

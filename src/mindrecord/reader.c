@@ -123,7 +123,7 @@ static hr_status start_walk(const row_place *place, blob_walk *out, hr_error *er
     size_t fields = place->reader->mapping->blob_field_count;
     *out = (blob_walk){hr_row_table_locate(table, place->index), .fields_left = fields,
                        .has_lengths = fields > 1};
-    return hr_check_record_size(out->record, err);
+    return hr_check_bytes(HR_LIMIT_ROW_BYTES, "the record", out->record.size, err);
 }
 
 static hr_status read_field_length(blob_walk *walk, uint64_t *length, hr_error *err) {

@@ -105,7 +105,7 @@ hr_status hr_extent_read(hr_extent extent, hr_arena *arena, hr_span *out, hr_err
 hr_status hr_row_table_read(const hr_row_table *table, size_t index, hr_arena *arena, hr_span *out,
                             hr_error *err) {
     hr_extent payload = hr_row_table_locate(table, index);
-    HR_TRY(hr_check_record_size(payload, err));
+    HR_TRY(hr_check_bytes(HR_LIMIT_ROW_BYTES, "the record", payload.size, err));
     if (!table->kept) return hr_extent_read(payload, arena, out, err);
     *out = (hr_span){table->kept + (payload.offset - table->run.offset), payload.size};
     return HR_OK;

@@ -37,11 +37,6 @@ static inline hr_extent hr_row_table_locate(const hr_row_table *table, size_t in
     return (hr_extent){table->run.file, table->run.offset + start, table->starts[index + 1] - start};
 }
 
-static inline hr_status hr_check_record_size(hr_extent record, hr_error *err) {
-    if (!hr_is_past_limit(HR_LIMIT_ROW_BYTES, record.size)) return HR_OK;
-    return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "the record has %" PRIu64 " bytes", record.size);
-}
-
 /* The payload of a record: in the table if it keeps its bytes, otherwise read into `arena`. */
 HR_MUST_USE hr_status hr_row_table_read(const hr_row_table *table, size_t index, hr_arena *arena,
                                         hr_span *out, hr_error *err);

@@ -35,7 +35,7 @@ static hr_status plan_names(hr_set_plan *plan, const char *path, hr_arena *arena
     plan->shard_paths = paths;
     plan->header.shard_names = names;
     plan->header.shard_count = count;
-    return HR_OK;
+    return hr_header_know_shards(&plan->header, arena, &plan->known_shards, err);
 }
 
 hr_status hr_fail_header_size(const hr_set_plan *plan, uint64_t size, uint64_t needed, hr_error *err) {
@@ -47,7 +47,7 @@ hr_status hr_fail_header_size(const hr_set_plan *plan, uint64_t size, uint64_t n
 
 static hr_status measure_header(hr_set_plan *plan, hr_error *err) {
     hr_buffer encoded = {0};
-    hr_status status = hr_header_encode(&plan->header, &encoded, err);
+    hr_status status = hr_header_encode(&plan->header, &plan->known_shards, &encoded, err);
     plan->bare_header = encoded.size;
     hr_buffer_free(&encoded);
     HR_TRY(status);

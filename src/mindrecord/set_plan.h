@@ -11,6 +11,7 @@ typedef struct {
     hr_record_options options;
     hr_record_mapping mapping;
     hr_record_header header; /* what its shards share, but for the geometry */
+    hr_known_shards known_shards;
     char set_id[17];
     uint64_t bare_header; /* the size of a header without pages */
     const char *const *shard_paths;

@@ -54,10 +54,11 @@ hr_status hr_file_read(hr_file *file, uint64_t offset, size_t size, void *into, 
 }
 
 static hr_status read_all(hr_file *file, size_t limit, hr_arena *arena, hr_span *out, hr_error *err) {
+    *out = (hr_span){NULL, file->size};
     if (file->size > limit)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "%s: the file has more than %zu bytes", file->path, limit);
     uint8_t *bytes = hr_arena_alloc(arena, file->size);
-    *out = (hr_span){bytes, file->size};
+    out->data = bytes;
     return bytes ? hr_file_read(file, 0, file->size, bytes, err) : hr_fail_memory(err);
 }
 

@@ -235,6 +235,12 @@ def test_the_fields_of_records_are_limited(tmp_path):
     assert len(lines("cat", path, env=with_limits(columns=65537))[0]) == 65537
 
 
+def test_the_fields_of_a_large_header_are_counted_before_it_is_parsed(tmp_path):
+    fields = {f"f{i:07}": {"type": "int32"} for i in range(2_000_000)}
+    path = records(tmp_path, {"schema": [{"blob_fields": [], "schema": fields}]})
+    assert "a.mindrecord: there are 2000000 columns" in refusal("columns", "cat", path)
+
+
 def test_the_header_of_records_is_limited(tmp_path):
     path = records(tmp_path)
     with path.open("rb") as file:

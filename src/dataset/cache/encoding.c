@@ -40,8 +40,7 @@ hr_status hr_encode_cache_value(hr_compressor *compressor, hr_span key, const hr
     if (whole > LARGEST_VALUE)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "a value has %zu bytes; the limit is %d", whole,
                        LARGEST_VALUE);
-    if (hr_is_past_limit(HR_LIMIT_ROW_BYTES, whole))
-        return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "a value has %zu bytes", whole);
+    HR_TRY(hr_check_bytes(HR_LIMIT_ROW_BYTES, "a value", whole, err));
     hr_span flat;
     HR_TRY(hr_flatten_value(value, scratch, &flat, err));
     size_t dims_size = (size_t)value->shape.rank * sizeof(int64_t), start = sizeof(value_header) + dims_size;

@@ -88,8 +88,7 @@ hr_status hr_lmdb_read(const hr_lmdb_file *lmdb, uint64_t entry, bool wants_valu
     if (!stored) return fail_page(found->page, err);
     if (!(flags & LARGE_NODE)) out->value = (hr_span){stored, size};
     if (!(flags & LARGE_NODE) || !wants_value) return HR_OK;
-    if (size <= hr_file_size(lmdb->file) && hr_is_past_limit(HR_LIMIT_ROW_BYTES, size))
-        return hr_fail_limit(err, HR_LIMIT_ROW_BYTES, "the value has %zu bytes", size);
+    if (size <= hr_file_size(lmdb->file)) HR_TRY(hr_check_bytes(HR_LIMIT_ROW_BYTES, "the value", size, err));
     HR_TRY(read_page(lmdb, hr_load_u64le(stored), OVERFLOW_PAGE, sizeof *page + size, arena, &page, err));
     out->value = (hr_span){(const uint8_t *)(page + 1), size};
     return HR_OK;

@@ -1,5 +1,7 @@
 #include "dataset/containers/survey.h"
 
+#include "core/column_finder.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,9 +94,10 @@ hr_status hr_choose_columns(hr_schema *schema, hr_text_list names, hr_arena *are
     hr_column *columns = hr_arena_array(arena, count, sizeof *columns);
     size_t *old = hr_arena_array(arena, count, sizeof *old);
     if (!columns || !old) return hr_fail_memory(err);
+    hr_column_finder finder = {.schema = schema, .arena = arena};
     for (size_t i = 0; i < count; i++) {
         old[i] = i;
-        if (names.count) HR_TRY(hr_schema_require(schema, names.values[i], &old[i], err));
+        if (names.count) HR_TRY(hr_require_column(&finder, names.values[i], &old[i], err));
         columns[i] = schema->columns[old[i]];
     }
     schema->columns = columns;

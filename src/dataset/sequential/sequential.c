@@ -41,7 +41,8 @@ static hr_status fetch_indexed(hr_sequential *source, uint64_t row, hr_arena *ar
 
 hr_status hr_sequential_extend_record(const hr_sequential *source, hr_input *input, uint64_t count,
                                       hr_error *err) {
-    if (source->walk) HR_TRY(hr_check_row_size(HR_LIMIT_ROW_BYTES, input->offset - input->mark + count, err));
+    if (source->walk)
+        HR_TRY(hr_check_bytes(HR_LIMIT_ROW_BYTES, "the row", input->offset - input->mark + count, err));
     return hr_input_skip(input, count, err);
 }
 

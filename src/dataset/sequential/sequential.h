@@ -86,11 +86,6 @@ HR_MUST_USE hr_status hr_sequential_fetch(hr_sequential *source, uint64_t row, h
 HR_MUST_USE hr_status hr_sequential_extend_record(const hr_sequential *source, hr_input *input,
                                                   uint64_t count, hr_error *err);
 
-static inline hr_status hr_check_row_size(hr_limit limit, uint64_t size, hr_error *err) {
-    if (!hr_is_past_limit(limit, size)) return HR_OK;
-    return hr_fail_limit(err, limit, "the row has %" PRIu64 " bytes", size);
-}
-
 /* The position of the file that holds a row; in a stream, a row that has been reached. */
 size_t hr_sequential_file_of(const hr_sequential *source, uint64_t row);
 

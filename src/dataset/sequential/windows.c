@@ -46,7 +46,7 @@ static hr_status read_through(window *view, uint64_t record, hr_limit limit, hr_
     hr_file *file = view->file->file;
     hr_offset_place before = view->place;
     hr_record_range range = hr_offsets_find(&view->file->index.offsets, record, &view->place);
-    HR_TRY(hr_check_row_size(limit, range.size, err));
+    HR_TRY(hr_check_bytes(limit, "the row", range.size, err));
     uint8_t *bytes = hr_arena_alloc(arena, HR_MAX(range.size, 1));
     if (!bytes) return hr_fail_memory(err);
     *out = (hr_span){bytes, range.size};

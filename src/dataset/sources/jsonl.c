@@ -117,7 +117,7 @@ typedef struct {
 
 static bool keeps_whole(void *context, hr_span name) {
     hr_dtype type;
-    return hr_table_given_type(((row_visit *)context)->jsonl->table.params, name, false, &type);
+    return hr_table_given_type(&((row_visit *)context)->jsonl->table, name, false, &type);
 }
 
 static hr_status note_member(void *context, hr_span name, const hr_json_value *value, hr_error *err) {
@@ -275,7 +275,7 @@ static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
         hr_json_column *json = &jsonl->columns[jsonl->column_count];
         json->column.name = key->name.size ? (const char *)key->name.data : "unnamed";
         hr_dtype type;
-        bool is_given = hr_table_given_type(jsonl->table.params, key->name, true, &type);
+        bool is_given = hr_table_given_type(&jsonl->table, key->name, true, &type);
         hr_json_column_settle(json, &key->evidence, jsonl->summary.objects, is_given ? &type : NULL);
         if (!is_given && !json->is_verbatim)
             hr_evidence_explain(&key->evidence.cells, json->column.name, &jsonl->table.records);
@@ -310,7 +310,7 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
     jsonl_source *jsonl = (jsonl_source *)base;
     hr_text_list paths = params->files.path;
     HR_TRY(hr_refuse_usage(paths.values[0], params->files.usage, err));
-    jsonl->table.params = params;
+    HR_TRY(hr_table_set_params(&jsonl->table, params, err));
     jsonl->forms = hr_arena_array(&base->arena, paths.count, sizeof *jsonl->forms);
     if (!jsonl->forms) return hr_fail_memory(err);
     hr_digest *options = &jsonl->table.records.options;

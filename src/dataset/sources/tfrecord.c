@@ -73,7 +73,7 @@ static hr_status peek_first_example(hr_input *input, hr_span *out, hr_error *err
     uint64_t size;
     hr_span record;
     HR_TRY(peek_size(input, &size, err));
-    HR_TRY(hr_check_row_size(HR_LIMIT_ROW_BYTES, size, err));
+    HR_TRY(hr_check_bytes(HR_LIMIT_ROW_BYTES, "the row", size, err));
     HR_TRY(hr_input_peek(input, size, &record, err));
     return unframe((hr_span){record.data, HR_MIN(size, record.size)}, out, err);
 }

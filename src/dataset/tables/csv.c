@@ -248,8 +248,7 @@ static hr_status make_columns(hr_csv_source *csv, const char *const *names, hr_e
         csv->field_of[csv->column_count++] = i;
         column->name = names[i][0] ? names[i] : hr_arena_printf(&base->arena, "column_%zu", i);
         if (!column->name) return hr_fail_memory(err);
-        if (hr_table_given_type(csv->table.params, hr_span_of_text(column->name), true, &column->dtype))
-            continue;
+        if (hr_table_given_type(&csv->table, hr_span_of_text(column->name), true, &column->dtype)) continue;
         column->dtype = hr_evidence_type(evidence);
         hr_evidence_explain(evidence, column->name, &csv->table.records);
     }
@@ -283,7 +282,7 @@ hr_status hr_csv_open(hr_source *base, const void *bound, hr_error *err) {
     hr_csv_source *csv = (hr_csv_source *)base;
     hr_text_list paths = params->table.files.path;
     HR_TRY(hr_refuse_usage(paths.values[0], params->table.files.usage, err));
-    csv->table.params = &params->table;
+    HR_TRY(hr_table_set_params(&csv->table, &params->table, err));
     csv->files = hr_arena_array(&base->arena, paths.count, sizeof *csv->files);
     if (!csv->files) return hr_fail_memory(err);
     digest_options(params, &csv->table.records.options);

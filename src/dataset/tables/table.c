@@ -15,9 +15,7 @@ struct hr_class_entry {
 };
 
 static int compare_classes(const void *left, const void *right) {
-    hr_span a = ((const hr_class_entry *)left)->name, b = ((const hr_class_entry *)right)->name;
-    int order = memcmp(a.data, b.data, HR_MIN(a.size, b.size));
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    return hr_span_compare(((const hr_class_entry *)left)->name, ((const hr_class_entry *)right)->name);
 }
 
 static hr_status label_of(const hr_table_source *table, const hr_tensor *value, int32_t *out, hr_error *err) {

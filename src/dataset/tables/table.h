@@ -38,12 +38,14 @@ typedef struct {
 /* clang-format on */
 
 typedef struct hr_class_entry hr_class_entry;
+typedef struct hr_given_type hr_given_type;
 
 /* The first member of a table's own struct. */
 typedef struct {
     hr_sequential records;
     const hr_table_params *params;
-    hr_arena scratch; /* for opening; the format's `close` frees it */
+    const hr_given_type *given_types; /* by column name; one for each of the parameters' */
+    hr_arena scratch;                 /* for opening; the format's `close` frees it */
 
     /* Those of hr_table_add_columns(). A column that is not there is -1. */
     hr_source_methods methods;
@@ -56,8 +58,12 @@ typedef struct {
 /* A descriptor's `check`. */
 HR_MUST_USE hr_status hr_table_check_params(const void *params, hr_error *err);
 
+/* The first step of opening. */
+HR_MUST_USE hr_status hr_table_set_params(hr_table_source *table, const hr_table_params *params,
+                                          hr_error *err);
+
 /* Whether the parameters give a column's type, by its name or, with `or_default`, for all. */
-bool hr_table_given_type(const hr_table_params *params, hr_span column, bool or_default, hr_dtype *out);
+bool hr_table_given_type(const hr_table_source *table, hr_span column, bool or_default, hr_dtype *out);
 
 /* Checks the schema of an opened table, and adds the columns that "file_column" and "label_column" ask for.
  */
@@ -69,6 +75,11 @@ static inline hr_span hr_span_of_text(const char *text) {
 
 static inline bool hr_span_equals(hr_span span, const char *text, size_t size) {
     return span.size == size && __builtin_memcmp(span.data, text, size) == 0;
+}
+
+static inline int hr_span_compare(hr_span a, hr_span b) {
+    int order = __builtin_memcmp(a.data, b.data, HR_MIN(a.size, b.size));
+    return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
 /* Refuses a name in "types" that is not a column's. */

@@ -51,10 +51,6 @@ typedef struct {
     hr_value_list values;
 } hr_selection;
 
-/* As hr_schema_find(), but it starts at `guess`, so that finding many columns in their order takes one pass.
- */
-int hr_table_find(const hr_table *table, const char *name, size_t guess);
-
 /* The named columns; without names, all of them. */
 HR_MUST_USE hr_status hr_table_select(const hr_table *table, hr_text_list names, hr_selection *out,
                                       hr_error *err);

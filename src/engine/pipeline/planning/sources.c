@@ -1,4 +1,5 @@
 /* Planning a source: files or memory, or a join of other pipelines. */
+#include "core/column_finder.h"
 #include "core/limits.h"
 #include "core/value_size.h"
 #include "dataset/steady_source.h"
@@ -67,9 +68,9 @@ static hr_status place_side_by_side(hr_table *table, const hr_table *inputs, siz
 }
 
 /* Widens `column` to take the input's column of that name too. */
-static hr_status match_column(hr_column *column, size_t position, const hr_table *input, hr_value **out,
-                              hr_error *err) {
-    int found = hr_table_find(input, column->name, position);
+static hr_status match_column(hr_column *column, const hr_table *input, hr_column_finder *finder,
+                              hr_value **out, hr_error *err) {
+    int found = hr_find_column(finder, column->name);
     if (found < 0)
         return hr_fail(err, HR_ERR_INVALID, "it lacks the first input's column \"%s\"", column->name);
     const hr_column *other = &input->columns[found];
@@ -82,8 +83,8 @@ static hr_status match_column(hr_column *column, size_t position, const hr_table
     return HR_OK;
 }
 
-static hr_status merge_column(hr_table *table, const hr_table *inputs, size_t count, size_t column,
-                              hr_error *err) {
+static hr_status merge_column(hr_table *table, const hr_table *inputs, hr_column_finder *finders,
+                              size_t count, size_t column, hr_error *err) {
     hr_value *choices[HR_MOST_INPUTS];
     hr_value model = {.kind = &hr_value_chosen,
                       .column = inputs->columns[column],
@@ -91,7 +92,7 @@ static hr_status merge_column(hr_table *table, const hr_table *inputs, size_t co
                       .node = table->node,
                       .is_picture = true};
     for (size_t i = 0; i < count; i++) {
-        hr_status status = match_column(&model.column, column, &inputs[i], &choices[i], err);
+        hr_status status = match_column(&model.column, &inputs[i], &finders[i], &choices[i], err);
         if (status == HR_OK && inputs[i].schema.column_count > inputs->schema.column_count)
             status = hr_fail(err, HR_ERR_INVALID, "it has %zu columns, but the first input has %zu",
                              inputs[i].schema.column_count, inputs->schema.column_count);
@@ -103,6 +104,18 @@ static hr_status merge_column(hr_table *table, const hr_table *inputs, size_t co
     }
     table->columns[column] = model.column;
     return hr_plan_value(table, model, &table->values[column], err);
+}
+
+static hr_status merge_columns(hr_table *table, const hr_table *inputs, size_t count, hr_error *err) {
+    hr_arena *arena = &table->plan->arena;
+    hr_column_finder *finders = hr_arena_array(arena, count, sizeof *finders);
+    if (!finders) return hr_fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        finders[i] = (hr_column_finder){.schema = &inputs[i].schema, .arena = arena};
+    HR_TRY(make_columns(table, inputs->schema.column_count, err));
+    for (size_t i = 0; i < table->schema.column_count; i++)
+        HR_TRY(merge_column(table, inputs, finders, count, i, err));
+    return HR_OK;
 }
 
 static bool have_same_classes(const hr_schema *a, const hr_schema *b) {
@@ -188,10 +201,7 @@ static hr_status join_inputs(hr_table *table, const hr_pipeline *pipeline, hr_er
     for (size_t id = table->first_node; !join->pick && id < table->node->id; id++)
         plan->nodes[id]->is_zipped = plan->scope == HR_PLAN_ALL;
     if (!join->pick) return place_side_by_side(table, inputs, count, err);
-    HR_TRY(make_columns(table, inputs->schema.column_count, err));
-    for (size_t i = 0; i < table->schema.column_count; i++)
-        HR_TRY(merge_column(table, inputs, count, i, err));
-    return HR_OK;
+    return merge_columns(table, inputs, count, err);
 }
 
 hr_status hr_plan_source(hr_table *table, const hr_pipeline *pipeline, hr_error *err) {

@@ -1,4 +1,5 @@
 
+#include "core/column_finder.h"
 #include "engine/pipeline/planning/planner.h"
 
 #include <string.h>
@@ -96,23 +97,15 @@ hr_status hr_table_put(hr_table *table, hr_value *value, bool replace, hr_error 
     return HR_OK;
 }
 
-int hr_table_find(const hr_table *table, const char *name, size_t guess) {
-    size_t count = table->schema.column_count;
-    for (size_t i = guess; i < guess + count; i++)
-        if (strcmp(table->columns[i % count].name, name) == 0) return (int)(i % count);
-    return -1;
-}
-
 hr_status hr_table_select(const hr_table *table, hr_text_list names, hr_selection *out, hr_error *err) {
     size_t count = names.values ? names.count : table->schema.column_count;
     out->columns = hr_arena_array(&table->plan->arena, count, sizeof *out->columns);
     out->values = (hr_value_list){hr_arena_array(&table->plan->arena, count, sizeof(hr_value *)), count};
     if (!out->columns || !out->values.items) return hr_fail_memory(err);
+    hr_column_finder finder = {.schema = &table->schema, .arena = &table->plan->arena};
     for (size_t i = 0; i < count; i++) {
-        int found =
-            names.values ? hr_table_find(table, names.values[i], i ? out->columns[i - 1] : 0) : (int)i;
-        out->columns[i] = (size_t)found;
-        if (found < 0) HR_TRY(hr_schema_require(&table->schema, names.values[i], &out->columns[i], err));
+        out->columns[i] = i;
+        if (names.values) HR_TRY(hr_require_column(&finder, names.values[i], &out->columns[i], err));
         out->values.items[i] = table->values[out->columns[i]];
     }
     return HR_OK;
