@@ -6,7 +6,7 @@
 fuzz_one() {
     local target=build/fuzz/fuzz_$2 status=0
     at_fixed_addresses "$target" "$target.corpus" -artifact_prefix="$target." -max_total_time="$1" \
-        -max_len=16384 -timeout=20 2>"$target.log" || status=1
+        -max_len=16384 -timeout=20 -entropic_scale_per_exec_time=1 2>"$target.log" || status=1
     echo "$2: $(tail -n 1 "$target.log")"
     ((status == 0)) || echo "$2 found a fault: see $target.log" >&2
     return $status

@@ -1,7 +1,9 @@
-/* TFRecord, tar and LMDB. Bytes choose the limits, the format, its options, and whether the target mends the
- * checksums and compresses the file. */
+/* TFRecord, tar, LMDB and the names of their shards. Bytes choose the limits, the format, its options, and
+ * whether the target mends the checksums and compresses the file. */
 #include "choices.h"
 #include "core/buffer.h"
+#include "core/path.h"
+#include "dataset/containers/shard_names.h"
 #include "dataset/containers/tar_header.h"
 #include "dataset/containers/tfrecord_frame.h"
 #include "fuzz.h"
@@ -88,8 +90,34 @@ static void fuzz_lmdb(hr_span rest) {
     fuzz_source("lmdb", HR_ARGS(hr_text("path", fuzz_write("data", rest)), option));
 }
 
+/* The first part names a set, and the others the files beside it. */
+static void fuzz_shard_names(hr_span rest) {
+    enum { LONGEST_NAME = 100, MOST_FILES = 8 };
+    hr_arena arena = {0};
+    const char *set_path = NULL;
+    fuzz_clear_folder();
+    for (int i = 0; rest.size && i <= MOST_FILES; i++) {
+        hr_span part = fuzz_next_part(&rest);
+        const char *name =
+            hr_arena_printf(&arena, "%.*s", (int)HR_MIN(part.size, LONGEST_NAME), (const char *)part.data);
+        if (!name || strchr(name, '/') || !name[strspn(name, ".")]) continue;
+        if (set_path)
+            fuzz_write(name, (hr_span){0});
+        else
+            set_path = hr_path_join(&arena, fuzz_folder(), name);
+    }
+    hr_text_list paths = {&set_path, 1};
+    if (set_path && hr_expand_shard_sets(&paths, &arena, NULL) == HR_OK)
+        for (size_t i = 0; paths.count > 1 && i < paths.count; i++)
+            if (strcmp(paths.values[i], hr_container_shard_path(&arena, set_path, i, paths.count)) != 0)
+                abort();
+    hr_arena_free(&arena);
+    fuzz_clear_folder();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const formats[])(hr_span) = {fuzz_tfrecord, fuzz_tfrecord_with_schema, fuzz_tar, fuzz_lmdb};
+    static void (*const formats[])(hr_span) = {fuzz_tfrecord, fuzz_tfrecord_with_schema, fuzz_tar, fuzz_lmdb,
+                                               fuzz_shard_names};
     hr_span rest = {data, size};
     fuzz_choose_limits(&rest);
     size_t format = fuzz_choose(&rest, HR_COUNTOF(formats));

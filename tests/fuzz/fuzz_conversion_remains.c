@@ -3,8 +3,10 @@
 #include "choices.h"
 #include "fuzz.h"
 
+#include "core/buffer.h"
 #include "core/file.h"
 #include "core/hidden_files.h"
+#include "core/path.h"
 #include "core/publishing_lock.h"
 #include "headrace/headrace.h"
 

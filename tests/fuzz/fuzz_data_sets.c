@@ -1,4 +1,5 @@
 /* Sound, the lists of the sound data sets, and the files of arrays. The first byte chooses among them. */
+#include "core/gzip.h"
 #include "core/npy.h"
 #include "core/text_file.h"
 #include "fuzz.h"
@@ -87,9 +88,25 @@ static void read_tokens(hr_span file, hr_arena *arena) {
                         hr_int("header_bytes", file.data[3]), hr_bool("drop_remainder", file.data[4] % 2)));
 }
 
+/* The shortcut for a whole gzip file may decline, but must not differ from the stream. */
+static void unpack_both_ways(hr_span file, hr_arena *arena) {
+    enum { LARGEST_COMPARED = 1 << 20 };
+    hr_stream *stream;
+    if (hr_stream_open(fuzz_write("packed", file), &stream, NULL) != HR_OK) abort();
+    hr_span whole;
+    if (hr_stream_unpack_whole(stream, arena, &whole) && whole.size <= LARGEST_COMPARED) {
+        uint8_t *streamed = hr_arena_alloc(arena, whole.size + 1);
+        size_t size;
+        bool is_read = streamed && hr_stream_read(stream, streamed, whole.size + 1, &size, NULL) == HR_OK;
+        if (is_read && (size != whole.size || memcmp(streamed, whole.data, size) != 0)) abort();
+    }
+    hr_stream_close(stream);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static void (*const readers[])(hr_span, hr_arena *) = {
-        decode_sound, read_lj_speech, read_speech_commands, read_idx, read_cifar, read_npy, read_tokens};
+        decode_sound, read_lj_speech, read_speech_commands, read_idx,
+        read_cifar,   read_npy,       read_tokens,          unpack_both_ways};
     if (size == 0) return 0;
     fuzz_clear_folder();
     hr_arena arena = {0};

@@ -30,6 +30,7 @@ enum {
 };
 
 static const uint64_t least_size = 4 << 20, largest_default = (uint64_t)256 << 30;
+static const uint64_t most_slots = INT64_MAX / 2 / ROOM_A_SLOT; /* so that no offset overflows */
 static const char magic[8] = "HRCHNK\r\n", size_variable[] = "HEADRACE_STORE_CACHE_SIZE";
 
 /* The file's first page. The directory follows, and then the slots. */
@@ -131,7 +132,8 @@ static bool open_or_replace(hr_chunk_cache *cache, int folder, uint64_t slots) {
     cache->descriptor = open(cache->path, O_RDWR | O_CLOEXEC);
     bool is_there = cache->descriptor >= 0 && pread(cache->descriptor, &head, sizeof head, 0) == sizeof head;
     file_head expected = new_head(slots ? slots : head.slots);
-    if (!is_there || head.slots == 0 || memcmp(&head, &expected, offsetof(file_head, latest)) != 0) {
+    bool is_possible = is_there && head.slots > 0 && head.slots <= most_slots;
+    if (!is_possible || memcmp(&head, &expected, offsetof(file_head, latest)) != 0) {
         if (cache->descriptor >= 0) close(cache->descriptor);
         unlink(cache->path);
         head = new_head(slots ? slots : default_slots(folder));

@@ -10,7 +10,7 @@ import numpy as np
 from containers import example, field, framed
 from fuzzing import joined
 
-TFRECORD, WITH_SCHEMA, TAR, LMDB = range(4)
+TFRECORD, WITH_SCHEMA, TAR, LMDB, SHARD_NAMES = range(5)
 AS_GIVEN, MENDED, COMPRESSED = range(3)
 PAGE = 512
 PICTURE = b"\xff\xd8\xff\xe0" + bytes(20)
@@ -118,7 +118,12 @@ def lmdbs():
     yield [LMDB, 0], database(ours + field(1000, STORED_SCHEMA), ours)
 
 
+def shard_names():
+    yield [SHARD_NAMES], joined(b"x.tar.gz", b"x-00000-of-00002.tar.gz", b"x-00001-of-00002.tar.gz")
+    yield [SHARD_NAMES], joined(b"x_lmdb", b"x_lmdb-00001-of-00003", b"x_lmdb-00000-of-00001")
+
+
 def seeds():
-    for choices, content in *tfrecords(), *tars(), *lmdbs():
+    for choices, content in *tfrecords(), *tars(), *lmdbs(), *shard_names():
         for limits in 0, 3:
             yield bytes([limits, *choices]) + content

@@ -54,3 +54,4 @@ def seeds():
     for array in SAMPLES.reshape(2, 4), SAMPLES.astype(">f4").reshape(2, 2, 2).T, SAMPLES > 2:
         yield b"\5" + npy(array)
     yield b"\6" + bytes([2, 3, 1, 4, 0]) + bytes(15)
+    yield b"\7" + gzip.compress(images, mtime=0)
