@@ -1,14 +1,12 @@
 #include "core/remote/aws_settings.h"
 
-#include "core/file.h"
 #include "core/path.h"
+#include "core/text_file.h"
 #include "core/url.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-
-enum { LARGEST_FILE = 16 << 20 };
 
 const char *hr_copy_variable(hr_arena *arena, const char *name) {
     const char *value = getenv(name);
@@ -65,7 +63,8 @@ static hr_status read_section(const char *path, const char *name, hr_arena *aren
     *out = (section){.name = name, .arena = arena};
     if (!name) return hr_fail_memory(err);
     if (!path || hr_is_url(path) || hr_path_kind_of(path) != HR_PATH_FILE) return HR_OK;
-    return hr_read_whole_file(path, LARGEST_FILE, arena, &out->file, err) == HR_OK ? HR_OK : HR_ERR_STORE;
+    hr_status status = hr_read_text_within(path, HR_LIMIT_SETTINGS_BYTES, arena, &out->file, err);
+    return status == HR_OK ? HR_OK : HR_ERR_STORE;
 }
 
 static hr_status read_config(const hr_aws_settings *settings, hr_arena *arena, section *out, hr_error *err) {

@@ -309,7 +309,6 @@ static hr_status open_source(hr_source *base, const void *bound, hr_error *err) 
     const hr_table_params *params = bound;
     jsonl_source *jsonl = (jsonl_source *)base;
     hr_text_list paths = params->files.path;
-    HR_TRY(hr_refuse_usage(paths.values[0], params->files.usage, err));
     HR_TRY(hr_table_set_params(&jsonl->table, params, err));
     jsonl->forms = hr_arena_array(&base->arena, paths.count, sizeof *jsonl->forms);
     if (!jsonl->forms) return hr_fail_memory(err);

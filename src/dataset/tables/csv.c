@@ -281,7 +281,6 @@ hr_status hr_csv_open(hr_source *base, const void *bound, hr_error *err) {
     const hr_csv_params *params = bound;
     hr_csv_source *csv = (hr_csv_source *)base;
     hr_text_list paths = params->table.files.path;
-    HR_TRY(hr_refuse_usage(paths.values[0], params->table.files.usage, err));
     HR_TRY(hr_table_set_params(&csv->table, &params->table, err));
     csv->files = hr_arena_array(&base->arena, paths.count, sizeof *csv->files);
     if (!csv->files) return hr_fail_memory(err);

@@ -53,6 +53,7 @@ static int compare_given_types(const void *left, const void *right) {
 }
 
 hr_status hr_table_set_params(hr_table_source *table, const hr_table_params *params, hr_error *err) {
+    HR_TRY(hr_refuse_usage(params->files.path.values[0], params->files.usage, err));
     hr_given_type *given = hr_arena_array(&table->records.base.arena, params->types.count, sizeof *given);
     if (!given) return hr_fail_memory(err);
     for (size_t i = 0; i < params->types.count; i++) {

@@ -154,10 +154,13 @@ def test_a_cache_that_cannot_grow_says_so():
     assert "headrace.chunks is full" in result.stderr
 
 
-def test_a_profile_gives_the_keys_and_the_token(proxy, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_profile_gives_the_keys_and_the_token(proxy, tmp_path, encoding):
     keys = f"aws_access_key_id = {KEY_ID}\naws_secret_access_key={SECRET}\r\naws_session_token = t0ken"
-    (tmp_path / "credentials").write_text(f"[default]\naws_access_key_id = no\n# note\n[work]\n{keys}")
-    (tmp_path / "config").write_text("[profile work]\nregion = eu-west-1\n")
+    (tmp_path / "credentials").write_text(
+        f"[default]\naws_access_key_id = no\n# note\n[work]\n{keys}", encoding
+    )
+    (tmp_path / "config").write_text("[profile work]\nregion = eu-west-1\n", encoding)
     run("inspect", RECORDS, env={"AWS_PROFILE": "work", "AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""})
     assert all(b"/eu-west-1/s3/" in head and b"t0ken" in head for head in proxy.requests)
 
