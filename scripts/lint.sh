@@ -41,6 +41,21 @@ fi
 tidy=(clang-tidy --quiet)
 for argument in -Xclang -analyzer-config -Xclang max-nodes=32000; do tidy+=("--extra-arg=$argument"); done
 
+# The files that differ from the commit in HEADRACE_ANALYZED. Without that commit, all of them.
+new_files() {
+    if git cat-file -e "${HEADRACE_ANALYZED:-}^{commit}" 2>/dev/null; then
+        git diff --name-only "$HEADRACE_ANALYZED"
+        git ls-files --others --exclude-standard
+    else
+        printf '%s\n' "${compiled[@]}"
+    fi
+}
+
+# tidy_each [OPTIONS] <FILES
+tidy_each() {
+    xargs --no-run-if-empty -P "$(nproc)" -n 4 "${tidy[@]}" -p build/lint "$@"
+}
+
 check_with_quick_tools() {
     ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}"
     ((${#shell_files[@]} == 0)) || shellcheck -x "${shell_files[@]}"
@@ -65,7 +80,10 @@ check_with_clang_tidy() {
     fi
     if ((${#compiled[@]})); then
         cmake -S . -B build/lint -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DHEADRACE_TESTS=ON >/dev/null
-        printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 "${tidy[@]}" -p build/lint
+        printf '%s\n' "${compiled[@]}" | sort >build/lint/files
+        new_files | sort -u >build/lint/new-files
+        comm -12 build/lint/files build/lint/new-files | tidy_each
+        comm -23 build/lint/files build/lint/new-files | tidy_each '--checks=-clang-analyzer-*'
     fi
 }
 

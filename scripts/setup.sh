@@ -14,16 +14,33 @@ lint_packages=(clang-format clang-tidy git node-typescript shellcheck python3 py
 
 cache=${HEADRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/headrace}
 
+# in_turn NAME COMMAND...: waits for any other ./dev that is installing the same thing
+in_turn() {
+    mkdir -p "$cache"
+    (flock 9 && "${@:2}" 9>&-) 9>"$cache/$1.lock"
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
 # Installs those of the named packages that are missing. Without apt, prints the list and goes on.
 need_packages() {
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian. Make sure that you have the equivalents of: $*" >&2
         return
     fi
-    local package missing=() as_root=()
+    local package
     for package in "$@"; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+        is_installed "$package" && continue
+        in_turn apt install_packages "$@"
+        return
     done
+}
+
+install_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do is_installed "$package" || missing+=("$package"); done
     ((${#missing[@]})) || return 0
     ((EUID == 0)) || as_root=(sudo)
     if ! "${as_root[@]}" true 2>/dev/null; then
@@ -32,13 +49,17 @@ need_packages() {
         return 1
     fi
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" apt-get update -qq >&2 || return
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         "${missing[@]}" >/dev/null
 }
 
 # Prints the folder of an environment that holds requirements/NAME.txt, making it first if need be.
 python_env() {
+    in_turn "venv-$1" make_python_env "$1"
+}
+
+make_python_env() {
     local folder=$cache/venv-$1 requirements=requirements/$1.txt
     if ! cmp -s "$requirements" "$folder/installed.txt"; then
         need_packages python3 python3-venv || return
@@ -52,6 +73,10 @@ python_env() {
 
 # Prints the path of SeaweedFS, an S3 server to test against. Without micromamba to install it, prints nothing.
 s3_server() {
+    in_turn seaweedfs make_s3_server
+}
+
+make_s3_server() {
     local folder=$cache/seaweedfs
     if [[ ! -x $folder/bin/weed ]] && command -v micromamba >/dev/null; then
         echo "Installing SeaweedFS into $folder" >&2

@@ -22,6 +22,10 @@ prepare_part() {
     emulated) [[ $(uname -m) != x86_64 ]] || need_packages "${emulation_packages[@]}" ;;
     *) build_with_tests build ;;
     esac
+    install_tools_of "$1"
+}
+
+install_tools_of() {
     [[ $1 != s3 ]] || s3_server >/dev/null
     [[ $1 != packaging ]] || python_env wheel >/dev/null
     [[ $1 != browser ]] || { need_packages "${browser_packages[@]}" && python_env browser >/dev/null; }
@@ -93,6 +97,13 @@ run_side_by_side() {
     printf '%s\n' "$@" | xargs -P "$(($(nproc) + 1))" -n 1 ./dev test-part && return
     echo "== failed: $(xargs <build/logs/failed)" >&2
     return 1
+}
+
+install_test_tools() {
+    local part
+    need_packages python3 python3-venv
+    python_env tools >/dev/null
+    for part in "${test_parts[@]}"; do install_tools_of "$part"; done
 }
 
 # run_tests [PARTS]
