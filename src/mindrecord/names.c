@@ -192,6 +192,18 @@ static hr_status collect_separate_sets(const char *set_path, numbered_files *all
     return HR_OK;
 }
 
+/* Longer numbers are not listed, so their rows would be lost. */
+static hr_status refuse_further_sets(const char *set_path, size_t count, hr_arena *arena, hr_error *err) {
+    if (digits_for(count + 1) <= MOST_DIGITS) return HR_OK;
+    const char *next = hr_arena_printf(arena, "%s%zu", set_path, count);
+    if (!next) return hr_fail_memory(err);
+    if (hr_path_kind_of(next) == HR_PATH_MISSING) return HR_OK;
+    return hr_fail(
+        err, HR_ERR_UNSUPPORTED,
+        "%s: a set has at most %zu shards, but %s is there too; give a list or a pattern of the files",
+        set_path, count, next);
+}
+
 hr_status hr_find_numbered_set(const char *set_path, hr_arena *arena, hr_numbered_set *out, hr_error *err) {
     numbered_files all;
     HR_TRY(list_numbered(set_path, arena, &all, err));
@@ -207,7 +219,10 @@ hr_status hr_find_numbered_set(const char *set_path, hr_arena *arena, hr_numbere
         first = &all.files[i];
     }
     out->separate = first && first->role == SEPARATE;
-    if (out->separate) return collect_separate_sets(set_path, &all, first, &out->files, err);
+    if (out->separate) {
+        HR_TRY(collect_separate_sets(set_path, &all, first, &out->files, err));
+        return refuse_further_sets(set_path, out->files.count, arena, err);
+    }
     if (first) out->files.paths[out->files.count++] = first->path;
     return HR_OK;
 }

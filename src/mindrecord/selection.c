@@ -5,6 +5,7 @@
 #include "mindrecord/index.h"
 #include "mindrecord/names.h"
 #include "mindrecord/open_set.h"
+#include "mindrecord/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,7 +78,11 @@ static bool follow_index(selection *job, const hr_record_shard *shard, sqlite3_s
         field_value indexed = indexed_value(job, query), stored;
         bool is_chosen = is_sought(job, &indexed);
         if (!is_chosen && i % gap != 0 && i + 1 != shard->rows) continue;
-        if (read_from_pages(job, row, &stored) && compare_values(&indexed, &stored) != 0) return false;
+        if (read_from_pages(job, row, &stored) && compare_values(&indexed, &stored) != 0) {
+            /* The index has only a stand-in for text that is missing or not UTF-8. */
+            if (hr_utf8_is_clean(stored.text)) return false;
+            is_chosen = is_sought(job, &stored);
+        }
         if (is_chosen) hr_buffer_append(job->rows, &row, sizeof row);
     }
     return sqlite3_step(query) == SQLITE_DONE;

@@ -192,3 +192,26 @@ def test_what_cannot_be_appended_changes_nothing(photos, records, digits_folder)
 def test_appending_does_not_hide_damage(digits, tmp_path):
     change(digits, IMAGES[2].tobytes(), bytes(16))
     assert "row 2: the row has changed" in failure("convert", tmp_path / "mnist", digits, "--append")
+
+
+def test_missing_text_does_not_discredit_the_index(tmp_path):
+    (tmp_path / "t.csv").write_text("id,kind\n1,\n2,a\n3,\ufffd\n")
+    run("convert", tmp_path / "t.csv", tmp_path / "t.mindrecord")
+    source = {"path": "t.mindrecord", "field": "kind", "texts": ["a", "\ufffd"]}
+    result = run("cat", pipeline(tmp_path / "p.json", source))
+    assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == [2, 3]
+    assert not result.stderr
+
+
+def test_a_split_is_not_found_within_another_word(tmp_path):
+    convert({"op": "range", "count": 1}, tmp_path / "sets/train_latest.mindrecord")
+    assert "there is no test.mindrecord" in failure("cat", tmp_path / "sets", "--usage", "test")
+    convert({"op": "range", "count": 2}, tmp_path / "sets/my_testset.mindrecord")
+    assert len(lines("cat", tmp_path / "sets", "--usage", "test")) == 2
+
+
+def test_numbered_files_past_the_limit_are_not_dropped(tmp_path):
+    one = convert({"op": "range", "count": 1}, tmp_path / "sets/one")
+    for number in range(1001):
+        (one.parent / f"x{number}").hardlink_to(one)
+    assert "x1000 is there too" in failure("cat", one.parent / "x")

@@ -46,9 +46,13 @@ static hr_span without_closing_blanks(hr_span text) {
     return text;
 }
 
-/* A stray space must not make a class, or a paper, of its own. */
+/* A stray space or CR must not make a class, or a paper, of its own. */
+static hr_span trim(hr_span field) {
+    return hr_cell_trim(without_closing_blanks(field));
+}
+
 static hr_span cut_field(hr_span *line) {
-    return hr_cell_trim(hr_cut_field(line, hr_span_of_text("\t")));
+    return trim(hr_cut_field(line, hr_span_of_text("\t")));
 }
 
 static size_t count_tabs(hr_span line) {
@@ -75,15 +79,15 @@ static hr_status read_paper(reader *r, hr_span line, size_t node, size_t width, 
                        width + 2);
     hr_span id = cut_field(&line);
     if (look_up(r->nodes, id))
-        return hr_fail(err, HR_ERR_CORRUPT, "the id \"%.*s\" is repeated", HR_QUOTED(id));
+        return hr_fail(err, HR_ERR_CORRUPT, "the id \"%s\" is repeated", hr_cell_quote(id).text);
     for (size_t i = 0; i < width; i++) {
         hr_span flag = cut_field(&line);
         if (flag.size != 1 || (flag.data[0] != '0' && flag.data[0] != '1'))
-            return hr_fail(err, HR_ERR_CORRUPT, "field %zu is \"%.*s\", expected 0 or 1", i + 2,
-                           HR_QUOTED(flag));
+            return hr_fail(err, HR_ERR_CORRUPT, "field %zu is \"%s\", expected 0 or 1", i + 2,
+                           hr_cell_quote(flag).text);
         features[i] = flag.data[0] == '1';
     }
-    hr_span class_name = r->class_of[node] = hr_cell_trim(line);
+    hr_span class_name = r->class_of[node] = cut_field(&line);
     if (class_name.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "it has no class");
     HR_TRY(enter(r->classes, class_name, 0, err));
     return enter(r->nodes, id, node, err);
@@ -129,11 +133,11 @@ static hr_status read_citations(graph_source *self, reader *r, hr_span text, hr_
     if (!edges) return hr_fail_memory(err);
     for (size_t line = 1; line <= lines; line++) {
         hr_span second = hr_cut_line(&text), first = cut_field(&second);
-        second = hr_cell_trim(second);
+        second = trim(second);
         const json_t *cited = look_up(r->nodes, first), *citing = look_up(r->nodes, second);
         if (!cited || !citing)
-            return hr_fail(err, HR_ERR_CORRUPT, "line %zu: no paper has the id \"%.*s\"", line,
-                           HR_QUOTED(cited ? second : first));
+            return hr_fail(err, HR_ERR_CORRUPT, "line %zu: no paper has the id \"%s\"", line,
+                           hr_cell_quote(cited ? second : first).text);
         edge e = {(int32_t)json_integer_value(cited), (int32_t)json_integer_value(citing)};
         if (e.from == e.to) continue;
         edges[count++] = e;
@@ -146,6 +150,13 @@ static hr_status read_citations(graph_source *self, reader *r, hr_span text, hr_
     return HR_OK;
 }
 
+/* Old Macintosh programs end their lines with a lone CR. */
+static void use_line_feeds(uint8_t *text, size_t size) {
+    if (memchr(text, '\n', size)) return;
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '\r') text[i] = '\n';
+}
+
 static hr_status read_member(graph_source *self, reader *r, const char *suffix,
                              hr_status (*parse)(graph_source *, reader *, hr_span, hr_error *),
                              hr_error *err) {
@@ -154,6 +165,7 @@ static hr_status read_member(graph_source *self, reader *r, const char *suffix,
     hr_span text;
     HR_TRY(hr_read_text_within(path, HR_LIMIT_LIST_BYTES, r->arena, &text, err));
     if (memchr(text.data, '\0', text.size)) return hr_fail(err, HR_ERR_CORRUPT, "%s: not a text file", path);
+    use_line_feeds((uint8_t *)text.data, without_closing_blanks(text).size); /* the arena's own copy */
     hr_status status = parse(self, r, text, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", path);
     return status;

@@ -260,6 +260,14 @@ static void leave_out_parents(jsonl_source *jsonl, hr_span name) {
     }
 }
 
+/* NULL when memory is short. */
+static const char *name_empty_key(jsonl_source *jsonl) {
+    const char *name = "unnamed";
+    for (int number = 2; name && json_object_get(jsonl->keys.positions, name); number++)
+        name = hr_arena_printf(&jsonl->table.records.base.arena, "unnamed_%d", number);
+    return name;
+}
+
 static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
     hr_source *base = &jsonl->table.records.base;
     size_t count = key_count(&jsonl->keys);
@@ -273,7 +281,8 @@ static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
         if (jsonl->column_of[i] < 0) continue;
         jsonl->column_of[i] = (int)jsonl->column_count;
         hr_json_column *json = &jsonl->columns[jsonl->column_count];
-        json->column.name = key->name.size ? (const char *)key->name.data : "unnamed";
+        json->column.name = key->name.size ? (const char *)key->name.data : name_empty_key(jsonl);
+        if (!json->column.name) return hr_fail_memory(err);
         hr_dtype type;
         bool is_given = hr_table_given_type(&jsonl->table, key->name, true, &type);
         hr_json_column_settle(json, &key->evidence, jsonl->summary.objects, is_given ? &type : NULL);

@@ -154,7 +154,14 @@ typedef struct {
     const char *first, *second; /* the names of up to two sets */
 } set_names;
 
-/* The sets in a folder whose names contain `word`. */
+/* "test" starts a word of "my_testset", but not of "train_latest". */
+static bool starts_a_word(const char *name, const char *word) {
+    for (const char *at = name; (at = strstr(at, word)); at++)
+        if (at == name || !isalpha((unsigned char)at[-1]) || !isalpha((unsigned char)at[0])) return true;
+    return false;
+}
+
+/* The sets in a folder in whose names `word` starts a word. */
 static hr_status find_sets(const char *folder, const char *word, hr_arena *arena, set_names *out,
                            hr_error *err) {
     hr_folder listing;
@@ -165,7 +172,7 @@ static hr_status find_sets(const char *folder, const char *word, hr_arena *arena
         if (length == 0 || listing.entries[i].kind != HR_PATH_FILE) continue;
         const char *name = hr_arena_printf(arena, "%.*s", (int)length, listing.entries[i].name);
         if (!name) return hr_fail_memory(err);
-        if (!strstr(name, word)) continue;
+        if (!starts_a_word(name, word)) continue;
         if (!out->first) out->first = name;
         if (strcmp(out->first, name) != 0) out->second = name;
     }

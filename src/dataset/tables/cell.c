@@ -168,10 +168,12 @@ hr_status hr_cell_store(hr_span text, hr_number_style style, hr_tensor *tensor, 
         is_number = true;
     }
     if (is_float && (is_number || infinity_sign(text))) {
-        store_float(is_number ? value_of(&number) : copysign(INFINITY, infinity_sign(text)), tensor, index);
+        double value = is_number ? value_of(&number) : copysign(INFINITY, infinity_sign(text));
+        store_float(value, tensor, index);
+        if (tensor->dtype != HR_F32 || !isinf((float)value) || isinf(value)) return HR_OK;
+    } else if (is_number && store_integer(&number, tensor, index)) {
         return HR_OK;
     }
-    if (is_number && store_integer(&number, tensor, index)) return HR_OK;
     return hr_fail(err, HR_ERR_TYPE, "\"%s\" is not a value of type %s", hr_cell_quote(text).text,
                    hr_dtype_name(tensor->dtype));
 }

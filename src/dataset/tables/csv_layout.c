@@ -241,6 +241,9 @@ static hr_status find_layout(hr_input *input, reading *table, hr_arena *scratch,
     const hr_csv_params *params = table->params;
     hr_text_sample sample;
     HR_TRY(hr_text_form_detect(input, params->table.encoding, &table->dialect.form, &sample, err));
+    /* An editor may have put one LF after lines that end in CR, which would make a header of them all. */
+    if (sample.is_whole && hr_measure_line(&table->dialect.form, sample.bytes, true) == sample.bytes.size)
+        table->dialect.form.newline = '\r';
     HR_TRY(skip_lines(&table->dialect.form, sample, params->skip_lines, err));
     char usual = hr_path_has_format_suffix(hr_file_path(input->file), ".tsv") ? '\t' : ',';
     if (params->field_delim)

@@ -28,7 +28,7 @@ HR_ALWAYS_INLINE size_t measure_quoted(const hr_csv_dialect *dialect, hr_encodin
             first_line_end = 0;
         } else if (code == '"' && (state == FIELD_START || state == AFTER_QUOTE)) {
             state = QUOTED;
-        } else if (code == ' ' || code == '\r') {
+        } else if (code == ' ' || code == '\r' || code == '\n') {
             if (state == AFTER_QUOTE) state = CLOSED;
         } else if (first_line_end) {
             return first_line_end;

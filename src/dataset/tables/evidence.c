@@ -46,6 +46,11 @@ hr_error hr_witness_describe(const hr_witness *witness, const hr_sequential *sou
 
 void hr_evidence_explain(const hr_evidence *evidence, const char *column, const hr_sequential *source) {
     const hr_observer *observer = &source->base.observer;
+    if (hr_evidence_type(evidence) == HR_F64 && evidence->kinds & (HR_CELL_LARGE | HR_CELL_HUGE))
+        hr_notice(observer,
+                  "%s: column \"%s\" is float64, which rounds its whole numbers beyond 2^53; \"types\" can "
+                  "choose another",
+                  hr_file_path(source->files[0].file), column);
     if (hr_evidence_type(evidence) != HR_STRING || evidence->kinds & HR_CELL_PADDED) return;
     hr_error place = hr_witness_describe(&evidence->text, source);
     bool has_few_texts =

@@ -22,10 +22,10 @@ void hr_evidence_add(hr_evidence *evidence, hr_cell_kind kind, hr_span text, uin
 /* Adds what was seen in file number `file`. */
 void hr_evidence_merge(hr_evidence *total, const hr_evidence *part, size_t file);
 
-/* The narrowest of bool, int64, float64 and string that loses nothing. */
+/* The narrowest of bool, int64, float64 and string that holds every cell. */
 hr_dtype hr_evidence_type(const hr_evidence *evidence);
 
-/* Gives a notice if a column became text that a person would expect to be numbers. */
+/* Gives a notice if a column became text that a person would expect to be numbers, or is rounded. */
 void hr_evidence_explain(const hr_evidence *evidence, const char *column, const hr_sequential *source);
 
 /* "FILE: row N has "TEXT"". */

@@ -281,3 +281,18 @@ def test_a_sources_other_paths_start_at_the_pipeline_file(tmp_path):
     (tmp_path / "val2017").rename(tmp_path / "elsewhere")
     assert '"image_dir"' in failure("cat", path)
     assert [row["image_id"] for row in rows_of(tmp_path, path=path, image_dir="elsewhere")] == [7, 3]
+
+
+def test_coco_counts_key_points_where_the_file_does_not(tmp_path):
+    note = {"image_id": 7, "category_id": 1, "bbox": [0, 0, 1, 1], "keypoints": [4, 4, 2, 0, 0, 0, 5, 5, 1]}
+    small_coco(tmp_path, [note])
+    assert lines("cat", tmp_path, "--usage", "val")[0]["num_keypoints"] == digest([2], "int32")
+
+
+def test_coco_does_not_take_training_pictures_for_their_namesakes(tmp_path):
+    small_coco(tmp_path, [], ids=[7])
+    (tmp_path / "val2017").rename(tmp_path / "train")
+    assert len(lines("cat", tmp_path, "--usage", "val")) == 1
+    (tmp_path / "valid").mkdir()
+    (tmp_path / "valid/7é.JPG").write_bytes(b"another")
+    assert '"image_dir"' in failure("cat", tmp_path, "--usage", "val")

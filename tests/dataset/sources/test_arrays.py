@@ -70,6 +70,8 @@ def test_the_width_of_tokens_is_never_guessed(tmp_path):
     assert "whole uint32 tokens" in failure("cat", tmp_path / "train.u32")
     (tmp_path / "train.u32").rename(tmp_path / "train.u16")
     assert lines("cat", tmp_path / "train.u16")[0]["tokens"]["shape"] == [3]
+    (tmp_path / "train.u32").write_bytes(bytes(8))
+    assert "train.u32: its ending is not that of" in failure("cat", tmp_path / "train.u*")
 
 
 def test_fake_images_are_noise_that_repeats(tmp_path):

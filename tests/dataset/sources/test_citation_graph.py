@@ -32,6 +32,13 @@ def test_stray_spaces_and_closing_blank_lines_change_nothing(tmp_path):
     assert row["label"].tolist() == [1, 0, 1, 0]
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
+def test_other_line_ends(tmp_path, end):
+    row = graph(write(tmp_path, PAPERS.replace("\n", end), CITATIONS.replace("\n", end)), usage="all")
+    assert row["edges"].tolist() == [[0, 1], [0, 3], [1, 0], [3, 0]]
+    assert row["label"].tolist() == [1, 0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -40,6 +47,7 @@ def test_stray_spaces_and_closing_blank_lines_change_nothing(tmp_path):
         ({"papers": PAPERS + "5\t1\t2\t1\tsun\n"}, 'line 5: field 3 is "2", expected 0 or 1'),
         ({"papers": ""}, "line 1: expected an id, flags and a class"),
         ({"citations": "30\t8\n"}, 'sky.cites: line 1: no paper has the id "8"'),
+        ({"citations": "30\t7\r9\t30\n7\t9\n"}, 'line 1: no paper has the id "7 9 30"'),
         ({"citations": ""}, "sky.cites: it has no citation"),
         ({"papers": "5\t1\t1\t1\t\n" + PAPERS}, "line 1: it has no class"),
         ({"papers": PAPERS + "5\t1\t1\t1\tsun\0set\n"}, "sky.content: not a text file"),

@@ -235,3 +235,15 @@ def test_mindspores_files_read_as_pythons_csv_reads_them(tmp_path):
             rows = list(csv.reader(text, delimiter="|" if file.name == "separated.csv" else ","))
         rows = [row for row in rows if any(row)]
         assert [[*row.values()] for row in lines("cat", path) if any(row.values())] == rows, file.name
+
+
+@pytest.mark.parametrize("last", ["\n", "\r\n"])
+def test_a_line_feed_after_lines_that_end_in_cr(tmp_path, last):
+    rows = lines("cat", table(tmp_path, 'name,city\rAnn,Rome\rBob,"Os\rlo"' + last))
+    assert rows == [{"name": "Ann", "city": "Rome"}, {"name": "Bob", "city": "Os\rlo"}]
+
+
+def test_numbers_are_not_changed_in_silence(tmp_path):
+    assert "rounds its whole numbers" in run("cat", table(tmp_path, f"id\n{2**53 + 1}\n1.0\n")).stderr
+    narrow = table(tmp_path, "x\ninf\n3.4028235e38\n1e39\n", types=["float32"])
+    assert 'row 2: column "x": "1e39" is not a value of type float32' in failure("cat", narrow)

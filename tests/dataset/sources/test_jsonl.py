@@ -99,3 +99,8 @@ def test_a_json_file_is_data_only_if_it_has_several_objects(tmp_path):
         assert [row["label"] for row in lines("cat", labelled)] == [1, 0]
     spread = write(tmp_path / "e.jsonl", json.dumps(rows, indent=1))
     assert "one whole object on each line" in failure("cat", spread)
+
+
+def test_an_empty_key_gets_a_name_of_its_own(tmp_path):
+    path = write(tmp_path / "d.jsonl", {"": 1, "unnamed": 2})
+    assert lines("cat", path) == [{"unnamed_2": 1, "unnamed": 2}]

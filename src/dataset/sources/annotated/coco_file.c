@@ -68,6 +68,15 @@ static bool read_floats(const json_t *list, float *out) {
     return all_are_numbers;
 }
 
+/* Each point is x, y and its visibility, which is 0 if it was not labelled. */
+static int64_t count_labelled_points(const json_t *object) {
+    const json_t *numbers = json_object_get(object, "keypoints");
+    int64_t count = 0;
+    for (size_t i = 2; i < json_array_size(numbers); i += 3)
+        count += json_number_value(json_array_get(numbers, i)) > 0;
+    return count;
+}
+
 static hr_coco_note describe_object(const json_t *object, int64_t image_id, bool needs_box) {
     hr_coco_note note = {.image_id = image_id,
                          .area = (float)json_number_value(json_object_get(object, "area"))};
@@ -78,7 +87,7 @@ static hr_coco_note describe_object(const json_t *object, int64_t image_id, bool
     if (needs_box && (json_array_size(box) != HR_COUNTOF(note.bbox) || !read_floats(box, note.bbox)))
         note.lacking = "a \"bbox\" of four numbers";
     read_integer(object, "iscrowd", &iscrowd);
-    read_integer(object, "num_keypoints", &keypoints);
+    if (!read_integer(object, "num_keypoints", &keypoints)) keypoints = count_labelled_points(object);
     note.category_id = (int32_t)category;
     note.iscrowd = iscrowd != 0;
     note.num_keypoints = (int32_t)keypoints;

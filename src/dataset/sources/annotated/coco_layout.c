@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/path.h"
+#include "dataset/sources/folder_scan.h"
 
 #include <string.h>
 
@@ -73,15 +74,29 @@ hr_status hr_coco_find_file(const char *root, hr_coco_task task, const char *usa
     return *out ? HR_OK : hr_fail_memory(err);
 }
 
+/* Splits may number their pictures alike, so "train" is believed for another only if no other has the name.
+ */
+static bool has_held_out_twin(const char *folder, const char *name, hr_arena *arena) {
+    for (size_t i = 1; i < hr_split_names.count; i++) {
+        const char *other = hr_arena_printf(arena, "%s/../%s", folder, hr_split_names.values[i]);
+        if (!other || hr_path_kind_within(other, name) == HR_PATH_FILE) return true;
+    }
+    return false;
+}
+
 const char *hr_coco_find_pictures(const char *annotation_file, const char *name, hr_arena *arena) {
-    static const char *const forms[] = {"%s/../%s", "%s/../images/%s", "%s/%s", "%s/../images", "%s/images",
-                                        "%s",       "%s/../train"};
+    static const char *const forms[] = {"%s/../%s",     "%s/../images/%s", "%s/%s",
+                                        "%s/../images", "%s/images",       "%s"};
     const char *folder = hr_path_folder(arena, annotation_file), *file = hr_path_name(annotation_file);
     if (strrchr(file, '_')) file = strrchr(file, '_') + 1;
     const char *split = hr_arena_printf(arena, "%.*s", (int)strcspn(file, "."), file);
-    for (size_t i = 0; folder && split && i < HR_COUNTOF(forms); i++) {
+    if (!folder || !split) return NULL;
+    for (size_t i = 0; i < HR_COUNTOF(forms); i++) {
         const char *candidate = hr_arena_printf(arena, forms[i], folder, split);
         if (candidate && hr_path_kind_within(candidate, name) == HR_PATH_FILE) return candidate;
     }
-    return NULL;
+    const char *train = hr_arena_printf(arena, "%s/../train", folder);
+    if (!train || hr_path_kind_within(train, name) != HR_PATH_FILE) return NULL;
+    bool is_for_training = strstr(hr_path_name(annotation_file), "train") != NULL;
+    return is_for_training || !has_held_out_twin(folder, name, arena) ? train : NULL;
 }

@@ -52,19 +52,30 @@ static hr_status describe_file(hr_array_files *files, hr_array_file *file, hr_er
     return HR_OK;
 }
 
+static int type_by_ending(const char *path) {
+    if (hr_path_has_suffix(path, ".u16")) return UINT16;
+    return hr_path_has_suffix(path, ".u32") ? UINT32 : BY_ENDING;
+}
+
 /* Nothing in such a file says how wide its tokens are, and a wrong guess would give numbers all the same. */
 static hr_status choose_type(const token_params *params, hr_dtype *out, hr_error *err) {
     static const hr_dtype types[] = {
         [UINT8] = HR_U8, [UINT16] = HR_U16, [UINT32] = HR_U32, [INT32] = HR_I32, [INT64] = HR_I64};
-    const char *path = params->files.path.values[0];
-    int chosen = params->dtype;
-    if (chosen == BY_ENDING && hr_path_has_suffix(path, ".u16")) chosen = UINT16;
-    if (chosen == BY_ENDING && hr_path_has_suffix(path, ".u32")) chosen = UINT32;
+    const char *const *paths = params->files.path.values;
+    int chosen = params->dtype == BY_ENDING ? type_by_ending(paths[0]) : params->dtype;
+    if (chosen == BY_ENDING)
+        return hr_fail(
+            err, HR_ERR_UNSUPPORTED,
+            "%s: not a whole CIFAR file; if it holds tokens, give their \"dtype\" in a pipeline file",
+            paths[0]);
+    for (size_t i = 1; params->dtype == BY_ENDING && i < params->files.path.count; i++)
+        if (type_by_ending(paths[i]) != chosen)
+            return hr_fail(
+                err, HR_ERR_TYPE,
+                "%s: its ending is not that of %s; if their tokens are of one type, give its \"dtype\"",
+                paths[i], paths[0]);
     *out = types[chosen];
-    if (chosen != BY_ENDING) return HR_OK;
-    return hr_fail(err, HR_ERR_UNSUPPORTED,
-                   "%s: not a whole CIFAR file; if it holds tokens, give their \"dtype\" in a pipeline file",
-                   path);
+    return HR_OK;
 }
 
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
