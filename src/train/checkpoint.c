@@ -18,13 +18,20 @@ static hr_status parse_classes(const json_t *list, hr_arena *arena, hr_classes *
                    out->origin);
 }
 
+static bool is_for_resuming(const char *name) {
+    static const char *const prefixes[] = {"optimizer/", "progress/", "best/"};
+    for (size_t i = 0; i < HR_COUNTOF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
 static hr_status pick_weights(hr_checkpoint *checkpoint, hr_arena *arena, hr_error *err) {
     const hr_safetensors *contents = &checkpoint->contents;
     hr_named_tensor *weights = hr_arena_array(arena, contents->tensor_count, sizeof *weights);
     if (!weights) return hr_fail_memory(err);
     checkpoint->weights = (hr_safetensors){.tensors = weights};
     for (size_t i = 0; i < contents->tensor_count; i++)
-        if (!strchr(contents->tensors[i].name, '/'))
+        if (!is_for_resuming(contents->tensors[i].name))
             weights[checkpoint->weights.tensor_count++] = contents->tensors[i];
     return HR_OK;
 }

@@ -132,6 +132,15 @@ def test_class_names_are_kept(tmp_path):
     assert json.loads(read_checkpoint(tmp_path / "out" / "checkpoint.safetensors")[1]["classes"]) == classes
 
 
+def test_a_layer_whose_name_has_a_slash_is_read_back(tmp_path, data):
+    layers = [{"op": "flatten"}, {"op": "dense", "name": "head/fc", "units": 3}]
+    (trained,) = train(recipe(tmp_path / "r.json", layers=layers, epochs=1), data, tmp_path / "out")
+    (evaluated,) = lines("eval", tmp_path / "out", "--data", data, "--json")
+    assert evaluated["eval_loss"] == trained["eval_loss"]
+    run("model", "convert", tmp_path / "out", tmp_path / "w.npz")
+    assert sorted(np.load(tmp_path / "w.npz")) == ["head/fc.bias", "head/fc.weight"]
+
+
 def test_a_second_run_keeps_the_checkpoint_of_the_first(tmp_path, data):
     path, out = recipe(tmp_path / "r.json"), tmp_path / "out"
     train(path, data, out)

@@ -57,7 +57,7 @@ static hr_ref as_variable(void *context, const hr_named_tensor *weight, bool is_
     char *name = hr_arena_text(&graph->arena, weight->name);
     if (!name) return hr_graph_fail_memory(graph);
     for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
-        *slash = '|'; /* see checkpoint.h */
+        *slash = '|'; /* so that "optimizer/x" is not taken for a state of the run */
     hr_error cause;
     if (!hr_require(&graph->builder,
                     make_if_new(trace->variables, hr_trace_join(trace, name), &weight->tensor, &cause),
