@@ -48,6 +48,21 @@ static hr_status watch_slice(calibration *c, const hr_row *batch, size_t first, 
     return HR_OK;
 }
 
+/* In slices that hold no padding. */
+static hr_status watch_batch(calibration *c, const hr_row *batch, size_t most_rows, hr_error *err) {
+    size_t rows = hr_row_samples(batch);
+    const hr_tensor *marks = hr_row_get(batch, "_valid");
+    bool is_padded = marks && marks->dtype == HR_BOOL && hr_shape_count(&marks->shape) == rows;
+    const bool *valid = is_padded ? marks->data : NULL;
+    for (size_t first = 0; first < rows && c->rows < most_rows;) {
+        size_t longest = HR_MIN(HR_MIN(ROWS_A_RUN, rows - first), most_rows - c->rows), count = 0;
+        while (count < longest && (!valid || valid[first + count])) count++;
+        if (count > 0) HR_TRY(watch_slice(c, batch, first, count, err));
+        first += HR_MAX(count, 1);
+    }
+    return HR_OK;
+}
+
 static hr_status watch_batches(calibration *c, hr_iter *iter, size_t most_rows, hr_error *err) {
     if (!hr_iter_batched(iter))
         return hr_fail(err, HR_ERR_INVALID, "the calibration's pipeline needs a batch stage");
@@ -57,9 +72,7 @@ static hr_status watch_batches(calibration *c, hr_iter *iter, size_t most_rows, 
         hr_row *batch;
         HR_TRY(hr_iter_next(iter, &batch, err));
         if (!batch) break;
-        size_t rows = HR_MIN(hr_row_samples(batch), most_rows - c->rows);
-        for (size_t first = 0; status == HR_OK && first < rows; first += ROWS_A_RUN)
-            status = watch_slice(c, batch, first, HR_MIN(ROWS_A_RUN, rows - first), err);
+        status = watch_batch(c, batch, most_rows, err);
         hr_row_free(batch);
     }
     if (status == HR_OK && c->rows == 0)

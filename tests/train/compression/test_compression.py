@@ -119,6 +119,15 @@ def test_threads_change_nothing(tmp_path):
     assert files[0] == files[1]
 
 
+def test_padding_is_not_calibrated_on(tmp_path):
+    weights = []
+    for pad in False, True:
+        rows = rows_at(tmp_path, ROWS, {"op": "batch", "size": 23, "pad": pad})
+        quantized(tmp_path, residual_network(), rows)
+        weights.append(weights_of(tmp_path / "q.onnx"))
+    np.testing.assert_equal(*weights)
+
+
 def test_a_run_is_calibrated_on_its_train_split_and_keeps_its_preprocessing(tmp_path):
     data, model = idx_folder(tmp_path / "data"), tmp_path / "q.onnx"
     run(
