@@ -257,6 +257,12 @@ def test_a_nan_is_traced_to_its_operator_and_the_last_checkpoint_stays(tmp_path)
     assert np.isfinite(saved["0.weight"]).all()
 
 
+def test_a_mask_for_evaluation_alone_is_refused(tmp_path):
+    task = Task(tmp_path, x=X, label=LABELS, asked=np.arange(ROWS) > 12)
+    message = failure(*task.command(eval_mask_column="asked"), status=2)
+    assert "the held-out labels would be trained on" in message
+
+
 def test_passes_can_be_shown(tmp_path):
     task = Task(tmp_path, x=X, label=LABELS)
     assert "sgd" in run(*task.command(), "--show", "dead_code").stderr
