@@ -1,6 +1,7 @@
 #include "ops/sequences/layer_norm.h"
 
 #include "ops/build.h"
+#include "ops/channel.h"
 #include "ops/reduction.h"
 
 static hr_type last_axes(const hr_type *x, int64_t count) {
@@ -75,10 +76,8 @@ static void expand_group_norm(const hr_use *use, hr_ref *out) {
         hr_reshape(b, use->in[0], &(hr_shape){3, {shape->dims[0], params->groups, sample / params->groups}});
     *out = hr_reshape(b, HR_APPLY(b, &hr_op_layer_norm, (&(hr_layer_norm_params){1, params->epsilon}), x),
                       shape);
-    hr_shape by_channel = {.rank = shape->rank - 1};
-    for (int axis = 0; axis < by_channel.rank; axis++) by_channel.dims[axis] = axis == 0 ? shape->dims[1] : 1;
-    if (use->input_count > 1) *out = HR_OP(b, mul, *out, hr_reshape(b, use->in[1], &by_channel));
-    if (use->input_count > 2) *out = HR_OP(b, add, *out, hr_reshape(b, use->in[2], &by_channel));
+    if (use->input_count > 1) *out = HR_OP(b, mul, *out, hr_by_channel(b, use->in[1], use->in_type));
+    if (use->input_count > 2) *out = HR_OP(b, add, *out, hr_by_channel(b, use->in[2], use->in_type));
 }
 
 #define EPSILON_PARAM(owner)                                                                                 \
