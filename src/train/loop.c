@@ -140,6 +140,16 @@ static hr_status sweep(hr_loop *loop, const char *task, hr_error *err) {
     return HR_OK;
 }
 
+/* Epochs may be shorter than planned, as when whole batches are skipped. Then "steps" takes more of them. */
+static void add_epoch_if_short(hr_loop *loop) {
+    hr_progress_record *progress = &loop->progress;
+    int64_t most_epochs = loop->model.recipe->keys.epochs;
+    bool may_go_on = most_epochs < 0 || progress->epoch < (uint64_t)most_epochs;
+    if (progress->epoch < progress->epochs || is_at_limit(loop) || !may_go_on) return;
+    progress->epochs++;
+    hr_iter_set_epochs(loop->training.iter, progress->first_epoch + progress->epoch, 1);
+}
+
 static hr_status train_epoch(hr_loop *loop, double *samples_per_second, hr_error *err) {
     hr_progress_record *progress = &loop->progress;
     char task[64];
@@ -158,6 +168,7 @@ static hr_status train_epoch(hr_loop *loop, double *samples_per_second, hr_error
         *samples_per_second =
             (double)(progress->samples - samples_before) / (hr_seconds() - loop->saving_seconds - start);
     progress->epoch++;
+    add_epoch_if_short(loop);
     progress->awaits_report = loop->has_news = true;
     return save(loop, err);
 }

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from command import lines, run
+from command import failure, lines, run
 from training import idx_folder, photo_folder, read_checkpoint, recipe, stages, write_checkpoint
 
 LAYERS = [{"op": "flatten"}, {"op": "dense", "units": 3}]
@@ -43,6 +43,26 @@ def test_skipped_rows_are_not_evaluated(tmp_path, batch):
         (data / name).write_bytes(b"text")
     eval_pipeline = {**stages(batch, decode=True, batch=None), "on_error": "skip"}
     assert evaluate(tmp_path, data, eval_pipeline, 192) == expected(1, 9)
+
+
+@pytest.mark.parametrize("key", ["pipeline", "eval_pipeline"])
+def test_padding_without_its_marks_is_refused(tmp_path, key):
+    unmarked = stages(PADDED, {"op": "project", "columns": ["image", "label"]}, batch=None)
+    path, data = recipe(tmp_path / "r.json", **{key: unmarked}), idx_folder(tmp_path / "data")
+    message = failure("train", path, "--data", data, "--out", tmp_path / "out", status=2)
+    assert f'r.json: {key}: it pads its batches but does not keep the bool column "_valid"' in message
+
+
+@pytest.mark.parametrize(("epochs", "steps_by_epoch"), [(None, [9, 18, 24]), (2, [9, 18])])
+def test_skipped_batches_do_not_shorten_a_run_of_steps(tmp_path, epochs, steps_by_epoch):
+    data = photo_folder(tmp_path / "data", "abc")
+    for name in "a/0.png", "a/1.png", "a/3.png":
+        (data / name).write_bytes(b"text")
+    singly = {**stages(decode=True, batch=1), "on_error": "skip"}
+    path = recipe(tmp_path / "r.json", pipeline=singly, layers=LAYERS, epochs=epochs, steps=24)
+    reports = lines("train", path, "--data", data, "--out", tmp_path / "out", "--json")
+    assert [report["steps"] for report in reports] == steps_by_epoch
+    assert reports[-1]["epoch"] == reports[-1]["epochs"] == len(steps_by_epoch)
 
 
 def test_padding_and_a_filter_that_keeps_all_change_no_weight(tmp_path):

@@ -131,8 +131,8 @@ void hr_record_epoch(hr_recorder *recorder, const hr_epoch_report *report) {
     }
     if (report->best_epoch)
         hr_set_or_drop(&figures.results, "best_epoch", hr_report_count(report->best_epoch));
-    json_t *keys =
-        json_pack("{s:o, s:o}", "epoch", hr_report_count(report->epoch), "results", figures.results);
+    json_t *keys = json_pack("{s:o, s:o, s:o}", "epoch", hr_report_count(report->epoch), "epochs",
+                             hr_report_count(report->epochs), "results", figures.results);
     hr_status status = hr_summary_update(summary, keys, &recorder->failure);
     if (status == HR_OK) status = write_results(recorder, &recorder->failure);
     hr_recorder_note(recorder, status);
