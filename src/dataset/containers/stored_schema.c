@@ -96,16 +96,28 @@ hr_status hr_stored_schema_parse(hr_span text, hr_arena *arena, hr_schema *out, 
     return status;
 }
 
+static bool is_schema(hr_span text) {
+    return hr_span_starts_with(text, "{\"headrace\":");
+}
+
+static bool are_equal(hr_span a, hr_span b) {
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+hr_status hr_stored_schema_check_joined(hr_span found, hr_span kept, hr_error *err) {
+    if (!is_schema(found) || are_equal(found, kept)) return HR_OK;
+    return hr_fail(err, HR_ERR_CORRUPT, "a file with other columns or classes was joined on here");
+}
+
 hr_status hr_stored_schema_note(hr_span found, bool is_first, hr_arena *arena, hr_span *kept, hr_error *err) {
-    if (!hr_span_starts_with(found, "{\"headrace\":")) found.size = 0;
+    if (!is_schema(found)) found.size = 0;
     if (hr_is_past_limit(HR_LIMIT_SETTINGS_BYTES, found.size))
         return hr_fail_limit(err, HR_LIMIT_SETTINGS_BYTES, "the stored schema has %zu bytes", found.size);
     if (is_first && found.size) {
         *kept = (hr_span){hr_arena_copy(arena, found.data, found.size), found.size};
         return kept->data ? HR_OK : hr_fail_memory(err);
     }
-    if (found.size == kept->size && (!found.size || memcmp(found.data, kept->data, found.size) == 0))
-        return HR_OK;
+    if (are_equal(found, *kept)) return HR_OK;
     return hr_fail(
         err, HR_ERR_TYPE,
         "it was written with other columns or classes than the first file; join them with \"concat\"");

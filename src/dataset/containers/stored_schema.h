@@ -13,4 +13,8 @@ HR_MUST_USE hr_status hr_stored_schema_parse(hr_span text, hr_arena *arena, hr_s
 HR_MUST_USE hr_status hr_stored_schema_note(hr_span found, bool is_first, hr_arena *arena, hr_span *kept,
                                             hr_error *err);
 
+/* The same for what is found further on, where files were joined end to end. Another schema is
+ * HR_ERR_CORRUPT. */
+HR_MUST_USE hr_status hr_stored_schema_check_joined(hr_span found, hr_span kept, hr_error *err);
+
 #endif

@@ -1,5 +1,6 @@
 #include "dataset/containers/tar_samples.h"
 
+#include "dataset/containers/stored_schema.h"
 #include "dataset/containers/tar_members.h"
 
 /* Folders, hidden files and files without an extension belong to no sample, and give 0. */
@@ -20,7 +21,8 @@ static hr_status peek_entry(hr_input *input, hr_tar_entry *out, hr_error *err) {
 
 /* Zeros end an archive, but another may have been appended to it. A file that ends without them is cut off.
  */
-static hr_status find_first_member(hr_input *input, hr_tar_entry *out, bool *found, hr_error *err) {
+static hr_status find_first_member(hr_input *input, hr_span stored_schema, hr_tar_entry *out, bool *found,
+                                   hr_error *err) {
     for (bool may_end = false;; may_end = out->kind == HR_TAR_ZEROS) {
         hr_span rest;
         HR_TRY(hr_input_peek(input, 1, &rest, err));
@@ -28,15 +30,19 @@ static hr_status find_first_member(hr_input *input, hr_tar_entry *out, bool *fou
         HR_TRY(peek_entry(input, out, err));
         *found = key_length_of(out) > 0;
         if (*found) return HR_OK;
+        if (out->kind == HR_TAR_GLOBAL && stored_schema.size) {
+            hr_span comment;
+            HR_TRY(hr_tar_peek_comment(input, &comment, err));
+            HR_TRY(hr_stored_schema_check_joined(comment, stored_schema, err));
+        }
         HR_TRY(hr_input_discard(input, hr_tar_stride(out), err));
     }
 }
 
-hr_status hr_tar_find_sample(hr_sequential *source, size_t file, hr_input *input, bool *found,
+hr_status hr_tar_find_sample(hr_sequential *source, hr_span stored_schema, hr_input *input, bool *found,
                              hr_error *err) {
-    (void)file;
     hr_tar_entry first, next;
-    HR_TRY(find_first_member(input, &first, found, err));
+    HR_TRY(find_first_member(input, stored_schema, &first, found, err));
     if (!*found) return HR_OK;
     size_t key_length = key_length_of(&first);
     for (uint64_t stride = hr_tar_stride(&first);; stride = hr_tar_stride(&next)) {
@@ -46,7 +52,9 @@ hr_status hr_tar_find_sample(hr_sequential *source, size_t file, hr_input *input
         HR_TRY(status);
         size_t length = key_length_of(&next);
         bool is_other_key = length && (length != key_length || memcmp(next.name, first.name, length) != 0);
-        if (is_other_key || next.kind == HR_TAR_ZEROS) return HR_OK;
+        bool is_other_archive =
+            next.kind == HR_TAR_ZEROS || (next.kind == HR_TAR_GLOBAL && stored_schema.size);
+        if (is_other_key || is_other_archive) return HR_OK;
     }
 }
 

@@ -6,11 +6,11 @@
 #include "dataset/containers/tar_header.h"
 #include "dataset/sequential/sequential.h"
 
-/* The `find` of an hr_sequential_format. */
-HR_MUST_USE hr_status hr_tar_find_sample(hr_sequential *source, size_t file, hr_input *input, bool *found,
-                                         hr_error *err);
+/* As the `find` of an hr_sequential_format. `stored_schema` is the file's, or empty. */
+HR_MUST_USE hr_status hr_tar_find_sample(hr_sequential *source, hr_span stored_schema, hr_input *input,
+                                         bool *found, hr_error *err);
 
-/* The comment of a global header at the start of the file; empty if there is none. */
+/* The comment of a global header where the input stands; empty if there is none. */
 HR_MUST_USE hr_status hr_tar_peek_comment(hr_input *input, hr_span *out, hr_error *err);
 
 typedef struct {

@@ -65,6 +65,9 @@ static hr_status parse(hr_sequential *source, hr_sequential_record record, const
                        hr_tensor *values, hr_error *err) {
     hr_span example;
     HR_TRY(unframe(record.bytes, &example, err));
+    hr_span stored = ((tfrecord *)source)->stored_schema;
+    if (stored.size)
+        HR_TRY(hr_stored_schema_check_joined(hr_proto_find(example, HR_PROTO_STORED_SCHEMA), stored, err));
     return hr_example_read(&((tfrecord *)source)->layout, example, request->wanted, request->arena, values,
                            err);
 }

@@ -127,16 +127,18 @@ static hr_status find_columns(webdataset *source, const hr_member **members, hr_
     return *members ? HR_OK : hr_fail_memory(err);
 }
 
+static hr_status find(hr_sequential *base, size_t file, hr_input *input, bool *found, hr_error *err) {
+    (void)file;
+    return hr_tar_find_sample(base, ((webdataset *)base)->stored_schema, input, found, err);
+}
+
 static bool is_plain(hr_span start) {
     return start.size >= HR_TAR_BLOCK && hr_tar_header_is_sound(start.data);
 }
 
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
-    static const hr_sequential_format format = {.name = "tar 1",
-                                                .find = hr_tar_find_sample,
-                                                .parse = parse,
-                                                .prepare = read_stored_schema,
-                                                .is_plain = is_plain};
+    static const hr_sequential_format format = {
+        .name = "tar 2", .find = find, .parse = parse, .prepare = read_stored_schema, .is_plain = is_plain};
     webdataset *source = (webdataset *)base;
     source->params = params;
     hr_text_list paths = source->params->files.path;

@@ -108,6 +108,21 @@ def test_a_set_with_a_missing_or_foreign_shard_is_refused(photos, tmp_path, name
     assert "other columns or classes than the first file" in failure("cat", tmp_path / name)
 
 
+@pytest.mark.parametrize("ending", ["tfrecord", "tar"])
+def test_files_that_are_joined_end_to_end_must_have_the_same_classes(tmp_path, ending):
+    written = {}
+    for name in ("ant", "cat"):
+        (tmp_path / "t.csv").write_text(f"kind\n{name}\n")
+        source = pipeline(tmp_path / "p.json", {"path": "t.csv", "label_column": "kind"})
+        run("convert", source, tmp_path / f"{name}.{ending}")
+        written[name] = (tmp_path / f"{name}.{ending}").read_bytes()
+    joined = tmp_path / f"joined.{ending}"
+    joined.write_bytes(written["ant"] * 2)
+    assert lines("cat", joined) == [{"kind": "ant", "label": 0}] * 2
+    joined.write_bytes(written["ant"] + written["cat"])
+    assert "row 1: a file with other columns or classes was joined on here" in failure("cat", joined)
+
+
 def test_the_format_can_be_named(photos, tmp_path):
     assert_round_trip(photos, tmp_path / "plain", "--format", "webdataset")
     with tarfile.open(tmp_path / "plain") as archive:
