@@ -57,6 +57,16 @@ def test_a_residual_network_stays_in_8_bits_from_end_to_end(zero, dtype):
     assert operators_of(network) == ["quantize_linear", *(f"integer_{kind}" for kind in kinds)]
 
 
+def test_a_max_pooling_keeps_the_normalisation_before_it():
+    def network(x):
+        factor, ones = np.full(10, -2, np.float32), np.ones(10, np.float32)
+        return ops.max_pool2d(
+            ops.batch_norm_inference(stored(x), factor, BIAS, ones, ones, epsilon=0), size=2
+        )
+
+    assert operators_of(network) == ["quantize_linear", "dequantize_linear", "max_pool2d_last"]
+
+
 def test_limits_go_into_a_product_whose_weight_is_not_transposed():
     matrix = weight(8, 10, axis=1)
 

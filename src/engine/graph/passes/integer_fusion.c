@@ -120,13 +120,19 @@ static bool fuse_dense(const hr_rewrite *rewrite, const hr_graph_node *node, hr_
     return true;
 }
 
+/* The pooling of bytes applies no deferred normalisation, and gives no places for a gradient. */
+static bool only_picks_largest(const hr_rewrite *rewrite, const hr_graph_node *pool) {
+    const hr_max_pool2d_last_params *params = pool->params;
+    return !params->input_norm.is_on && rewrite->graph->refs[pool->out[1]].readers == 0;
+}
+
 /* For a reshape, a permutation or max pooling. */
 static bool delay_dequantization(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref *out) {
     hr_builder *b = builder_of(rewrite);
     hr_quantized x;
     bool pools = node->op == &hr_op_max_pool2d_last;
     if (!hr_find_quantized(rewrite, node->in[0], &x)) return false;
-    if (pools && rewrite->graph->refs[node->out[1]].readers > 0) return false;
+    if (pools && !only_picks_largest(rewrite, node)) return false;
     hr_ref moved = HR_APPLY(b, pools ? &hr_op_integer_max_pool2d : node->op, node->params, x.bytes);
     *out = hr_result(b->apply(b, x.node.op, x.node.params, (hr_ref[]){moved, x.node.in[1], x.node.in[2]},
                               x.node.input_count),
