@@ -82,6 +82,22 @@ def test_rows_that_act_on_each_other_are_not_run_in_pieces(tmp_path):
     np.testing.assert_allclose(np.load(tmp_path / "y.npy").sum(0), 1, rtol=1e-5)
 
 
+def test_an_output_with_the_batch_on_two_axes_is_made_whole(tmp_path):
+    ports = [port("x", ["batch", 2])], [port("y", ["batch", "batch"])]
+    model = saved(model_of([node("Gemm", "x x", "y", transB=1)], *ports), tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", ROWS[:64])
+    run("predict", model, "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy")
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), ROWS[:64] @ ROWS[:64].T, atol=1e-5)
+
+
+def test_rows_that_the_file_does_not_declare_are_not_dropped(tmp_path):
+    ports = [port("x", ["batch", 2])], [port("y", ["batch", 2])]
+    model = saved(model_of([node("Concat", "x x", "y", axis=0)], *ports), tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", ROWS)
+    message = failure("predict", model, "--input", tmp_path / "x.npy")
+    assert "an output does not have a row for each row of the input" in message
+
+
 def test_several_inputs_and_outputs(tmp_path):
     ports = [port(name, [2], "int32") for name in ("a", "b", "sum", "product")]
     model = model_of([node("Add", "a b", "sum"), node("Mul", "a b", "product")], ports[:2], ports[2:])

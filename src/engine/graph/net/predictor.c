@@ -64,9 +64,18 @@ static hr_status run_once(hr_predictor *p, const hr_tensor *inputs, hr_error *er
     return status;
 }
 
+/* As a matrix of similarities does, where rows act on each other. */
+static bool repeats_first_axis(const hr_net_port *port) {
+    const char *const *names = port->axis_names;
+    for (int axis = 1; names[0] && axis < port->column.shape.rank; axis++)
+        if (names[axis] && strcmp(names[axis], names[0]) == 0) return true;
+    return false;
+}
+
 static bool share_first_axis(const hr_net_port *a, const hr_net_port *b) {
     const hr_shape *one = &a->column.shape, *other = &b->column.shape;
     if (one->rank < 1 || other->rank < 1 || one->dims[0] != other->dims[0]) return false;
+    if (repeats_first_axis(b)) return false;
     return one->dims[0] > 0 ||
            (a->axis_names[0] && b->axis_names[0] && strcmp(a->axis_names[0], b->axis_names[0]) == 0);
 }
@@ -106,10 +115,11 @@ static hr_status take_rows(const hr_tensor *all, int64_t first, int64_t count, i
     return HR_OK;
 }
 
-static hr_status put_rows(hr_predictor *p, const hr_tensor *part, int64_t first, int64_t count, int64_t total,
-                          hr_tensor *all, hr_error *err) {
+/* The first `count` of the `length` rows that the run was given. */
+static hr_status put_rows(hr_predictor *p, const hr_tensor *part, int64_t first, int64_t count,
+                          int64_t length, int64_t total, hr_tensor *all, hr_error *err) {
     hr_shape shape = part->shape;
-    if (shape.rank == 0 || shape.dims[0] < count || (first > 0 && row_bytes(part) != row_bytes(all)))
+    if (shape.rank == 0 || shape.dims[0] != length || (first > 0 && row_bytes(part) != row_bytes(all)))
         return hr_fail(err, HR_ERR_CORRUPT,
                        "%s: an output does not have a row for each row of the input, as the file says",
                        p->net->origin);
@@ -133,7 +143,8 @@ static hr_status run_in_pieces(hr_predictor *p, const hr_tensor *inputs, int64_t
             HR_TRY(take_rows(&inputs[i], first, count, length, &p->piece, &piece[i], err));
         HR_TRY(run_once(p, piece, err));
         for (size_t i = 0; i < net->output_count; i++)
-            HR_TRY(put_rows(p, hr_plan_output(p->plans[0], i), first, count, total, &outputs[i], err));
+            HR_TRY(
+                put_rows(p, hr_plan_output(p->plans[0], i), first, count, length, total, &outputs[i], err));
     }
     return HR_OK;
 }
