@@ -52,6 +52,29 @@ def test_a_negative_pad_cuts(tmp_path):
     assert predicted(saved(model, tmp_path / "m.onnx"), tmp_path).tolist() == [[2, 0, 0]]
 
 
+def test_the_last_update_of_a_place_stays(tmp_path):
+    ports = [port("x", [2, 2])], [port("y", None)]
+    weights = {"places": [[1], [-1]], "updates": np.float32([[np.nan, 6], [7, 8]])}
+    model = model_of([node("ScatterND", "x places updates", "y")], *ports, weights)
+    assert predicted(saved(model, tmp_path / "m.onnx"), tmp_path).tolist() == [[1, 2], [7, 8]]
+
+
+@pytest.mark.parametrize(
+    ("operator", "cause"),
+    [
+        (node("Gelu", "x", "y", approximate="sigmoid"), "the only approximation supported is tanh"),
+        (node("DepthToSpace", "x", "y", blocksize=1, mode="dcr"), "only the modes DCR and CRD"),
+        (node("GRU", "x x x", "y", direction="backward"), '"direction" is unknown'),
+        (node("MaxPool", "x", "y"), '"kernel_shape" is missing'),
+    ],
+    ids=["Gelu", "DepthToSpace", "GRU", "MaxPool"],
+)
+def test_an_unknown_or_missing_setting_is_not_guessed(tmp_path, operator, cause):
+    model = model_of([operator], [port("x", None)], [port("y", None)], opset=20)
+    np.save(tmp_path / "x.npy", np.ones((1, 3, 1), np.float32))
+    assert cause in failure("predict", saved(model, tmp_path / "m.onnx"), "--input", tmp_path / "x.npy")
+
+
 @pytest.mark.parametrize("linear_before_reset", [0, 1])
 def test_a_gru_stops_at_the_length_of_each_sequence(tmp_path, linear_before_reset):
     shapes = {"x": (4, 2, 2), "w": (1, 9, 2), "r": (1, 9, 3), "b": (1, 18)}

@@ -101,6 +101,8 @@ static void prelu(const hr_conversion *c) {
 
 static void gelu(const hr_conversion *c) {
     bool approximate = hr_text_attribute_is(c, "approximate", "none", "tanh");
+    if (!approximate && !hr_text_attribute_is(c, "approximate", "none", "none"))
+        hr_unsupported(c, "the only approximation supported is tanh");
     c->out[0] = HR_BUILD(c, "gelu", HR_ARGS(hr_bool("approximate", approximate)), c->in[0]);
 }
 

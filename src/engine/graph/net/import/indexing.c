@@ -2,6 +2,7 @@
 #include "engine/graph/net/import/converter.h"
 #include "ops/arrays/axes.h"
 #include "ops/arrays/gather.h"
+#include "ops/arrays/scatter.h"
 #include "ops/arrays/slice.h"
 
 static int64_t within(int64_t position, int64_t length, int64_t least, int64_t most) {
@@ -93,20 +94,36 @@ static void gather_nd(const hr_conversion *c) {
     c->out[0] = HR_BUILD(c, "gather_nd", NULL, c->in[0], positions(c));
 }
 
+/* The updates, with zeros for each whose place a later one names too. */
+static hr_ref lasting_updates(const hr_conversion *c, hr_ref places) {
+    hr_builder *b = c->builder;
+    hr_shape data = hr_shape_of(c, c->in[0]);
+    int axes;
+    hr_ref rows = hr_flatten_positions(b, places, &data, &axes);
+    hr_shape each = hr_shape_of(c, rows);
+    hr_ref order = hr_reshape(b, hr_multiples(b, (int64_t)hr_shape_count(&each), -1), &each);
+    hr_scatter_params by_row = {0, (int64_t)hr_shape_span(&data, 0, axes)};
+    hr_ref latest = HR_APPLY(b, &hr_op_scatter_min, &by_row, order, rows);
+    hr_ref is_last = HR_OP(b, equal, hr_take(b, latest, rows, 0), order);
+    while (each.rank < hr_shape_of(c, c->in[2]).rank) each.dims[each.rank++] = 1;
+    return hr_keep_where(b, hr_reshape(b, is_last, &each), c->in[2]);
+}
+
 static void scatter_nd(const hr_conversion *c) {
     hr_builder *b = c->builder;
     hr_shape shape = hr_shape_of(c, c->in[0]);
     const hr_arg *args = HR_ARGS(hr_ints_arg(c, "shape", (hr_int_list){shape.dims, (size_t)shape.rank}));
-    hr_ref places = positions(c), sums = HR_BUILD(c, "scatter_nd", args, places, c->in[2]);
+    hr_ref places = positions(c);
     if (hr_text_attribute_is(c, "reduction", "none", "add")) {
-        c->out[0] = HR_OP(b, add, c->in[0], sums);
+        c->out[0] = HR_OP(b, add, c->in[0], HR_BUILD(c, "scatter_nd", args, places, c->in[2]));
         return;
     }
     if (!hr_text_attribute_is(c, "reduction", "none", "none"))
         hr_unsupported(c, "the only reduction supported is add");
     hr_ref ones = hr_full(b, &(hr_type){HR_I32, hr_shape_of(c, c->in[2])}, 1);
     hr_ref is_written = hr_cast_to(b, HR_BUILD(c, "scatter_nd", args, places, ones), HR_BOOL);
-    c->out[0] = HR_OP(b, select, is_written, sums, c->in[0]);
+    hr_ref written = HR_BUILD(c, "scatter_nd", args, places, lasting_updates(c, places));
+    c->out[0] = HR_OP(b, select, is_written, written, c->in[0]);
 }
 
 static void triangle(const hr_conversion *c) {

@@ -118,6 +118,8 @@ static void run_directions(const hr_conversion *c, direction_fn run, size_t resu
     if (hr_int_attribute(c, "layout", 0)) hr_unsupported(c, "\"layout\" is not supported");
     bool is_reversed = hr_text_attribute_is(c, "direction", "forward", "reverse");
     size_t directions = hr_text_attribute_is(c, "direction", "forward", "bidirectional") ? 2 : 1;
+    if (!is_reversed && directions == 1 && !hr_text_attribute_is(c, "direction", "forward", "forward"))
+        hr_malformed(c, "\"direction\" is unknown");
     hr_shape recurrent = hr_shape_of(c, c->in[R]);
     if (hr_shape_of(c, c->in[X]).rank != 3 || recurrent.rank != 3 || recurrent.dims[0] != (int64_t)directions)
         hr_malformed(c, "the input and the weights need three axes, and each direction its weights");

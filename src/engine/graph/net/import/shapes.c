@@ -147,6 +147,8 @@ static void pad(const hr_conversion *c) {
 
 static void move_blocks(const hr_conversion *c) {
     bool blocks_first = hr_text_attribute_is(c, "mode", "DCR", "DCR");
+    if (!blocks_first && !hr_text_attribute_is(c, "mode", "DCR", "CRD"))
+        hr_unsupported(c, "only the modes DCR and CRD are supported");
     const hr_arg *args = HR_ARGS(hr_int("block_size", hr_int_attribute(c, "blocksize", 0)),
                                  hr_bool("blocks_first", blocks_first));
     c->out[0] = HR_BUILD(c, c->converter->ours, args, c->in[0]);

@@ -64,6 +64,8 @@ static void pad_to_same_size(const hr_conversion *c, const hr_shape *picture, wi
 static window window_of(const hr_conversion *c, hr_ref picture, hr_ref filters) {
     window w = {hr_shape_of(c, c->in[0]).rank == 3, {1, 1}, {1, 1}, .dilation = {1, 1}};
     hr_shape shape = hr_shape_of(c, picture), taps = hr_shape_of(c, filters);
+    if (filters == HR_NO_REF && !hr_ints_attribute(c, "kernel_shape").values)
+        hr_malformed(c, "\"kernel_shape\" is missing");
     read_pair(c, &w, "kernel_shape", 0, 1, w.size);
     for (int i = 0; taps.rank == 4 && i < 2; i++) w.size[i] = HR_MIN(taps.dims[2 + i], LARGEST_SETTING);
     read_pair(c, &w, "strides", 0, 1, w.stride);
