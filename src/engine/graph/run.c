@@ -91,6 +91,8 @@ static bool lies_in_block(const hr_device *device, const void *data) {
 
 hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, size_t count, hr_error *err) {
     hr_device *device = plan->device;
+    /* First, since a tap may call the very plan that is running, whose inputs must then stay. */
+    if (device->is_running) return hr_fail(err, HR_ERR_INVALID, "the device is running another plan");
     if (count != plan->input_count)
         return hr_fail(err, HR_ERR_INVALID, "the plan takes %zu inputs, not %zu", plan->input_count, count);
     HR_TRY(check_inputs(plan, inputs, err));
@@ -100,7 +102,6 @@ hr_status hr_plan_run(hr_plan *plan, const hr_tensor *inputs, size_t count, hr_e
                            "input %zu has no data, or is a plan's output that was not copied", i);
         plan->tensors[plan->inputs[i]].data = inputs[i].data;
     }
-    if (device->is_running) return hr_fail(err, HR_ERR_INVALID, "the device is running another plan");
     HR_TRY(hr_device_reserve(device, plan->block_size, err));
     device->is_running = true;
     hr_status status = device->backend->accelerator ? hr_plan_run_accelerated(plan, err)

@@ -108,6 +108,19 @@ def test_a_hook_changes_the_gradient_and_not_the_value(mode):
     assert derivatives(mode, function, 2, 2) == [102, 2]
 
 
+def test_a_refused_call_from_a_tap_leaves_the_running_plan_its_inputs():
+    def call_again(_):
+        with pytest.raises(hr.Error, match="the device is running another plan"):
+            plus_one(F([100, 100]))
+
+    @hr.jit
+    def plus_one(x):
+        hr.tap(x, call_again)
+        return x + 1
+
+    assert plus_one(F([1, 2])).numpy().tolist() == [2, 3]
+
+
 def test_taps_run_once_and_in_order(mode):
     seen = []
 
