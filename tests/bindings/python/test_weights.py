@@ -29,3 +29,9 @@ def test_freezing():
     net(X)
     assert list(net.parameters()) == ["1.weight", "1.bias"]
     assert net.state_dict()["0.running_mean"].tolist() == [0, 0, 0]
+
+
+def test_a_tensor_cannot_take_the_name_of_the_metadata(tmp_path):
+    with pytest.raises(hr.Error, match='can be named "__metadata__"'):
+        hr.save_weights(tmp_path / "w.safetensors", {"__metadata__": np.ones(2, np.float32)})
+    assert not list(tmp_path.iterdir())

@@ -80,6 +80,9 @@ static hr_status write_parts(const hr_safetensors *contents, const char *header,
 }
 
 hr_status hr_safetensors_write(const hr_safetensors *contents, hr_staged_file *file, hr_error *err) {
+    if (hr_safetensors_find(contents, metadata_key))
+        return hr_fail(err, HR_ERR_INVALID, "no tensor of a safetensors file can be named \"%s\"",
+                       metadata_key);
     char *header = format_header(contents);
     if (!header) return hr_fail_memory(err);
     hr_status status = write_parts(contents, header, file, err);
