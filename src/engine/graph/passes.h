@@ -56,6 +56,9 @@ bool hr_rewrite_match(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr
 /* The same, whatever else reads `ref`. */
 bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out);
 
+/* Whether `ref` is a constant whose only element is `value`. */
+bool hr_is_number(const hr_graph *graph, hr_ref ref, double value);
+
 /* By tensor: how many inputs and outputs name it. NULL on failure. */
 size_t *hr_graph_count_readers(hr_graph *graph);
 

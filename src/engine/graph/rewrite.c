@@ -9,6 +9,12 @@ size_t *hr_graph_count_readers(hr_graph *graph) {
     return readers;
 }
 
+bool hr_is_number(const hr_graph *graph, hr_ref ref, double value) {
+    hr_tensor tensor = hr_graph_tensor(graph, ref);
+    return graph->refs[ref].origin == HR_FROM_CONSTANT && hr_shape_count(&tensor.shape) == 1 &&
+           hr_tensor_number(&tensor, 0) == value;
+}
+
 bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out) {
     const hr_graph *graph = rewrite->graph;
     const hr_graph_node *node = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);

@@ -77,12 +77,6 @@ static bool fold_norm(const hr_rewrite *rewrite, const hr_graph_node *node, hr_r
     return remake(rewrite, &p, out);
 }
 
-static bool is_number(const hr_graph *graph, hr_ref ref, double value) {
-    hr_tensor tensor = hr_graph_tensor(graph, ref);
-    return graph->refs[ref].origin == HR_FROM_CONSTANT && hr_shape_count(&tensor.shape) == 1 &&
-           hr_tensor_number(&tensor, 0) == value;
-}
-
 /* Finds the relu_grad(y, dy) that `gradient` is, or for relu6 that it is where y < 6. */
 static hr_clamp match_activation_gradient(const hr_rewrite *rewrite, hr_ref gradient,
                                           hr_graph_node *relu_grad) {
@@ -91,8 +85,8 @@ static hr_clamp match_activation_gradient(const hr_rewrite *rewrite, hr_ref grad
     bool is_relu6 = hr_rewrite_match(rewrite, gradient, &hr_op_select, &select) &&
                     hr_rewrite_find(rewrite, select.in[0], &hr_op_less, &less) &&
                     hr_rewrite_find(rewrite, select.in[1], &hr_op_relu_grad, relu_grad) &&
-                    less.in[0] == relu_grad->in[0] && is_number(rewrite->graph, less.in[1], 6) &&
-                    is_number(rewrite->graph, select.in[2], 0);
+                    less.in[0] == relu_grad->in[0] && hr_is_number(rewrite->graph, less.in[1], 6) &&
+                    hr_is_number(rewrite->graph, select.in[2], 0);
     return is_relu6 ? HR_CLAMP_RELU6 : HR_CLAMP_NONE;
 }
 

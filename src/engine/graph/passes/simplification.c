@@ -3,17 +3,12 @@
 #include "engine/graph/taps.h"
 #include "ops/shape.h"
 
-static bool is_number(const hr_graph *graph, hr_ref ref, double value) {
-    hr_tensor tensor = hr_graph_tensor(graph, ref);
-    return graph->refs[ref].origin == HR_FROM_CONSTANT && hr_shape_count(&tensor.shape) == 1 &&
-           hr_tensor_number(&tensor, 0) == value;
-}
-
 /* The input that an operator with these inputs leaves as it is, or HR_NO_REF. */
 static hr_ref unchanged_input(const hr_rewrite *rewrite, const hr_op *op, const hr_ref *in) {
     bool is_sum = op == &hr_op_add || op == &hr_op_sub, is_product = op == &hr_op_mul || op == &hr_op_div;
-    if ((is_sum || is_product || op == &hr_op_pow) && is_number(rewrite->graph, in[1], !is_sum)) return in[0];
-    if ((op == &hr_op_add || op == &hr_op_mul) && is_number(rewrite->graph, in[0], !is_sum)) return in[1];
+    if ((is_sum || is_product || op == &hr_op_pow) && hr_is_number(rewrite->graph, in[1], !is_sum))
+        return in[0];
+    if ((op == &hr_op_add || op == &hr_op_mul) && hr_is_number(rewrite->graph, in[0], !is_sum)) return in[1];
     hr_graph_node inner;
     bool undoes_itself = op == &hr_op_neg || op == &hr_op_logical_not;
     return undoes_itself && hr_rewrite_find(rewrite, in[0], op, &inner) ? inner.in[0] : HR_NO_REF;
@@ -37,7 +32,7 @@ static hr_ref simplify_function(const hr_rewrite *rewrite, const hr_graph_node *
     }
     hr_ref same = unchanged_input(rewrite, node->op, in);
     if (may_stand_for_a_copy(rewrite->graph, same)) return hr_broadcast(builder, same, shape);
-    if (node->op == &hr_op_pow && is_number(rewrite->graph, in[1], 2))
+    if (node->op == &hr_op_pow && hr_is_number(rewrite->graph, in[1], 2))
         return hr_broadcast(builder, HR_OP(builder, square, in[0]), shape);
     if (!is_changed) return HR_NO_REF;
     return hr_broadcast(builder, hr_result(builder->apply(builder, node->op, NULL, in, node->input_count), 0),
