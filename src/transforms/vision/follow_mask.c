@@ -26,7 +26,8 @@ static hr_status repeat_move(const hr_call *call, const hr_move *move, hr_tensor
     if (move->is_warp)
         return hr_warp_tensor(call, &before, &(hr_warp){move->to_source, placement.size, HR_NEAREST, fill},
                               mask, err);
-    placement.interpolation = HR_NEAREST;
+    /* OpenCV's nearest pixel is another, and a label must stay with its own. */
+    if (placement.interpolation != HR_OPENCV_NEAREST) placement.interpolation = HR_NEAREST;
     placement.fill = fill;
     return hr_place_tensor(call, &before, &placement, mask, err);
 }

@@ -85,6 +85,13 @@ def test_a_mask_from_a_file_follows_any_decoded_picture(tmp_path, mode):
     assert np.array_equal(np.atleast_3d(row["image"])[:, :, 0], want)
 
 
+def test_a_mask_takes_the_pixels_that_opencv_nearest_takes(tmp_path):
+    file = one_row(tmp_path, image=encode(noise(40, 60)))
+    resize = {"op": "resize", "size": [10, 15], "interpolation": "opencv_nearest"}
+    [row] = read_rows(file, follow("decode", resize))
+    assert_same([row["image"][:, :, 0], row["mask"]], [noise(40, 60)[::4, ::4]] * 2)
+
+
 def test_annotations_are_in_the_frame_that_decode_gives(tmp_path):
     exif = Image.Exif()
     exif[0x112] = 6
