@@ -1,4 +1,5 @@
 /* add_token, truncate and truncate_sequence_pair. */
+#include "core/cast.h"
 #include "transforms/text/strings.h"
 
 typedef struct {
@@ -13,19 +14,12 @@ static hr_status check_token(const void *bound, hr_error *err) {
     return hr_fail(err, HR_ERR_INVALID, "give either \"token\" or \"id\"");
 }
 
-static bool holds(hr_dtype dtype, int64_t id) {
-    uint64_t room;
-    hr_tensor probe = {.dtype = dtype, .data = &room};
-    hr_tensor_set_integer(&probe, 0, id);
-    return hr_tensor_integer(&probe, 0) == id;
-}
-
 static hr_status infer_added(const void *bound, hr_column *column, hr_error *err) {
     const add_token_params *params = bound;
     if (params->token && (column->dtype != HR_STRING || column->shape.rank > 1))
         return hr_refuse_input(column, "a list of strings; for integers, give \"id\"", err);
-    if (!params->token &&
-        (!hr_dtype_is_integer(column->dtype) || column->shape.rank > 1 || !holds(column->dtype, params->id)))
+    if (!params->token && (!hr_dtype_is_integer(column->dtype) || column->shape.rank > 1 ||
+                           !hr_dtype_can_hold(column->dtype, (double)params->id)))
         return hr_refuse_input(column, "a list of integers of a type that holds \"id\"", err);
     int64_t length = column->shape.rank ? column->shape.dims[0] : 1;
     column->shape = (hr_shape){1, {length < 0 ? -1 : length + 1}};

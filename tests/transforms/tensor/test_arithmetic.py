@@ -38,6 +38,10 @@ CASES = {
     "bfloat16": ([NORMALIZE, cast("bfloat16")], to_bfloat16(NORMALIZED)),
     "fractions dropped": ([RESCALE, cast("int16")], RESCALED.astype(np.int16)),
     "wrapping": ([cast("int8"), cast("uint32")], PICTURE.astype(np.int8).astype(np.uint32)),
+    "float16 equals its constant": (
+        [RESCALE, cast("float16"), {"op": "mask", "operator": "==", "constant": -100.3}],
+        PICTURE == 0,
+    ),
     "bool": ([cast("bool")], PICTURE != 0),
 }
 

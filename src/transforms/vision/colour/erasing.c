@@ -127,12 +127,10 @@ static hr_status infer_erasing(const void *bound, hr_column *column, hr_error *e
     HR_TRY(require_layout(column, params->is_hwc, err));
     if (column->dtype != HR_U8 && !hr_dtype_is_float(column->dtype))
         return hr_refuse_input(column, "uint8 or a float type", err);
-    for (size_t i = 0; column->dtype == HR_U8 && i < params->value.count; i++) {
-        double value = params->value.values[i];
-        if (value != floor(value) || value < 0 || value > 255)
-            return hr_fail(err, HR_ERR_INVALID, "the picture is uint8, which cannot hold the \"value\" %.15g",
-                           value);
-    }
+    for (size_t i = 0; i < params->value.count; i++)
+        if (!hr_dtype_can_hold(column->dtype, params->value.values[i]))
+            return hr_fail(err, HR_ERR_INVALID, "the picture is %s, which cannot hold the \"value\" %.15g",
+                           hr_dtype_name(column->dtype), params->value.values[i]);
     return check_value(params, &column->shape, err);
 }
 
