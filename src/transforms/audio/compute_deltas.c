@@ -1,4 +1,5 @@
 #include "transforms/audio/signal.h"
+#include "transforms/tensor/border.h"
 
 #include <string.h>
 

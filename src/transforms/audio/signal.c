@@ -27,21 +27,11 @@ size_t hr_outer_count(const hr_shape *shape, int inner) {
     return count;
 }
 
-const char *const hr_signal_ends_names[] = {[HR_ENDS_CONSTANT] = "constant",
-                                            [HR_ENDS_EDGE] = "edge",
-                                            [HR_ENDS_REFLECT] = "reflect",
-                                            [HR_ENDS_SYMMETRIC] = "symmetric",
+const char *const hr_signal_ends_names[] = {[HR_PAD_CONSTANT] = "constant",
+                                            [HR_PAD_EDGE] = "edge",
+                                            [HR_PAD_REFLECT] = "reflect",
+                                            [HR_PAD_SYMMETRIC] = "symmetric",
                                             NULL};
-
-int64_t hr_position_within(int64_t position, int64_t length, hr_signal_ends ends) {
-    if (position >= 0 && position < length) return position;
-    if (ends == HR_ENDS_CONSTANT) return -1;
-    if (ends == HR_ENDS_EDGE || length == 1) return HR_CLAMP(position, 0, length - 1);
-    int64_t repeats_edge = ends == HR_ENDS_SYMMETRIC;
-    while (position < 0 || position >= length)
-        position = position < 0 ? -position - repeats_edge : 2 * (length - 1) - position + repeats_edge;
-    return position;
-}
 
 double hr_bessel_i0(double x) {
     double sum = 1, term = 1;

@@ -21,12 +21,8 @@ static inline size_t hr_last_axis(const hr_shape *shape) {
 /* The product of all axes but the last `inner`. */
 size_t hr_outer_count(const hr_shape *shape, int inner);
 
-/* What lies beyond the ends of a signal, as in NumPy's pad. */
-typedef enum { HR_ENDS_CONSTANT, HR_ENDS_EDGE, HR_ENDS_REFLECT, HR_ENDS_SYMMETRIC } hr_signal_ends;
+/* By hr_padding_mode. */
 extern const char *const hr_signal_ends_names[];
-
-/* The position within [0, length) whose value `position` has, or -1 for zero. `length` is at least 1. */
-int64_t hr_position_within(int64_t position, int64_t length, hr_signal_ends ends);
 
 /* The modified Bessel function that Kaiser windows are made of. */
 double hr_bessel_i0(double x);

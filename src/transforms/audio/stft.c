@@ -1,5 +1,7 @@
 #include "transforms/audio/stft.h"
 
+#include "transforms/tensor/border.h"
+
 #include <math.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "transforms/vision/place.h"
 
 #include "core/cast.h"
+#include "transforms/tensor/border.h"
 #include "transforms/vision/bicubic.h"
 #include "transforms/vision/moves.h"
 #include "transforms/vision/opencv.h"
@@ -98,17 +99,6 @@ hr_status hr_fill_pixel(const hr_tensor *picture, hr_number_list fill, hr_arena 
     return HR_OK;
 }
 
-/* The pixel that stands at `position` of a padded axis, or -1 for the fill value. */
-static int64_t pad_position(int64_t position, int64_t length, hr_padding_mode mode) {
-    if (position >= 0 && position < length) return position;
-    if (mode == HR_PAD_CONSTANT) return -1;
-    if (mode == HR_PAD_EDGE || length == 1) return position < 0 ? 0 : length - 1;
-    int64_t period = mode == HR_PAD_REFLECT ? 2 * length - 2 : 2 * length;
-    int64_t phase = (position % period + period) % period;
-    if (phase < length) return phase;
-    return mode == HR_PAD_REFLECT ? period - phase : period - 1 - phase;
-}
-
 /* Pillow takes the pixel under a result's centre, and OpenCV that under its corner, as doubles find it. */
 static int64_t nearest_position(const hr_placement *placement, int start, int length, int resized,
                                 int index) {
@@ -147,12 +137,12 @@ static hr_status gather(const hr_tensor *in, const hr_placement *placement, hr_t
     for (int x = 0; x < size.width; x++) {
         int64_t position = nearest_position(placement, crop.x, crop.width, size.width,
                                             placement->flip ? size.width - 1 - x : x);
-        columns[x] = pad_position(position, in->shape.dims[1], placement->padding_mode);
+        columns[x] = hr_position_within(position, in->shape.dims[1], placement->padding_mode);
     }
     for (int y = 0; y < size.height && pixel_bytes > 0; y++) {
         int index = placement->upside_down ? size.height - 1 - y : y;
         int64_t position = nearest_position(placement, crop.y, crop.height, size.height, index);
-        int64_t row = pad_position(position, in->shape.dims[0], placement->padding_mode);
+        int64_t row = hr_position_within(position, in->shape.dims[0], placement->padding_mode);
         const uint8_t *from =
             row < 0 ? NULL : (const uint8_t *)in->data + row * in->shape.dims[1] * pixel_bytes;
         pick_row((uint8_t *)out->data + (size_t)y * size.width * pixel_bytes, from, columns, size.width,

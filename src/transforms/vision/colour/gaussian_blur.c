@@ -1,4 +1,5 @@
 /* Rows are blurred along their length into a ring, which holds as many as one row of the result needs. */
+#include "transforms/tensor/border.h"
 #include "transforms/vision/colour/layout.h"
 #include "transforms/vision/colour/range.h"
 #include "transforms/vision/place.h"
@@ -62,12 +63,8 @@ static void shape_bell(bell *out, int64_t kernel_size, double sigma) {
     for (int i = 0; i <= out->radius; i++) out->weights[i] = (float)(height_at(i, sigma) / total);
 }
 
-/* Mirrors about the first and the last, as often as it takes. */
 static int reflect(int position, int length) {
-    if (position >= 0 && position < length) return position;
-    if (length == 1) return 0;
-    int period = 2 * (length - 1), phase = (position < 0 ? -position : position) % period;
-    return phase < length ? phase : period - phase;
+    return (int)hr_position_within(position, length, HR_PAD_REFLECT);
 }
 
 static float *ring_row(const blurring *blur, int y) {
