@@ -1,6 +1,7 @@
 #include "transforms/audio/sound_container.h"
 
 #include "core/bytes.h"
+#include "transforms/audio/ogg.h"
 
 #include <stdlib.h>
 
@@ -37,31 +38,44 @@ static uint64_t read_size(hr_cursor *cursor, const chunk_format *format) {
     return format->is_big_endian ? hr_read_u64be(cursor) : hr_read_u64le(cursor);
 }
 
-/* Chunks that lead nowhere are left to libsndfile, which mends some and refuses the rest. */
-static hr_status check_chunks(hr_cursor cursor, const chunk_format *format, hr_error *err) {
+static const chunk_format *chunk_format_of(hr_span file) {
+    for (size_t i = 0; i < HR_COUNTOF(chunk_formats); i++)
+        if (hr_span_starts_with(file, chunk_formats[i].mark)) return &chunk_formats[i];
+    return NULL;
+}
+
+/* Moves the cursor to the samples, and gives their stated size. False if no chunk holds any. */
+static bool find_samples(hr_cursor *cursor, const chunk_format *format, uint64_t *stated) {
     uint64_t long_size = UINT32_MAX; /* RF64 keeps the samples' size in a chunk of its own */
-    hr_read_bytes(&cursor, format->header_bytes);
+    hr_read_bytes(cursor, format->header_bytes);
     for (;;) {
-        const uint8_t *id = hr_read_bytes(&cursor, format->id_bytes);
-        if (!id) return HR_OK;
-        uint64_t size = read_size(&cursor, format);
+        const uint8_t *id = hr_read_bytes(cursor, format->id_bytes);
+        if (!id) return false;
+        uint64_t size = read_size(cursor, format);
         size -= HR_MIN(size, format->counted_bytes);
         if (memcmp(id, format->samples_id, 4) == 0) {
-            if (cursor.failed) return fail_in_header(err);
-            return require_samples(size == UINT32_MAX ? long_size : size, hr_cursor_left(&cursor), err);
+            *stated = size == UINT32_MAX ? long_size : size;
+            return true;
         }
-        const uint8_t *body = hr_read_bytes(&cursor, size);
+        const uint8_t *body = hr_read_bytes(cursor, size);
         if (body && size >= 16 && memcmp(id, "ds64", 4) == 0) long_size = hr_load_u64le(body + 8);
         size_t padding = -size % format->alignment;
         bool lacks_padding =
-            padding == 1 && hr_cursor_left(&cursor) > 0 && cursor.data[cursor.position] >= 'A';
-        if (!lacks_padding) hr_read_bytes(&cursor, padding);
+            padding == 1 && hr_cursor_left(cursor) > 0 && cursor->data[cursor->position] >= 'A';
+        if (!lacks_padding) hr_read_bytes(cursor, padding);
     }
 }
 
-static hr_status check_au(hr_cursor cursor, hr_error *err) {
+/* Chunks that lead nowhere are left to libsndfile, which mends some and refuses the rest. */
+static hr_status check_chunks(hr_cursor cursor, const chunk_format *format, hr_error *err) {
+    uint64_t stated;
+    if (!find_samples(&cursor, format, &stated)) return HR_OK;
+    return cursor.failed ? fail_in_header(err) : require_samples(stated, hr_cursor_left(&cursor), err);
+}
+
+static hr_status check_au(hr_cursor cursor, uint32_t (*read_field)(hr_cursor *), hr_error *err) {
     hr_read_bytes(&cursor, 4);
-    size_t offset = hr_read_u32be(&cursor), size = hr_read_u32be(&cursor);
+    size_t offset = read_field(&cursor), size = read_field(&cursor);
     if (cursor.failed || offset > cursor.size) return fail_in_header(err);
     return require_samples(size, cursor.size - offset, err);
 }
@@ -85,43 +99,38 @@ static hr_status check_sphere(hr_cursor cursor, hr_error *err) {
     return require_samples(samples * HR_MAX(width, 1), cursor.size - offset, err);
 }
 
-static hr_status check_ogg(hr_cursor cursor, hr_error *err) {
-    enum { PAGE_HEADER = 27, FLAGS_AT = 5, SEGMENTS_AT = 26, LAST_PAGE = 4 };
-    for (;;) {
-        const uint8_t *header = hr_read_bytes(&cursor, PAGE_HEADER);
-        if (!header) break;
-        if (memcmp(header, "OggS", 4) != 0) return hr_fail(err, HR_ERR_CORRUPT, "an Ogg page is damaged");
-        size_t size = 0;
-        for (int i = 0; i < header[SEGMENTS_AT]; i++) size += hr_read_u8(&cursor);
-        if (!hr_read_bytes(&cursor, size) || !(header[FLAGS_AT] & LAST_PAGE)) continue;
-        hr_span rest = {cursor.data + cursor.position, hr_cursor_left(&cursor)};
-        if (!hr_span_starts_with(rest, "OggS")) return HR_OK;
-        return hr_fail(err, HR_ERR_UNSUPPORTED,
-                       "the file holds several Ogg streams, and only one can be read");
-    }
-    return hr_fail(err, HR_ERR_CORRUPT, "the file is cut off: its last Ogg page is missing");
+size_t hr_id3_size(hr_span file) {
+    enum { BEFORE_FLAGS = 5, HAS_FOOTER = 0x10, FOOTER_BYTES = 10 };
+    if (!hr_span_starts_with(file, "ID3")) return 0;
+    hr_cursor cursor = {.data = file.data, .size = file.size};
+    hr_read_bytes(&cursor, BEFORE_FLAGS);
+    size_t footer = hr_read_u8(&cursor) & HAS_FOOTER ? FOOTER_BYTES : 0, size = 0;
+    for (int i = 0; i < 4; i++) size = size << 7 | hr_read_u8(&cursor);
+    return hr_read_bytes(&cursor, size + footer) ? cursor.position : 0;
+}
+
+hr_span hr_without_id3(hr_span file) {
+    for (size_t size = hr_id3_size(file); size > 0; size = hr_id3_size(file))
+        file = (hr_span){file.data + size, file.size - size};
+    return file;
 }
 
 hr_status hr_sound_check_whole(hr_span file, hr_error *err) {
     if (file.size == 0) return hr_fail(err, HR_ERR_CORRUPT, "the file is empty");
+    file = hr_without_id3(file);
     hr_cursor cursor = {.data = file.data, .size = file.size};
-    for (size_t i = 0; i < HR_COUNTOF(chunk_formats); i++)
-        if (hr_span_starts_with(file, chunk_formats[i].mark))
-            return check_chunks(cursor, &chunk_formats[i], err);
-    if (hr_span_starts_with(file, ".snd")) return check_au(cursor, err);
+    const chunk_format *format = chunk_format_of(file);
+    if (format) return check_chunks(cursor, format, err);
+    if (hr_span_starts_with(file, ".snd")) return check_au(cursor, hr_read_u32be, err);
+    if (hr_span_starts_with(file, "dns.")) return check_au(cursor, hr_read_u32le, err);
     if (hr_span_starts_with(file, "NIST_1A")) return check_sphere(cursor, err);
-    return hr_span_starts_with(file, "OggS") ? check_ogg(cursor, err) : HR_OK;
+    return hr_span_starts_with(file, "OggS") ? hr_ogg_check_pages(file, err) : HR_OK;
 }
 
-bool hr_mp3_states_length(hr_span file) {
-    enum { ID3_BEFORE_SIZE = 6, MARK_WITHIN = 42 };
+hr_span hr_wave64_without_trailer(hr_span file) {
     hr_cursor cursor = {.data = file.data, .size = file.size};
-    if (hr_span_starts_with(file, "ID3")) {
-        hr_read_bytes(&cursor, ID3_BEFORE_SIZE);
-        size_t size = 0;
-        for (int i = 0; i < 4; i++) size = size << 7 | hr_read_u8(&cursor);
-        hr_read_bytes(&cursor, size);
-    }
-    const uint8_t *frame = hr_read_bytes(&cursor, MARK_WITHIN);
-    return frame && (memmem(frame, MARK_WITHIN, "Xing", 4) || memmem(frame, MARK_WITHIN, "Info", 4));
+    uint64_t size;
+    if (!hr_span_starts_with(file, "riff") || !find_samples(&cursor, chunk_format_of(file), &size))
+        return file;
+    return size > 0 && hr_read_bytes(&cursor, size) ? (hr_span){file.data, cursor.position} : file;
 }

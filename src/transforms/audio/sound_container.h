@@ -10,7 +10,13 @@
  * Any other file passes. */
 HR_MUST_USE hr_status hr_sound_check_whole(hr_span file, hr_error *err);
 
-/* Whether an MP3 file has a header that counts its frames. Without one its length is a guess. */
-bool hr_mp3_states_length(hr_span file);
+/* libsndfile would take the chunks after a Wave64 file's samples for more of them. Any other file stays. */
+hr_span hr_wave64_without_trailer(hr_span file);
+
+/* The size of the whole ID3 tag at the start, or 0. */
+size_t hr_id3_size(hr_span file);
+
+/* What follows all such tags. */
+hr_span hr_without_id3(hr_span file);
 
 #endif

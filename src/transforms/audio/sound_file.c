@@ -2,6 +2,7 @@
 
 #include "core/library.h"
 #include "core/value_size.h"
+#include "transforms/audio/mp3.h"
 #include "transforms/audio/signal.h"
 #include "transforms/audio/sound_container.h"
 
@@ -118,7 +119,8 @@ static sf_count_t read_16_bits(SNDFILE *sound, const SF_INFO *info, float *out) 
     return done / info->channels;
 }
 
-static hr_status read_samples(SNDFILE *sound, hr_span file, SF_INFO *info, hr_arena *arena, float **out,
+/* `is_guess` says that the file may be shorter than `info` has it. */
+static hr_status read_samples(SNDFILE *sound, bool is_guess, SF_INFO *info, hr_arena *arena, float **out,
                               hr_error *err) {
     HR_TRY(check_header(info, err));
     *out = hr_arena_alloc(arena, (size_t)(info->frames * info->channels) * sizeof **out);
@@ -126,7 +128,6 @@ static hr_status read_samples(SNDFILE *sound, hr_span file, SF_INFO *info, hr_ar
     sf_count_t frames = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16
                             ? read_16_bits(sound, info, *out)
                             : api.sf_readf_float(sound, *out, info->frames);
-    bool is_guess = (info->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG && !hr_mp3_states_length(file);
     if (frames <= 0 || (frames < info->frames && !is_guess))
         return hr_fail(err, HR_ERR_CORRUPT,
                        "the file is cut off or damaged: it gave %" PRId64 " of %" PRId64 " frames", frames,
@@ -139,12 +140,19 @@ static hr_status read_samples(SNDFILE *sound, hr_span file, SF_INFO *info, hr_ar
 
 hr_status hr_sound_decode(hr_span file, bool to_mono, hr_arena *arena, hr_sound *out, hr_error *err) {
     HR_TRY(hr_sound_check_whole(file, err));
+    file = hr_without_id3(file); /* with a tag in front, libsndfile takes a WAV file to end early */
+    file = hr_wave64_without_trailer(file);
+    int64_t counted;
+    HR_TRY(hr_mp3_expose_all(&file, arena, &counted, err));
     memory_file memory = {file.data, (sf_count_t)file.size, 0};
     SF_INFO info;
     SNDFILE *sound;
     float *interleaved = NULL;
     HR_TRY(open_sound(&memory, &info, &sound, err));
-    hr_status status = read_samples(sound, file, &info, arena, &interleaved, err);
+    if (counted) info.frames = counted;
+    bool is_mp3 = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
+    bool is_guess = is_mp3 && !counted && !hr_mp3_states_length(file);
+    hr_status status = read_samples(sound, is_guess, &info, arena, &interleaved, err);
     api.sf_close(sound);
     HR_TRY(status);
     out->sample_rate = info.samplerate;

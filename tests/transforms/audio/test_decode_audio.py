@@ -1,4 +1,5 @@
 import csv
+import ctypes
 import struct
 
 import numpy as np
@@ -33,6 +34,35 @@ def sphere():
     return f"NIST_1A\n   1024\n{fields}sample_count -i 4\nend_head\n".encode().ljust(1024) + BIG_ENDIAN
 
 
+def wave64(after=b""):
+    def part(name, body):
+        guid = name + bytes.fromhex("f3acd3118cd100c04f8edb8a")
+        return guid + struct.pack("<Q", 24 + len(body)) + body
+
+    body = part(b"wave", b"")[:16] + part(b"fmt ", FORM) + part(b"data", PCM.T.tobytes())
+    body += part(b"junk", after) if after else b""
+    return b"riff" + bytes.fromhex("2e91cf11a5d628db04c10000") + struct.pack("<Q", 24 + len(body)) + body
+
+
+def mp3_frame(header, size, body=b""):
+    """Silent, unless it has a body."""
+    return (bytes.fromhex(header) + body).ljust(size, b"\0")
+
+
+def encoded(path, samples, format_code):
+    """One channel at 44,100 Hz, as libsndfile writes it."""
+    library = ctypes.CDLL("libsndfile.so.1")
+    library.sf_open.restype = ctypes.c_void_p
+    info = ctypes.create_string_buffer(struct.pack("<q6i", 0, 44100, 1, format_code, 0, 0, 0))
+    file = ctypes.c_void_p(library.sf_open(bytes(path), 0x20, info))
+    assert library.sf_writef_float(file, samples.tobytes(), ctypes.c_int64(samples.size)) == samples.size
+    library.sf_close(file)
+    return path.read_bytes()
+
+
+ID3 = b"ID3\4\0\0\0\0\0\x10" + bytes(16)
+VORBIS, MP3 = 0x200060, 0x230082
+
 FILES = {
     "wav": wav(PCM),
     "odd chunk": wav(PCM, before=chunk(b"bext", b"x" * 603) + chunk(b"JUNK", b"data\xff")),
@@ -40,7 +70,10 @@ FILES = {
     "rf64": rf64(),
     "aiff": aiff(),
     "au": b".snd" + struct.pack(">5I", 24, 16, 3, 8000, 2) + BIG_ENDIAN,
+    "little-endian au": b"dns." + struct.pack("<5I", 24, 16, 3, 8000, 2) + PCM.T.tobytes(),
     "sphere": sphere(),
+    "wave64": wave64(),
+    "tag first": ID3 + wav(PCM),
 }
 
 
@@ -63,7 +96,7 @@ def test_real_files_have_their_expected_values(tmp_path, folder):
 def test_containers_give_the_same_samples():
     streamed = wav(PCM).replace(b"data\x10\0\0\0", b"data\xff\xff\xff\xff")
     tagged = wav(PCM, after=chunk(b"LIST", b"INFO" + chunk(b"INAM", b"name\0")))
-    files = [*FILES.values(), streamed, tagged]
+    files = [*FILES.values(), streamed, tagged, wave64(after=b"a marker")]
     np.testing.assert_array_equal(processed(files), [np.float32(PCM / 32768)] * len(files), strict=True)
 
 
@@ -82,9 +115,10 @@ def test_a_file_cut_anywhere_is_a_bad_row(tmp_path, name):
         (b"", "the file is empty"),
         (wav(PCM[:, :0]), "the file holds no samples"),
         (b"<html>Not found, sorry</html>", "cannot be read as sound: Format not recognised"),
-        (b"OggS" + bytes(40), "the file is cut off: its last Ogg page is missing"),
+        (b"OggS" + bytes(20), "the file is cut off: its last Ogg page is missing"),
+        (b"OggS" + bytes(40), "the Ogg page at byte 0 is damaged"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, file, words):
     folder = clip_folder(tmp_path / "clips", [wav(PCM), file])
@@ -104,6 +138,42 @@ def test_garbled_headers_do_not_end_the_run(tmp_path):
     good = good_clips(tmp_path, [*files, wav(PCM)])
     assert good[-1] == len(files)
     assert len(good) < len(files)
+
+
+def test_damage_to_any_ogg_page_is_a_bad_row(tmp_path):
+    whole = encoded(tmp_path / "clip.ogg", signal(30000), VORBIS)
+    ends = [at for at in range(1, len(whole)) if whole.startswith(b"OggS", at)] + [len(whole)]
+    damaged = [whole[: end - 1] + bytes([whole[end - 1] ^ 1]) + whole[end:] for end in ends]
+    assert len(damaged) >= 4
+    assert good_clips(tmp_path, [*damaged, whole]) == [len(damaged)]
+
+
+def test_mp3_files_are_read_to_their_end():
+    large, small = mp3_frame("fffbe4c0", 960), mp3_frame("fffb14c0", 96)  # 320 and 32 kbit/s at 48 kHz
+    stated = mp3_frame("fffbe4c0", 960, bytes(17) + b"Xing" + struct.pack(">II", 1, 20)) + small * 20
+    files = [
+        (large * 2 + small * 40, 42 * 1152),
+        (ID3 + large * 2 + ID3 + small * 40 + b"TAG" + bytes(125), 42 * 1152),
+        (large * 2 + small * 40 + large[:100], 42 * 1152),
+        (stated * 2, 41 * 1152),
+        (mp3_frame("fff3e4c0", 480) + mp3_frame("fff314c0", 24) * 40, 41 * 576),  # MPEG-2
+        (mp3_frame("fffde4c0", 1152) + mp3_frame("fffd14c0", 96) * 40, 41 * 1152),  # layer II
+        (mp3_frame("ffffe4c0", 448) + mp3_frame("ffff44c0", 128) * 40, 41 * 384),  # layer I
+    ]
+    assert [clip.size for clip in processed([file for file, _ in files])] == [length for _, length in files]
+
+
+def test_an_mp3_file_without_its_header_has_the_same_sound(tmp_path):
+    whole = encoded(tmp_path / "clip.mp3", np.pad(signal(9000), [(0, 0), (0, 20000)]), MP3)
+    want, got = processed([whole, whole[whole.index(b"\xff\xfb", 4) :]])
+    delay = 576 + 529  # the encoder's and the decoder's, which the header would take away
+    np.testing.assert_allclose(got[:, delay : delay + 29000], want, atol=1e-6)
+
+
+def test_cut_and_mixed_mp3_files_are_bad_rows(tmp_path):
+    whole = encoded(tmp_path / "clip.mp3", signal(9000), MP3)
+    files = [ID3 * 2 + whole[: len(whole) // 2], whole + mp3_frame("fffb14c0", 96) * 9, ID3 * 2 + whole]
+    assert good_clips(tmp_path, files) == [2]
 
 
 def test_a_long_file_of_three_channels():
