@@ -32,6 +32,16 @@ static bool may_be_overflow(const hr_optimizer *optimizer) {
 static void forget_pending(hr_optimizer *optimizer) {
     optimizer->pending_batches = 0;
     optimizer->pending_share = 0;
+    optimizer->pending_weights = 0;
+}
+
+/* Only a step's first batch overwrites the sums, so a weight that joins later would bring an old one. */
+static hr_status check_same_weights(hr_optimizer *optimizer, uint64_t weights, hr_error *err) {
+    bool is_known = optimizer->pending_batches > 0 && optimizer->pending_weights != 0;
+    if (!is_known || optimizer->pending_weights == weights) return HR_OK;
+    forget_pending(optimizer);
+    return hr_fail(err, HR_ERR_INVALID,
+                   "with \"accumulate\", all batches of a step must update the same variables");
 }
 
 static hr_status check_finite(hr_optimizer *optimizer, double norm, double loss, hr_error *err) {
@@ -67,10 +77,12 @@ static hr_status decide(const hr_kernel_call *call) {
     double norm = hr_tensor_number(call->in[0], 0), share = hr_tensor_number(call->in[1], 0), scale = 1;
     if (!(share >= 0 && isfinite(share)))
         return hr_fail(call->err, HR_ERR_TYPE, "the batch's share is %g, expected a number from 0", share);
+    HR_TRY(check_same_weights(optimizer, p->weights, call->err));
     if (!p->flushes) {
         HR_TRY(check_finite(optimizer, norm, call->in[2] ? hr_tensor_number(call->in[2], 0) : 0, call->err));
         optimizer->pending_batches++;
         optimizer->pending_share += share;
+        optimizer->pending_weights = p->weights;
     }
     bool is_due = optimizer->pending_batches >= (p->flushes ? 1 : optimizer->options.accumulate);
     bool proceeds = is_due && take_step(optimizer, norm, &scale);

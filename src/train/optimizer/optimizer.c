@@ -177,6 +177,7 @@ hr_status hr_optimizer_restore(hr_optimizer *optimizer, const char *name, const 
     hr_type type = hr_type_of_tensor(value);
     hr_tensor state;
     HR_TRY(hr_optimizer_get_state(optimizer, name, &type, &state, err));
+    optimizer->pending_weights = 0;
     if (hr_tensor_bytes(&state) > 0) memmove(state.data, value->data, hr_tensor_bytes(&state));
     return HR_OK;
 }

@@ -78,6 +78,8 @@ struct hr_optimizer {
     json_t *description;                         /* as hr_optimizer_open() was given it */
     hr_buffer states;                            /* of hr_named_tensor */
     hr_arena arena;
+
+    uint64_t pending_weights; /* the mark of those that have been accumulated; 0 if it is not known */
 };
 
 /* `part` is {"op": NAME, ...}. */
@@ -103,6 +105,7 @@ void hr_optimizer_update_checked(hr_optimizer *optimizer, hr_graph *graph, hr_we
 typedef struct {
     hr_optimizer *optimizer;
     bool flushes;
+    uint64_t weights; /* a mark of the names of those that have gradients */
 } hr_decision_params;
 
 enum { HR_DECIDED_RATE, HR_DECIDED_STEP, HR_DECIDED_SCALE, HR_DECIDED_PROCEED, HR_DECIDED_COUNT };

@@ -1,4 +1,5 @@
 /* Adding an optimizer's step to a graph. */
+#include "core/digest.h"
 #include "ops/ranks/collectives.h"
 #include "ops/variable.h"
 #include "train/optimizer/optimizer.h"
@@ -104,6 +105,17 @@ static void fetch_weights(const hr_optimizer *optimizer, hr_builder *builder, hr
     }
 }
 
+/* The same in any order. */
+static uint64_t mark_of(const hr_weight *weights, const hr_ref *gradients, size_t count) {
+    uint64_t mark = 0;
+    for (size_t i = 0; i < count; i++) {
+        hr_digest digest = {0};
+        if (gradients[i] != HR_NO_REF) hr_digest_add_text(&digest, weights[i].name);
+        mark += digest.low;
+    }
+    return mark;
+}
+
 /* `gradients` has one for each weight, or HR_NO_REF. */
 static void add_step(hr_decision_params params, hr_graph *graph, hr_weight *weights, const hr_ref *gradients,
                      size_t count, hr_ref share, hr_ref loss) {
@@ -114,6 +126,7 @@ static void add_step(hr_decision_params params, hr_graph *graph, hr_weight *weig
         hr_ref squares = hr_sum_over_ranks(builder, HR_OP(builder, square, own));
         norm = HR_OP(builder, sqrt, HR_OP(builder, add, squares, HR_OP(builder, square, norm)));
     }
+    params.weights = mark_of(weights, gradients, count);
     const hr_ref inputs[] = {norm, share, loss};
     const hr_ref *decided =
         builder->apply(builder, &hr_op_decide_step, &params, inputs, loss == HR_NO_REF ? 2 : 3);
@@ -171,7 +184,7 @@ void hr_optimizer_update_checked(hr_optimizer *optimizer, hr_graph *graph, hr_we
             gradients[i] = accumulate(optimizer, graph, &weights[i], share, has_pending);
     }
     if (gradients)
-        add_step((hr_decision_params){optimizer, false}, graph, weights, gradients, count, share, loss);
+        add_step((hr_decision_params){.optimizer = optimizer}, graph, weights, gradients, count, share, loss);
     graph->scope = outer;
 }
 
@@ -195,7 +208,7 @@ void hr_optimizer_flush(hr_optimizer *optimizer, hr_graph *graph, hr_weight *wei
         sums[i] = has_accumulated(optimizer, graph, &weights[i]) ? accumulated(optimizer, graph, &weights[i])
                                                                  : HR_NO_REF;
     if (sums)
-        add_step((hr_decision_params){optimizer, true}, graph, weights, sums, count,
+        add_step((hr_decision_params){optimizer, .flushes = true}, graph, weights, sums, count,
                  hr_scalar(&graph->builder, HR_F32, 0), HR_NO_REF);
     graph->scope = outer;
 }

@@ -109,6 +109,15 @@ def test_accumulation_weighs_batches_by_their_share():
     assert optimizer.steps == 2
 
 
+def test_the_batches_of_a_step_must_update_the_same_variables():
+    a, b, optimizer = hr.Variable(0.0), hr.Variable(0.0), hr.optim.sgd(1, accumulate=2)
+    for variables in {"a": a, "b": b}, {"b": b, "a": a}, {"a": a}:
+        optimizer.update(variables, dict.fromkeys(variables, 1.0))
+    with pytest.raises(hr.InvalidError, match="must update the same variables"):
+        optimizer.update({"a": a, "b": b}, {"a": 1.0, "b": 1.0})
+    assert (a.item(), b.item()) == (-1, -1)
+
+
 @pytest.mark.parametrize(("scaling", "scales"), [("dynamic", [8, 16, 8, 8, 16]), ("fixed", [8] * 5)])
 def test_loss_scaling_skips_a_step_that_overflows(scaling, scales):
     variable = hr.Variable(0.0)
