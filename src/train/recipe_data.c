@@ -7,51 +7,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-static bool has_stage(const json_t *pipeline, const char *name) {
-    const json_t *stages = json_object_get(pipeline, "stages");
-    for (size_t i = 0; i < json_array_size(stages); i++) {
-        const char *op = json_string_value(json_object_get(json_array_get(stages, i), "op"));
-        if (op && strcmp(op, name) == 0) return true;
-    }
-    return false;
-}
-
-static bool picks_rows(const json_t *pipeline) {
-    return has_stage(pipeline, "skip") || has_stage(pipeline, "take") || has_stage(pipeline, "filter");
-}
-
-/* Where only "eval_mask_column" sets labels aside, something must keep training away from them. */
-static hr_status check_training_mask(const hr_recipe *recipe, hr_error *err) {
-    const hr_recipe_keys *keys = &recipe->keys;
-    if (keys->mask_column || keys->epochs == 0 || picks_rows(keys->pipeline) ||
-        has_stage(keys->pipeline, "split"))
-        return HR_OK;
-    return hr_fail(
-        err, HR_ERR_INVALID,
-        "%s: it has \"eval_mask_column\" but no \"mask_column\", so the held-out labels would be trained on",
-        recipe->path);
-}
-
-hr_status hr_recipe_holds_out(const hr_recipe *recipe, const char *data, bool *out, hr_error *err) {
-    const hr_recipe_keys *keys = &recipe->keys;
-    const json_t *source = json_object_get(keys->eval_pipeline, "source");
-    bool has_own_source = source && !json_equal(source, json_object_get(keys->pipeline, "source"));
-    *out = has_own_source || (source && picks_rows(keys->eval_pipeline)) || hr_source_has_split(data, "test");
-    if (*out) return HR_OK;
-    if (keys->eval_mask_column) {
-        *out = true;
-        return check_training_mask(recipe, err);
-    }
-    if (!has_stage(keys->eval_pipeline, "split")) return HR_OK;
-    *out = true;
-    if (has_stage(keys->pipeline, "split")) return HR_OK;
-    return hr_fail(
-        err, HR_ERR_INVALID,
-        "%s: \"eval_pipeline\" has a \"split\" stage but \"pipeline\" has none, so the held-out rows "
-        "would be trained on",
-        recipe->path);
-}
-
 typedef struct {
     const char *data; /* absolute, since a pipeline's relative paths start at the recipe */
     const char *split;

@@ -4,10 +4,6 @@
 
 #include "train/feed.h"
 
-/* Whether the training data holds rows to evaluate on: a test split, or what "eval_pipeline" picks out. */
-HR_MUST_USE hr_status hr_recipe_holds_out(const hr_recipe *recipe, const char *data, bool *out,
-                                          hr_error *err);
-
 /* The recipe's pipeline for `mode` over `path`. Messages start with `origin`. Free *out also after a failure.
  */
 HR_MUST_USE hr_status hr_recipe_pipeline(const hr_recipe *recipe, hr_mode mode, const char *path,

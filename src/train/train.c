@@ -2,6 +2,7 @@
 #include "core/failure_watch.h"
 #include "core/json.h"
 #include "engine/pipeline/options.h"
+#include "train/held_out.h"
 #include "train/loop.h"
 #include "train/model_files/inputs.h"
 #include "train/options.h"

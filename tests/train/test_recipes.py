@@ -174,6 +174,33 @@ def test_a_split_stage_holds_rows_out(tmp_path):
     assert "the held-out rows would be trained on" in failure(*task.command(**leaking), status=2)
 
 
+def split(sizes, part, **keys):
+    return {"op": "split", "sizes": sizes, "part": part, **keys}
+
+
+@pytest.mark.parametrize(
+    ("training", "evaluation", "are_apart"),
+    [
+        ([split([15, 8], 0)], [split([15, 8], 0)], False),
+        ([split([15, 8], 0)], [split([15, 8], 1, seed=1)], False),
+        ([split([15, 8], 0)], [split([15, 8], 1, randomize=False)], False),
+        ([split([15, 8], 0)], [split([0.5, 0.5], 1)], False),
+        ([split([15, 8], 0, seed=0)], [split([15, 4, 4], 2)], True),
+        ([split([15, 8], 0), split([10, 5], 0)], [split([15, 8], 0), split([10, 5], 1)], True),
+        ([split([15, 8], 0)], [split([15, 8], 0), split([10, 5], 1)], False),
+    ],
+)
+def test_splits_that_share_rows_are_refused(tmp_path, training, evaluation, are_apart):
+    task = Task(tmp_path, x=X, label=LABELS)
+    command = task.command(
+        pipeline=task.pipeline(*training, PADDED), eval_pipeline=task.pipeline(*evaluation, PADDED)
+    )
+    if are_apart:
+        assert lines(*command)[-1]["eval_loss"] > 0
+    else:
+        assert "must keep different parts" in failure(*command, status=2)
+
+
 @pytest.mark.parametrize(
     ("changes", "endless", "steps_by_epoch"),
     [
