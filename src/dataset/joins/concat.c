@@ -16,7 +16,7 @@ static hr_status prepare(hr_join_context *context, hr_arena *arena, uint64_t *co
         parts[i].first_row = *count;
         uint64_t larger = HR_MAX(*count, context->counts[i]);
         *count = larger >= HR_UNKNOWN ? larger : *count + context->counts[i];
-        if (larger<HR_UNKNOWN && * count> INT64_MAX)
+        if (*count > INT64_MAX && larger < HR_UNKNOWN)
             return hr_fail(err, HR_ERR_INVALID, "that would be more than 2^63 rows");
     }
     return HR_OK;

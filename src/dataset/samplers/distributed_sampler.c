@@ -1,5 +1,6 @@
 #include "dataset/samplers/counts.h"
 #include "dataset/samplers/draws.h"
+#include "dataset/stages/known.h"
 
 typedef struct {
     hr_shard_params shard;
@@ -10,11 +11,7 @@ typedef struct {
 static_assert(offsetof(distributed_params, shard) == 0, "the planner reads these as hr_shard_params");
 
 static hr_status check(const void *bound, hr_error *err) {
-    const hr_shard_params *shard = bound;
-    if (shard->shard_id < shard->num_shards) return HR_OK;
-    return hr_fail(err, HR_ERR_INVALID,
-                   "\"shard_id\" is %" PRId64 ", but must be below \"num_shards\", %" PRId64, shard->shard_id,
-                   shard->num_shards);
+    return hr_stage_shard.descriptor.check(bound, err);
 }
 
 static hr_status count(const hr_stage_context *context, uint64_t *out, hr_error *err) {

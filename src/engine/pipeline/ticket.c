@@ -1,5 +1,7 @@
 #include "engine/pipeline/ticket.h"
 
+#include "dataset/cache/flat_value.h"
+
 #include <stdlib.h>
 
 hr_status hr_ticket_create(const hr_node *node, hr_position position, uint64_t choice,
@@ -33,10 +35,8 @@ void hr_ticket_release(hr_ticket *ticket) {
 
 static size_t room_for(const hr_ticket *ticket, const hr_tensor *tensor) {
     enum { LEAST_ARENA = 1024 };
-    size_t bytes = sizeof(hr_held) + hr_tensor_bytes(tensor) + (ticket->held ? 0 : LEAST_ARENA);
-    size_t spans = hr_dtype_is_span(tensor->dtype) ? hr_shape_count(&tensor->shape) : 0;
-    for (size_t i = 0; i < spans; i++) bytes += ((const hr_span *)tensor->data)[i].size;
-    return bytes;
+    size_t overhead = sizeof(hr_held) + (ticket->held ? 0 : LEAST_ARENA);
+    return overhead + hr_tensor_bytes(tensor) + hr_spanned_bytes(tensor);
 }
 
 hr_status hr_ticket_hold(hr_ticket *ticket, const hr_value *value, const hr_tensor *tensor,

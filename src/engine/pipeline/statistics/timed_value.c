@@ -1,4 +1,5 @@
 /* Charging the making of a value to its activities, and a decoder's reads to its source. */
+#include "dataset/cache/flat_value.h"
 #include "engine/pipeline/evaluator.h"
 #include "engine/pipeline/statistics/timer.h"
 
@@ -73,9 +74,7 @@ static hr_status make_watched(hr_evaluator *evaluator, const hr_value *value, si
 }
 
 static void note_size(hr_timer *timer, const hr_tensor *tensor, size_t value) {
-    size_t bytes = hr_tensor_bytes(tensor);
-    size_t spans = hr_dtype_is_span(tensor->dtype) ? hr_shape_count(&tensor->shape) : 0;
-    for (size_t i = 0; i < spans; i++) bytes += ((const hr_span *)tensor->data)[i].size;
+    size_t bytes = hr_tensor_bytes(tensor) + hr_spanned_bytes(tensor);
     pthread_mutex_lock(&timer->ledger->lock);
     timer->ledger->sizes[value].count++;
     timer->ledger->sizes[value].bytes += (double)bytes;
