@@ -119,7 +119,7 @@ def count_rows(data):
 
 def split(data, stage):
     require_numbered_rows(data, names_rows=True)
-    if data.repeats_rows:
+    if data.repeats_rows or (data.batching and data.context.on_error == "replace"):
         raise Refused("the parts would share rows")
     count, sizes, part = count_rows(data), stage["sizes"], stage["part"]
     if sum(sizes) not in (1, count):

@@ -86,8 +86,14 @@ static hr_status check_fixed_input(const hr_table *table, const hr_node *node, h
     if (node->stage->names_rows && node->inputs[0]->is_random)
         return hr_fail(err, HR_ERR_INVALID,
                        "it picks rows by number, so it belongs before any stage that orders them at random");
-    if (node->stage == &hr_stage_split && table->repeats_rows)
+    if (node->stage != &hr_stage_split) return HR_OK;
+    if (table->repeats_rows)
         return hr_fail(err, HR_ERR_INVALID, "the parts would share rows; put it before \"repeat\"");
+    /* A replacement is drawn from all that reaches the batch stage. */
+    if (table->plan->batch && table->plan->policy.on_error == HR_ON_ERROR_REPLACE)
+        return hr_fail(err, HR_ERR_INVALID,
+                       "under \"replace\" the parts would share rows; put it before \"%s\"",
+                       table->plan->batch->name);
     return HR_OK;
 }
 
