@@ -34,6 +34,36 @@ def test_a_later_process_with_another_seed_writes_nothing_to_the_cache(tmp_path)
     assert (tmp_path / "cache/headrace-cache.mdb").read_bytes() == before
 
 
+def lists_source(folder):
+    (folder / "rows.jsonl").write_text('{"x": [1], "y": [2], "z": [3]}\n{"x": [4], "y": [5], "z": [6]}\n')
+    return {"op": "jsonl", "path": "rows.jsonl"}
+
+
+def test_a_disk_cache_tells_results_apart_whose_names_were_swapped(tmp_path):
+    source = lists_source(tmp_path)
+    for names in ["a", "b"], ["b", "a"]:
+        rename = {"op": "rename", "input_columns": ["x", "y"], "output_columns": names}
+        pair = {
+            "op": "map",
+            "columns": names,
+            "transforms": [{"op": "truncate_sequence_pair", "max_length": 9}],
+        }
+        row = lines("cat", pipeline(tmp_path / "p.json", source, rename, pair, CACHE))[0]
+        assert [row[name] for name in names] == [digest(np.int64([1])), digest(np.int64([2]))]
+
+
+def test_a_disk_cache_tells_which_input_of_a_zip_a_column_is_from(tmp_path):
+    source = lists_source(tmp_path)
+    join = {"op": "map", "columns": ["x", "y", "z"], "transforms": [{"op": "concatenate"}]}
+    for of_first, of_second, want in (["x", "y"], ["z"], [1, 2, 6]), (["x"], ["y", "z"], [1, 5, 6]):
+        inputs = [
+            {"source": source, "stages": [{"op": "skip", "count": row}, {"op": "project", "columns": names}]}
+            for row, names in enumerate([of_first, of_second])
+        ]
+        file = pipeline(tmp_path / "p.json", {"op": "zip", "inputs": inputs}, join, CACHE)
+        assert lines("cat", file) == [{"x": digest(np.int64(want))}]
+
+
 def test_a_cache_after_a_random_transform_is_refused(tmp_path):
     folder = picture_folder(tmp_path / "set", list(PICTURES))
     file = pipeline(tmp_path / "p.json", folder, transforms("decode", "random_horizontal_flip"), CACHE)

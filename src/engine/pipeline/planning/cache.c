@@ -14,10 +14,12 @@ static bool is_zero(hr_digest digest) {
     return digest.low == 0 && digest.high == 0;
 }
 
-static uint64_t callbacks_before(const hr_row_plan *plan, const hr_node *node) {
+static uint64_t sources_before(const hr_row_plan *plan, const hr_node *node, bool only_callbacks) {
     uint64_t count = 0;
-    for (size_t i = 0; i < node->id; i++)
-        count += plan->nodes[i]->source && plan->nodes[i]->source->is_callback;
+    for (size_t i = 0; i < node->id; i++) {
+        const hr_source *source = plan->nodes[i]->source;
+        count += source && (source->is_callback || !only_callbacks);
+    }
     return count;
 }
 
@@ -28,8 +30,11 @@ static hr_status add_stamp(cache_planner *planner, const hr_node *node, hr_diges
     hr_digest *stamp = &planner->stamps[node->id];
     if (is_zero(*stamp)) HR_TRY(hr_source_stamp(node->source, stamp, err));
     hr_digest_add(recipe, stamp, sizeof *stamp);
+    const hr_row_plan *plan = planner->table->plan;
     /* Callbacks with the same columns and length have the same stamp, and one "key" may stand for several. */
-    if (node->source->is_callback) hr_digest_add_number(recipe, callbacks_before(planner->table->plan, node));
+    if (node->source->is_callback) hr_digest_add_number(recipe, sources_before(plan, node, true));
+    /* A zip may read the same data at two rows, and a sample's key does not say which column is of which. */
+    if (node->is_zipped) hr_digest_add_number(recipe, sources_before(plan, node, false));
     return HR_OK;
 }
 

@@ -10,11 +10,18 @@ static hr_draw_key next_key(const hr_table *table) {
     return key;
 }
 
+/* A user's function may lay its results out in any way, so nothing is known behind one. */
+static bool keeps_layout(const hr_value *value) {
+    if (value->kind == &hr_value_called) return ((const hr_function *)value->detail)->is_built_in;
+    return value->kind == &hr_value_transformed || value->kind == &hr_value_cached;
+}
+
 static bool has_channels_first(const hr_value *value) {
-    for (; value->kind == &hr_value_transformed || value->kind == &hr_value_cached;
-         value = value->inputs.items[0])
+    for (; keeps_layout(value); value = value->inputs.items[0])
         for (size_t i = 0; i < value->chain.step_count; i++)
             if (hr_step_moves_channels_first(&value->chain.steps[i])) return true;
+    for (size_t i = 0; value->kind == &hr_value_chosen && i < value->inputs.count; i++)
+        if (has_channels_first(value->inputs.items[i])) return true;
     return false;
 }
 
@@ -151,6 +158,7 @@ hr_status hr_plan_function(hr_table *table, const hr_function *function, hr_valu
                                   .definition = definition,
                                   .is_random = function->params->random};
         hr_digest_add_text(&model.definition, model.column.name);
+        if (i > 0) hr_digest_add_number(&model.definition, i); /* the same names may come in another order */
         HR_TRY(hr_plan_value(table, model, &value, err));
         HR_TRY(hr_table_put(table, value, true, err));
     }
