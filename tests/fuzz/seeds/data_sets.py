@@ -17,6 +17,16 @@ def wave64_chunk(name, body):
     return name + bytes.fromhex("f3acd3118cd100c04f8edb8a") + struct.pack("<Q", 24 + len(body)) + body
 
 
+def ogg_page(flags, body):
+    page = b"OggS\0" + bytes([flags]) + bytes(20) + bytes([1, len(body)]) + body
+    checksum = 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = (checksum << 1) ^ (0x104C11DB7 if checksum >> 31 else 0)
+    return page[:22] + struct.pack("<I", checksum) + page[26:]
+
+
 def sounds():
     yield WAV
     yield wav(np.zeros((2, 3), np.float32), before=chunk(b"LIST", b"odd"))
@@ -31,7 +41,8 @@ def sounds():
     yield b".snd" + struct.pack(">5I", 24, len(PCM), 3, 8000, 1) + PCM
     fields = "sample_count -i 8\nchannel_count -i 1\nsample_n_bytes -i 2\nsample_rate -i 8000\n"
     yield f"NIST_1A\n   1024\n{fields}sample_byte_format -s2 01\nend_head\n".encode().ljust(1024) + PCM
-    yield b"OggS\0\2" + bytes(20) + b"\1\2ab" + b"OggS\0\4" + bytes(20) + b"\0"
+    yield ogg_page(2, b"ab") + ogg_page(4, b"")
+    yield b"\xff\xfb\x14\xc0".ljust(96, b"\0") * 4
     yield b"ID3\3\0\0\0\0\0\2\0\0" + (b"\xff\xfb\x10\xc4" + bytes(100)) * 4
 
 
