@@ -1,5 +1,6 @@
 """Writing and reading MindRecord files, a row at a time."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,11 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import _sources
 from .._arguments import Path
 from .._errors import InvalidError
 from .._records import RecordReader, RecordWriter
 from .._values import Column
 from .dataset._checks import check_hints, refuse, whole_number
+from .dataset._table import columns_of
 
 __all__ = ["FileReader", "FileWriter"]
 
@@ -35,6 +38,16 @@ def _value_for(column: Column, value: Any) -> Any:
     return value if fits else np.reshape(value, column.shape)
 
 
+def _name_of_set(path: str) -> str:
+    """A name may end in digits of its own, so only the header can tell how many are a shard's number."""
+    if not os.path.isfile(path):
+        return path
+    with open(path, "rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+    shards = len(header["shard_addresses"])
+    return path if shards == 1 else path[: -len(str(shards - 1))]
+
+
 class FileWriter:
     """Writes a set of `shard_num` files. They appear, whole, at `commit()`."""
 
@@ -50,11 +63,9 @@ class FileWriter:
     @classmethod
     def open_for_append(cls, file_name: Path) -> "FileWriter":
         """Adds rows to a set that Headrace wrote, given by its name or by any of its shards."""
-        path = os.fspath(file_name)
-        stem = path.rstrip("0123456789")
-        is_shard = stem != path and any(os.path.exists(stem + "0" * digits) for digits in (1, 2, 3))
-        writer = cls(stem if is_shard and not os.path.exists(stem) else path)
-        writer._options, writer._columns = {"append": True}, RecordReader(path).columns
+        columns = columns_of(_sources.mindrecord(file_name))
+        writer = cls(_name_of_set(os.fspath(file_name)))
+        writer._options, writer._columns = {"append": True}, columns
         return writer
 
     def _set(self, **options: Any) -> None:

@@ -211,3 +211,62 @@ def test_records(tmp_path):
     rows = ds.MindDataset(tmp_path / "set1").map(lambda data: data, "data")
     assert (rows.get_col_names(), rows.output_shapes()) == (["box", "data", "label"], [[2, 2], [1], []])
     assert next(rows.create_dict_iterator())["data"].tobytes() == b"a\0"
+
+
+@pytest.mark.parametrize(
+    ("name", "shards", "given"), [("part1", 1, "part1"), ("v2", 2, "v21"), ("v", 11, "v10")]
+)
+def test_a_set_whose_name_ends_in_digits_is_appended_to(tmp_path, name, shards, given):
+    def commit(writer, number):
+        writer.write_raw_data([{"n": number}])
+        writer.commit()
+
+    for path, count in ((tmp_path / "part0", 1), (tmp_path / name, shards)):
+        writer = ms.mindrecord.FileWriter(path, count)
+        writer.add_schema({"n": {"type": "int32"}})
+        commit(writer, 1)
+    commit(ms.mindrecord.FileWriter.open_for_append(tmp_path / given), 2)
+    assert values(ds.MindDataset(tmp_path / given, shuffle=False)) == [1, 2]
+    assert values(ds.MindDataset(tmp_path / "part0", shuffle=False)) == [1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_schemas_rows_are_a_default_for_each_shard(tmp_path):
+    path = tmp_path / "n.tfrecord"
+    hr.from_arrays({"n": np.arange(12)}).convert(path)
+    schema = ds.Schema()
+    schema.from_json({"numRows": 3, "columns": {"n": {"type": "int64", "shape": []}}})
+
+    def read(**options):
+        return values(ds.TFRecordDataset(path, schema, **options))
+
+    assert sorted(read()) == [0, 1, 2]
+    assert read(shuffle=False, num_samples=5) == [0, 1, 2, 3, 4]
+    assert read(shuffle=False, num_shards=2, shard_id=1, shard_equal_rows=True) == [6, 7, 8]
+
+
+def test_an_empty_csv_field_is_no_number(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,\n2,NA\n")
+    assert values(ds.CSVDataset(tmp_path / "t.csv", shuffle=False).project("b")) == ["", "NA"]
+    with pytest.raises(hr.DataError, match='row 0: column "b": "" is not a value of type float32'):
+        values(ds.CSVDataset(tmp_path / "t.csv", column_defaults=[0, 9.0], shuffle=False))
+
+
+@pytest.mark.parametrize(
+    ("pad_info", "want"),
+    [
+        (None, [[1, 0], [1, 1]]),
+        ({"a": (None, 7)}, [[1, 7], [1, 1]]),
+        ({"a": ([None], 7)}, [[1, 7, 7, 7], [1, 1, 7, 7]]),
+    ],
+)
+def test_only_open_axes_are_padded_to_the_bucket_boundary(pad_info, want):
+    rows = ds.GeneratorDataset([np.ones(1, int), np.ones(2, int)], "a", shuffle=False)
+    assert values(rows.bucket_batch_by_length("a", [5], [2, 2], None, pad_info, True)) == [want]
+
+
+def test_the_shards_of_a_concatenation_repeat_no_row():
+    rows = numbers(3, shuffle=False) + numbers(4, shuffle=False)
+    for shard, want in enumerate([[0, 2, 1, 3], [1, 0, 2]]):
+        rows.use_sampler(ds.DistributedSampler(2, shard, shuffle=False))
+        assert (values(rows), len(rows)) == (want, len(want))

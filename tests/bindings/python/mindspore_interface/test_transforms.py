@@ -144,3 +144,8 @@ def test_sound_keeps_float64():
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_equal_thresholds_solarize_as_one():
+    levels = np.uint8([[[99, 100, 101]]])
+    assert vision.Solarize((100, 100))(levels).tolist() == [[[99, 155, 154]]]

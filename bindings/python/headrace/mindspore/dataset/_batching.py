@@ -89,6 +89,10 @@ def batch_in_python(
     return table.relayed(batches, names=names, forms={}, **_counted(table, size, drop_remainder))
 
 
+def _has_open_axis(shape: Sequence[int | None] | None) -> bool:
+    return shape is not None and (None in shape or -1 in shape)
+
+
 def _padding(table: Table, pad_info: PadInfo) -> tuple[Table, dict[str, Any]]:
     """The table with the fixed lengths of `pad_info`, and the stage's options for those that are left."""
     table = table.unbatched()
@@ -101,7 +105,7 @@ def _padding(table: Table, pad_info: PadInfo) -> tuple[Table, dict[str, Any]]:
             chain = Chain(table, [name])
             PadEnd(shape, value)._add_to(chain)
             table = chain.finish([name])
-        if types[name].shape and (shape is None or None in shape or -1 in shape):
+        if types[name].shape and (shape is None or _has_open_axis(shape)):
             if isinstance(value, str | bytes) and value:
                 raise UnsupportedError(f'only a fixed shape can be padded with "{value!s}"')
             values[name] = value or 0
@@ -117,7 +121,12 @@ def padded_batch(table: Table, size: int, drop_remainder: bool, pad_info: PadInf
 
 
 def bucket(
-    table: Table, columns: list[str], length_of: Callable[..., int] | None, pad_info: PadInfo, **options: Any
+    table: Table,
+    columns: list[str],
+    length_of: Callable[..., int] | None,
+    pad_info: PadInfo,
+    pad_to_bucket_boundary: bool,
+    **options: Any,
 ) -> Table:
     table = table.unbatched()
     table.require(columns)
@@ -134,5 +143,9 @@ def bucket(
         measured = "#length"
         rows = table.but(table.pipeline.map(columns, ruler), names=[*table.names, measured])
     rows, padding = _padding(rows, {**pad_info, measured: (None, 0)} if pad_info else {})
-    pipeline = rows.pipeline.bucket_batch_by_length(measured, **options, **padding)
+    # MindSpore pads to the boundary only the axes that `pad_info` leaves open.
+    reaches_boundary = pad_to_bucket_boundary and any(_has_open_axis(shape) for shape, _ in pad_info.values())
+    pipeline = rows.pipeline.bucket_batch_by_length(
+        measured, pad_to_bucket_boundary=reaches_boundary, **options, **padding
+    )
     return rows.but(pipeline, batching="padded", known_size=None).project(table.names)

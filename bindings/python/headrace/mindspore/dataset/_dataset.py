@@ -15,7 +15,7 @@ from ._checks import as_names, check_hints, refuse, whole_number
 from ._iterators import RowIterator
 from ._operation import add_operations
 from ._table import Table, seeded
-from .samplers import _as_sampler
+from .samplers import DistributedSampler, _as_sampler
 
 Columns = str | Sequence[str]
 Result = TypeVar("Result")
@@ -160,7 +160,7 @@ class Dataset:
         tables, whole = self._with_others(datasets)
         pipeline = _sources.concat([table.pipeline for table in tables])
         whole = whole.but(pipeline, is_endless=any(table.is_endless for table in tables))
-        return Dataset(whole.but(known_size=lambda: sum(table.size() for table in tables)))
+        return _Concatenation(whole.but(known_size=lambda: sum(table.size() for table in tables)))
 
     __add__ = concat
 
@@ -267,3 +267,12 @@ class Dataset:
 
     def is_shuffled(self) -> bool:
         return self._table.is_shuffled
+
+
+class _Concatenation(Dataset):
+    def use_sampler(self, new_sampler: Any) -> None:
+        """MindSpore repeats no row to even out the shards of joined data sets."""
+        super().use_sampler(new_sampler)
+        if isinstance(new_sampler, DistributedSampler) and new_sampler.child_sampler is None:
+            own_rows = range(new_sampler.shard_id, self._all_rows.size(), new_sampler.num_shards)
+            self._table = self._table.take(len(own_rows))

@@ -1,5 +1,6 @@
 """The sources that read files of records or of lines."""
 
+import json
 import os
 import random
 import tempfile
@@ -61,23 +62,25 @@ class MindDataset(MappableDataset):
         )
 
 
-def _from_files(read: Callable[[list[str]], Table], files: list[str], choice: Choice) -> Table:
+def _from_files(
+    read: Callable[[list[str]], Table], files: list[str], choice: Choice, first_rows: int | None = None
+) -> Table:
     if choice.shuffle is not Shuffle.FILES:
-        return choice.apply_to_lines(read(files))
+        return choice.apply_to_lines(read(files), first_rows)
     in_order = choice._replace(shuffle=False)
 
     def rows(current: Pass) -> Iterator[Row]:
         reordered = random.Random(current.seed).sample(files, len(files))
-        return current.rows(in_order.apply_to_lines(read(reordered)))
+        return current.rows(in_order.apply_to_lines(read(reordered), first_rows))
 
-    return in_order.apply_to_lines(read(files)).relayed(rows, is_shuffled=True)
+    return in_order.apply_to_lines(read(files), first_rows).relayed(rows, is_shuffled=True)
 
 
 def _read_with_schema(files: list[str], schema: Schema, names: list[str]) -> Pipeline:
     """The engine reads a schema from a file, which must last as long as the source does."""
     handle, path = tempfile.mkstemp(".json")
     with open(handle, "w", encoding="utf-8") as file:
-        file.write(schema.to_json())
+        json.dump({"columns": schema.columns}, file)
     rows = _sources.tfrecord(files, schema=path, columns=names)
     weakref.finalize(rows._description.source, _remove_own_file, path, os.getpid())
     return rows
@@ -92,7 +95,6 @@ def _read_examples(files: list[str], schema: Schema | None, names: list[str] | N
     if schema is not None:
         names = names or sorted(schema.columns)
         table = table_of(_read_with_schema(files, schema, names), names)
-        table = table.take(schema.num_rows) if schema.num_rows else table
         return table.but(forms=dict.fromkeys(names, Form.FILE))
     rows = _sources.tfrecord(files, columns=names)
     types = columns_of(rows)
@@ -104,7 +106,8 @@ def _read_examples(files: list[str], schema: Schema | None, names: list[str] | N
 
 
 class TFRecordDataset(Dataset):
-    """TFRecord files. Shards get whole files, unless `shard_equal_rows` is set."""
+    """TFRecord files. Shards get whole files, unless `shard_equal_rows` is set. Without `num_samples`, each
+    reads no more than the schema's numRows."""
 
     def __init__(
         self,
@@ -133,7 +136,8 @@ class TFRecordDataset(Dataset):
             files, choice = files[shard_id::num_shards], choice._replace(num_shards=None, shard_id=None)
         given = None if schema is None else as_schema(schema)
         names = as_names(columns_list) if columns_list else None
-        table = _from_files(lambda paths: _read_examples(paths, given, names), files, choice)
+        first_rows = None if given is None or num_samples else given.num_rows
+        table = _from_files(lambda paths: _read_examples(paths, given, names), files, choice, first_rows)
         super().__init__(table.but(is_sharded=(num_shards or 1) > 1))
 
 
@@ -181,7 +185,7 @@ class CSVDataset(Dataset):
     ) -> None:
         # MindSpore guesses nothing, and knows no missing values.
         layout: dict[str, Any] = {"field_delim": field_delim, "skip_lines": 0, "quotes": "syntax"}
-        layout |= {"decimal": ".", "missing": [""], "missing_text": ""}
+        layout |= {"decimal": ".", "missing": []}
         layout |= (
             {"header": "absent", "column_names": as_names(column_names)}
             if column_names

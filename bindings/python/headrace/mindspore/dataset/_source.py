@@ -64,13 +64,16 @@ class Choice(NamedTuple):
             return DistributedSampler(self.num_shards, self.shard_id or 0, self.shuffles, self.num_samples)
         return (RandomSampler if self.shuffles else SequentialSampler)(num_samples=self.num_samples)
 
-    def apply_to_lines(self, table: Table) -> Table:
-        """For the sources that MindSpore reads front to back. A shard is a run of rows; the last wraps."""
+    def apply_to_lines(self, table: Table, first_rows: int | None = None) -> Table:
+        """For the sources that MindSpore reads front to back. A shard is a run of rows; the last wraps.
+        Only its `first_rows` are read."""
         self.check()
         if self.num_shards is not None:
             share = -(-table.size() // self.num_shards)
             rows = table.pipeline.repeat(self.num_shards).skip(share * (self.shard_id or 0)).take(share)
             table = table.but(rows, known_size=lambda: share, is_sharded=self.num_shards > 1)
+        if first_rows:
+            table = table.take(first_rows)
         if self.shuffles:
             table = table.but(table.pipeline.shuffle(), is_shuffled=True)
         return table.take(self.num_samples) if self.num_samples else table

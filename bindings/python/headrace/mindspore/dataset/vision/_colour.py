@@ -68,9 +68,15 @@ class Posterize(Operation, name="posterize"):
 
 
 class Solarize(Operation, name="solarize"):
-    """Inverts the levels from a threshold up, or those between two."""
+    """Inverts the levels from a threshold up, or those between two that differ."""
 
     threshold: Range
+
+    def _steps(self, is_pil: bool) -> list[Step]:
+        threshold = self.threshold
+        if isinstance(threshold, Sequence) and len(threshold) == 2 and threshold[0] == threshold[1]:
+            threshold = threshold[0]
+        return [self._transform(threshold=threshold)]
 
 
 class AutoContrast(KeepsPil, name="auto_contrast"):
