@@ -1,5 +1,6 @@
 """Recording a training loop of one's own."""
 
+import itertools
 import json
 import math
 import os
@@ -124,14 +125,18 @@ class Summary:
         if not loader._options.get("statistics") and not loader._has_begun:
             loader._options["statistics"] = True
             loader.close()
-        return self._watching(batches, loader)
 
-    def _watching(self, batches: Iterable[Batch], loader: Loader[Any]) -> Iterator[Batch]:
-        for batch in batches:
+        def step(batch: Batch) -> Batch:
             self._watched_steps += 1
             self._look_at(loader)
-            yield batch
-        self._look_at(loader)
+            return batch
+
+        def end() -> Iterator[Batch]:
+            self._look_at(loader)
+            yield from ()
+
+        # Not one generator, which would end in silence after an exception.
+        return itertools.chain(map(step, batches), end())
 
     def _look_at(self, loader: Loader[Any]) -> None:
         if loader._run is not None:

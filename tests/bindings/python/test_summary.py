@@ -165,3 +165,12 @@ def test_a_model_records_in_its_folder(photos, tmp_path):
     assert read(out / "evaluation.1", "run")["results"]["eval_loss"] == pytest.approx(figures["loss"])
     model.train(batches, 1, out=tmp_path / "bare", record=False)
     assert [path.name for path in (tmp_path / "bare").iterdir()] == ["checkpoint.safetensors"]
+
+
+def test_a_watched_loop_does_not_end_in_silence_after_a_failure(tmp_path):
+    with hr.Summary(tmp_path) as summary:
+        loop = summary.watch(hr.from_items([1, 0, 1]).map("data", lambda n: 1 // int(n)))
+        assert next(loop) == {"data": 1}
+        for _ in range(2):
+            with pytest.raises(ZeroDivisionError):
+                next(loop)

@@ -258,3 +258,40 @@ def test_the_stored_state_of_an_iterable_dataset():
     assert loader.state_dict()["epoch"] == 2
     with pytest.raises(hr.InvalidError, match='the state has "version" 2'):
         loader.load_state_dict({**state, "version": 2})
+
+
+def fail_at_two(items):
+    if 2 in items:
+        raise OSError("unreadable")
+    return items
+
+
+def outcomes(loop, calls):
+    seen = []
+    for _ in range(calls):
+        try:
+            seen.append(next(loop, "end"))
+        except OSError:
+            seen.append("failed")
+    return seen
+
+
+@pytest.mark.parametrize("options", [{}, {"num_workers": 1, "persistent_workers": True}])
+def test_a_loop_goes_on_after_a_failed_batch_as_pytorchs_does(options):
+    for kind in (data.DataLoader, DataLoader):
+        loop = iter(kind(range(6), 2, collate_fn=fail_at_two, **options))
+        assert outcomes(loop, 5) == [[0, 1], "failed", [4, 5], "end", "end"]
+
+
+def test_a_failed_step_is_not_lost_in_silence():
+    loader = DataLoader(range(6), 2, collate_fn=fail_at_two)
+    assert outcomes(iter(loader), 2) == [[0, 1], "failed"]
+    assert loader.state_dict()["taken"] == 1
+    loader = DataLoader(Counting(6, int), 2, collate_fn=fail_at_two)
+    assert outcomes(iter(loader), 3) == [[0, 1], "failed", "failed"]
+
+
+def test_an_argument_cannot_change_later():
+    loader = DataLoader(range(6), 2)
+    with pytest.raises(ValueError, match='"collate_fn" cannot change'):
+        loader.collate_fn = list

@@ -17,6 +17,18 @@ from ._dataset_steps import Collate, IterableSteps, MapSteps
 from ._order import find_ranks, ordered_rows
 from ._pipeline_steps import PipelineSteps, Step
 
+# The steps are made from these, and would not follow a change.
+_FIXED = (
+    "dataset",
+    "batch_size",
+    "drop_last",
+    "sampler",
+    "generator",
+    "collate_fn",
+    "num_workers",
+    "pin_memory",
+)
+
 
 @dataclass(frozen=True)
 class _ConvertOne:
@@ -113,6 +125,11 @@ class DataLoader:
                 persistent_workers=persistent_workers,
                 **process_options,
             )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _FIXED and "_steps" in vars(self) and value is not getattr(self, name):
+            raise InvalidError(f'"{name}" cannot change once the loader is made; make another')
+        super().__setattr__(name, value)
 
     def _check_arguments(self, batch_sampler: Any) -> None:
         if batch_sampler is not None:

@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from torch.utils import data
 
@@ -21,6 +21,8 @@ Collate = Callable[[list[Any]], Any]
 
 class DatasetSteps(ABC):
     """Moves between epochs as `Loader` does."""
+
+    _passes_failed_steps: ClassVar[bool]  # or else they are tried again
 
     def __init__(self) -> None:
         self._loop: object = None  # stands for the loop that moves the position
@@ -39,15 +41,7 @@ class DatasetSteps(ABC):
     def _check_state(self, state: Mapping[str, Any]) -> None: ...
 
     def __iter__(self) -> Iterator[Step]:
-        if self._loop is not None:
-            self._move(self._epoch + 1, 0)
-        loop = self._loop = object()
-        for step in self._read(self._epoch, self._taken):
-            if self._loop is loop:
-                self._taken += 1
-            yield step
-        if self._loop is loop:
-            self._move(self._epoch + 1, 0)
+        return _Loop(self)
 
     def set_epoch(self, epoch: int) -> None:
         if self._loop is not None or epoch != self._epoch:
@@ -56,6 +50,55 @@ class DatasetSteps(ABC):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._check_state(state)
         self._move(_whole_number("epoch", state["epoch"]), _whole_number("taken", state["taken"]))
+
+
+class _Loop(Iterator[Step]):
+    """Not a generator, which would end in silence after an exception."""
+
+    def __init__(self, owner: DatasetSteps) -> None:
+        self._owner = owner
+        self._token = object()  # the owner must not keep the loop itself, and with it the workers, alive
+        self._epoch = self._taken = 0
+        self._steps: Iterator[Step] | None = None
+        self._has_begun = self._has_failed = self._is_over = False
+
+    def _begin(self) -> None:
+        owner = self._owner
+        if owner._loop is not None:
+            owner._move(owner._epoch + 1, 0)
+        owner._loop = self._token
+        self._epoch, self._taken, self._has_begun = owner._epoch, owner._taken, True
+
+    def _count_step(self) -> None:
+        self._taken += 1
+        if self._owner._loop is self._token:
+            self._owner._taken = self._taken
+
+    def _read_step(self) -> Step | None:
+        # Only now, so that a state that was saved after the failure still lies before its step.
+        if self._has_failed and self._owner._passes_failed_steps:
+            self._count_step()
+        steps, self._steps, self._has_failed = self._steps, None, False
+        try:
+            steps = steps or self._owner._read(self._epoch, self._taken)
+            step = next(steps, None)
+        except Exception:
+            self._has_failed = True
+            raise
+        self._steps = steps
+        return step
+
+    def __next__(self) -> Step:
+        if not self._has_begun:
+            self._begin()
+        step = None if self._is_over else self._read_step()
+        if step is not None:
+            self._count_step()
+            return step
+        self._is_over = True
+        if self._owner._loop is self._token:
+            self._owner._move(self._epoch + 1, 0)
+        raise StopIteration
 
 
 class _IndexBatches:
@@ -70,6 +113,8 @@ class _IndexBatches:
 
 class MapSteps(DatasetSteps):
     """`indices` is asked anew each time, because a Dataset's length may change between epochs."""
+
+    _passes_failed_steps = True
 
     def __init__(
         self,
@@ -118,6 +163,8 @@ class _CollateSlice:
 
 class IterableSteps(DatasetSteps):
     """Every rank reads every item, and keeps its slice of each global batch."""
+
+    _passes_failed_steps = False  # the way to a later step leads through it
 
     def __init__(
         self,
