@@ -100,3 +100,8 @@ def test_all_that_cannot_be_exported_is_named():
         hr.Net.trace(lambda x: hr.cond(x.sum() > 0, lambda: x, lambda: -x), x=np.zeros(2, "float32"))
     with pytest.raises(ZeroDivisionError):
         hr.Net.trace(lambda x: 1 // 0, x=np.zeros(2, "float32"))
+
+
+def test_a_traced_function_may_give_a_variable_of_its_own():
+    net = hr.Net.trace(lambda x: (-x, hr.Variable(np.full(100000, 3, np.float32))), x=np.float32([1]))
+    assert set(net(np.float32([1]))[1].numpy().tolist()) == {3}

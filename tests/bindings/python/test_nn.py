@@ -146,3 +146,26 @@ def test_an_error_names_the_path_and_both_shapes():
     assert str(failure.value) == (
         'body.0: dense: "weight" is float32 [4, 6] in the model, but this input needs float32 [4, 5]'
     )
+
+
+def test_a_variable_that_is_assigned_before_building_is_used():
+    layer, weight = nn.Dense(1, bias=False), hr.Variable([[1.0, 2.0]])
+    layer.weight = weight
+    assert layer(np.float32([[3, 4]])).numpy().tolist() == [[11]]
+    assert layer.weight is weight and layer.parameters()["weight"] is weight
+    layer = nn.Dense(1)
+    layer.weight = np.ones((1, 2))
+    with pytest.raises(TypeError, match="weight must be a Variable"):
+        layer.build(np.float32([[3, 4]]))
+
+
+def test_what_a_layers_subclass_keeps_is_trained():
+    class Adapted(nn.Dense):
+        def __init__(self):
+            super().__init__(2)
+            self.gain, self.adapter = hr.Variable(2.0), nn.Dense(2, bias=False)
+
+        def forward(self, x):
+            return super().forward(x) + self.gain * self.adapter(x)
+
+    assert list(Adapted().build(TABLE).parameters()) == ["weight", "bias", "gain", "adapter.weight"]

@@ -56,10 +56,14 @@ class Net:
         modules = [module for _, module in function.named_modules()] if isinstance(function, Module) else []
         modes = [module._training for module in modules]
         names: dict[int, bytes] = {}
+        traces: list[
+            Trace
+        ] = []  # they keep the variables, which the library reads after `build` has returned
 
         def build(graph: _native.Graph, inputs: list[Described]) -> None:
             trace = Trace(is_eager=False)
             trace.graph = graph
+            traces.append(trace)
             results: list[Tensor] = []
             with tracing(trace):
                 flatten(function(*trace.results_of(inputs)), results)

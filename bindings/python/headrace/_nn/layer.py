@@ -67,7 +67,9 @@ class Layer(Module):
         )
 
     def _members(self) -> Iterator[tuple[str, Module | Variable]]:
-        return iter(self._own.items())
+        """The library's variables, and whatever a subclass keeps."""
+        yield from self._own.items()
+        yield from (item for item in super()._members() if item[0].split(".")[0] not in ("_own", "_key"))
 
     def _variables(self, prefix: str = "", *, may_be_unused: bool = False) -> Iterator[tuple[str, Variable]]:
         if not self._has_run and not may_be_unused:
@@ -97,6 +99,9 @@ class Layer(Module):
             self._own[name] = (Variable if roles[name][1] == _ROLE_WEIGHT else Buffer)(
                 Tensor._of_value(value)
             )
+            if name in vars(self):  # it was assigned before the layer was built
+                setattr(self, name, vars(self)[name])
+                del vars(self)[name]
         self._has_run = True
 
     def forward(self, x: Any, **columns: Any) -> Tensor:
