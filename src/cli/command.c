@@ -39,10 +39,11 @@ static const char *parse_count(const char *text, char end, int64_t *out) {
     return isdigit((unsigned char)text[0]) && errno == 0 && *rest == end ? rest + 1 : NULL;
 }
 
+/* Adds to those that an earlier use of the flag left in `out`. */
 static hr_status parse_names(const flag *spec, char *text, hr_arg *out, hr_error *err) {
-    const char **names = calloc(strlen(text) + 1, sizeof *names);
+    size_t count = (size_t)out->integer;
+    const char **names = realloc((void *)out->pointer, (count + strlen(text) + 1) * sizeof *names);
     if (!names) return fail(err, HR_ERR_MEMORY, "out of memory");
-    size_t count = 0;
     char *rest;
     for (char *name = strtok_r(text, ",", &rest); name; name = strtok_r(NULL, ",", &rest))
         names[count++] = name;
@@ -72,6 +73,8 @@ static void free_value(const hr_arg *value) {
 static hr_status parse_value(const flag *spec, char *text, hr_arg *out, int64_t *world, hr_error *err) {
     const char *rest;
     char *end;
+    if (spec->kind == FLAG_NAMES) return parse_names(spec, text, out, err);
+    free_value(out);
     *out = hr_int(spec->name, 0);
     switch (spec->kind) {
     case FLAG_ON:
@@ -80,7 +83,6 @@ static hr_status parse_value(const flag *spec, char *text, hr_arg *out, int64_t 
         *out = hr_text(spec->name, text);
         /* An unset shell variable must not turn --npy into the root folder. */
         return text[0] ? HR_OK : fail(err, HR_ERR_INVALID, "--%s needs a value", spec->name);
-    case FLAG_NAMES: return parse_names(spec, text, out, err);
     case FLAG_COUNTS: return parse_counts(spec, text, out, err);
     case FLAG_COUNT:
         if (parse_count(text, '\0', &out->integer)) return HR_OK;
@@ -144,7 +146,6 @@ hr_status parse_arguments(const command *chosen, int argc, char **argv, argument
         /* Abbreviations are refused, because a later flag could change what one means. */
         if (strcspn(argv[word] + 2, "=") != strlen(spec->name))
             return refuse_flag(chosen, '?', argv[word], err);
-        free_value(value);
         hr_status status = parse_value(spec, optarg, value, &world, err);
         if (status != HR_OK) return status;
     }

@@ -15,8 +15,8 @@ typedef enum {
     FLAG_COUNT,  /* a whole number from 0 */
     FLAG_NUMBER, /* a number above 0 */
     FLAG_TEXT,
-    FLAG_NAMES,  /* separated by commas */
-    FLAG_COUNTS, /* likewise */
+    FLAG_NAMES,  /* separated by commas; a second use adds to the first */
+    FLAG_COUNTS, /* separated by commas */
     FLAG_SHARD,  /* RANK/WORLD; sets the options "rank" and "world" */
 } flag_kind;
 

@@ -1,5 +1,7 @@
 #include "explain_text.h"
 
+#include "print.h"
+
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,10 +18,8 @@ static double percent(double part, double whole) {
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* Names come from data files, and must not steer the terminal. */
 static void print_plain(const char *words) {
-    for (const unsigned char *byte = (const unsigned char *)words; *byte; byte++)
-        printf(*byte < ' ' || *byte == 0x7f ? "\\x%02x" : "%c", *byte);
+    print_visibly(words, strlen(words));
 }
 
 static void print_list(const json_t *names, const char *separator) {

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "print.h"
 #include "terminal.h"
 
 #include <errno.h>
@@ -87,7 +88,7 @@ int main(int argc, char **argv) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == HR_OK)
         status = fail(&err, HR_ERR_IO, "cannot write to standard output: %s", strerror(errno));
     if (status == HR_OK) return EXIT_SUCCESS;
-    if (*err.message) fprintf(stderr, "headrace: error: %s\n", err.message);
+    if (*err.message) print_message(stderr, "headrace: error: ", err.message);
     if (status == HR_ERR_CANCELLED) return EXIT_INTERRUPTED;
     return status == HR_ERR_INVALID ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -41,6 +42,21 @@ void print_string(const void *text, size_t size) {
 
 void print_text(const char *text) {
     print_string(text, strlen(text));
+}
+
+void print_visibly(const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++) printf(iscntrl((unsigned char)text[i]) ? "\\x%02x" : "%c", text[i]);
+}
+
+/* The usual message is one write, so that those of several threads or ranks do not mingle. */
+void print_message(FILE *file, const char *opening, const char *message) {
+    for (const char *at = message; *at; at++) {
+        if (!iscntrl((unsigned char)*at) || *at == '\n' || *at == '\t') continue;
+        fprintf(file, "%s%.*s\\x%02x", opening, (int)(at - message), message, *at);
+        opening = "";
+        message = at + 1;
+    }
+    fprintf(file, "%s%s\n", opening, message);
 }
 
 void print_double(double value) {

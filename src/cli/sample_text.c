@@ -22,13 +22,7 @@ hr_status print_report(char *report, bool as_json, void (*print)(const json_t *r
 }
 
 void print_plain(const json_t *string) {
-    const unsigned char *text = (const unsigned char *)json_string_value(string);
-    for (size_t i = 0; i < json_string_length(string); i++) {
-        if (text[i] < 0x20 || text[i] == 0x7F)
-            printf("\\x%02x", text[i]);
-        else
-            putchar(text[i]);
-    }
+    print_visibly(json_string_value(string), json_string_length(string));
 }
 
 static void print_short_string(const json_t *string) {
@@ -54,7 +48,9 @@ static void print_pairs(json_t *object) {
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
-        printf(" %s=", key);
+        putchar(' ');
+        print_visibly(key, strlen(key));
+        putchar('=');
         print_item(value);
     }
 }

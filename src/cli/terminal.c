@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include "print.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -107,7 +109,7 @@ void catch_interrupts(void) {
 static void on_notice(void *context, const char *message) {
     (void)context;
     clear_progress();
-    fprintf(stderr, "headrace: warning: %s\n", message);
+    print_message(stderr, "headrace: warning: ", message);
 }
 
 static bool on_progress(void *context, const char *task, uint64_t done, uint64_t total) {

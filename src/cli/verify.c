@@ -1,4 +1,5 @@
 #include "command.h"
+#include "print.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 static void print_bad_row(void *context, const char *message) {
     (void)context;
     clear_progress();
-    puts(message);
+    print_message(stdout, "", message);
 }
 
 static hr_status run(const arguments *args, hr_error *err) {

@@ -1,6 +1,8 @@
 """Each mistake gives its exit status and one message that names the place and the cause."""
 
+import contextlib
 import json
+import sqlite3
 import subprocess
 
 import pytest
@@ -156,3 +158,21 @@ def test_output_that_cannot_be_written_is_a_failure(photos):
         result = subprocess.run([BUILD / "headrace", "cat", photos], stdout=full, stderr=subprocess.PIPE)
     assert result.returncode == 1
     assert b"cannot write to standard output: No space left" in result.stderr
+
+
+def test_names_from_the_data_do_not_steer_the_terminal(tmp_path):
+    folder = write_files(tmp_path / "set", {"cat/a\x1b[31m.jpg": b"hello"})
+    result = run("verify", folder, status=1)
+    skipping = pipeline(tmp_path / "p.json", folder, transforms("decode"), on_error="skip", max_bad_share=1)
+    for text in (result.stdout, result.stderr, run("cat", skipping).stderr):
+        assert "cat/a\\x1b[31m.jpg" in text and "\x1b" not in text
+    (tmp_path / "t.csv").write_text("key\x1b[1m\n7\n")
+    assert "key\\x1b[1m=7" in run("replay", tmp_path / "t.csv", "--batch", 0).stdout
+
+
+def test_a_list_of_names_that_is_given_twice_keeps_both(tmp_path, photos):
+    fields = ["--index-fields", "label", "--index-fields", "file_name"]
+    run("convert", photos, tmp_path / "twice.mindrecord", *fields)
+    with contextlib.closing(sqlite3.connect(tmp_path / "twice.mindrecord.db")) as index:
+        columns = {row[1] for row in index.execute("PRAGMA table_info(INDEXES)")}
+    assert {"label_0", "file_name_0"} <= columns

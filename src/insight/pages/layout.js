@@ -155,7 +155,7 @@ function layOut(boxes, links, rowGap) {
   return { width: Math.ceil(right - left), height: top - rowGap };
 }
 
-/** The definition of the arrowhead that graph.css puts on links. */
+/** The definition of the arrowhead that diagrams.css puts on links. */
 function arrowhead() {
   const shape = {
     id: "arrow",

@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add("input", help="A Parquet or Arrow file, a pattern, or a folder of them.")
     add("out")
     add("--usage", help="The split of a folder that has several.")
-    add("--columns", type=_names, metavar="A,B", help="The columns to read; by default all.")
+    add("--columns", type=_names, action="extend", metavar="A,B", help="The columns to read; by default all.")
     add(
         "--fill",
         type=_column_and_value,
@@ -59,11 +59,13 @@ def _parser() -> argparse.ArgumentParser:
         help="For nulls.",
     )
     add("--on-error", choices=["fail", "skip"], default="fail", help="What a bad row does.")
-    parsers: dict[str, Callable[[str], object]] = {"int": int, "text": str, "texts": _names}
+    parsers: dict[str, Callable[[str], object]] = {"int": int, "text": str}
     for param in find("options", "convert_options")["params"]:
         name, flag = param["name"], param["name"].replace("_", "-")
         common = {"dest": name, "default": argparse.SUPPRESS, "help": param["doc"]}
-        if param["type"] != "bool":
+        if param["type"] == "texts":
+            add(f"--{flag}", type=_names, action="extend", **common)
+        elif param["type"] != "bool":
             add(f"--{flag}", type=parsers[param["type"]], **common)
         elif param["default"]:
             add(f"--no-{flag}", action="store_false", **common)
