@@ -61,3 +61,8 @@ def encode(params: Mapping[str, Any]) -> Arguments:
             except ValueError:
                 raise InvalidError(f'"{name}" must hold only finite numbers') from None
     return arguments
+
+
+def class_list(classes: Sequence[str]) -> list[str]:
+    """One string is one name, as it is in a pipeline file, and not its letters."""
+    return [classes] if isinstance(classes, str) else list(classes)

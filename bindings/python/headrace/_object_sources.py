@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._arguments import encode_text
+from ._arguments import class_list, encode_text
 from ._description import Build
 from ._errors import ROWS_TO_TRY, InvalidError, trial_failure
 from ._run import UNKNOWN
@@ -32,7 +32,7 @@ def _name_classes(pipeline: _native.Pipeline, classes: Sequence[str]) -> None:
 class ArraySource:
     def __init__(self, arrays: Mapping[str, Any], classes: Sequence[str]) -> None:
         self._values = {name: to_value(name, array) for name, array in arrays.items()}
-        self._classes = list(classes)
+        self._classes = class_list(classes)
 
     def add_to(self, pipeline: _native.Pipeline, build: Build) -> None:
         pipeline.arrays([encode_text(name) for name in self._values], list(self._values.values()))
@@ -74,7 +74,7 @@ class ItemSource:
             raise TypeError(f"a {type(items).__name__} lacks __len__ or __getitem__; try from_iterable()")
         self._items = items
         self._layout = layout
-        self._classes = list(classes)
+        self._classes = class_list(classes)
         self._is_parallel = parallel
 
     def _first_good_row(self) -> Any:
@@ -201,7 +201,7 @@ class IterableSource:
         self._source = source
         self._own_iterator = _OwnIterator(source) if isinstance(source, Iterator) else None
         self._layout = layout
-        self._classes = list(classes)
+        self._classes = class_list(classes)
 
     def _begin(self, is_probe: bool) -> Iterator[Any]:
         if self._own_iterator is not None:

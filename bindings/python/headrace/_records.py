@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from . import _native
-from ._arguments import Path, encode, encode_text
+from ._arguments import Path, class_list, encode, encode_text
 from ._description import Build, Description
 from ._errors import CancelledError, InvalidError, warn
 from ._inputs import load
@@ -174,7 +174,7 @@ class RecordWriter:
         encode(options)
         self._path = os.fspath(path) if "://" in os.fspath(path) else os.path.abspath(path)
         self._layout = RowLayout(columns)
-        self._classes = list(classes)
+        self._classes = class_list(classes)
         self._options = options
         self._conversion: _Conversion | None = None
         self._is_closed = False

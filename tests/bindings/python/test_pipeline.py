@@ -107,7 +107,7 @@ def test_a_freed_batch_is_reused():
 
 def test_arrays_are_read_in_place_and_kept_alive():
     array = np.zeros(3, np.int64)
-    rows = hr.from_arrays({"index": array}, classes=["none"])
+    rows = hr.from_arrays({"index": array}, classes="none")
     array[1] = 7
     del array
     assert (column(rows), rows.classes) == ([0, 7, 0], ["none"])

@@ -270,3 +270,15 @@ def test_the_shards_of_a_concatenation_repeat_no_row():
     for shard, want in enumerate([[0, 2, 1, 3], [1, 0, 2]]):
         rows.use_sampler(ds.DistributedSampler(2, shard, shuffle=False))
         assert (values(rows), len(rows)) == (want, len(want))
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_random_move_in_two_maps_gives_a_warning():
+    pictures = np.zeros((1, 4, 4, 3), np.uint8)
+    rows = ds.NumpySlicesDataset({"image": pictures, "mask": pictures}, shuffle=False)
+    flip = ds.vision.RandomHorizontalFlip()
+    rows.map(flip, ["image", "mask"]).map(flip, "image")
+    flipped = rows.map(ds.transforms.Compose([flip]), "image")
+    flipped.map(ds.vision.RandomColorAdjust(0.1), "mask")
+    with pytest.warns(hr.DataWarning, match=r"RandomHorizontalFlip draws differently for \['image'\] and"):
+        flipped.map(flip, "mask")

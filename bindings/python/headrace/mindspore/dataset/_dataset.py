@@ -14,6 +14,7 @@ from ._chain import Chain
 from ._checks import as_names, check_hints, refuse, whole_number
 from ._iterators import RowIterator
 from ._operation import add_operations
+from ._pairing import note_moves
 from ._table import Table, seeded
 from .samplers import DistributedSampler, _as_sampler
 
@@ -40,9 +41,11 @@ class Dataset:
         refuse(**{name: kwargs.pop(name, None) for name in ("cache", "callbacks", "offload")})
         check_hints(num_parallel_workers, **kwargs)
         inputs = as_names(input_columns or self._table.names[0])
+        listed = operations if isinstance(operations, Sequence) else [operations]
         chain = Chain(self._table, inputs)
-        add_operations(chain, operations if isinstance(operations, Sequence) else [operations])
-        return Dataset(chain.finish(as_names(output_columns or inputs)))
+        add_operations(chain, listed)
+        table = chain.finish(as_names(output_columns or inputs))
+        return Dataset(table.but(moved=note_moves(self._table.moved, listed, inputs)))
 
     def filter(
         self,

@@ -17,6 +17,7 @@ from ..._pipeline import Pipeline
 from ..._run import UNKNOWN, Run
 from ..._values import STRING, Column, Value, to_numpy
 from . import config
+from ._pairing import Moved
 from ._values import Form, present
 
 Row = tuple[Any, ...]
@@ -32,6 +33,7 @@ class Table:
     batch_size: int = 1
     repeat_count: int = 1
     classes: Callable[[], dict[str, int]] = dict
+    moved: Moved = dataclasses.field(default_factory=dict)
     is_sharded: bool = False
     is_shuffled: bool = False
     is_endless: bool = False
