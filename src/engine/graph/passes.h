@@ -59,6 +59,9 @@ bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_
 /* Whether `ref` is a constant whose only element is `value`. */
 bool hr_is_number(const hr_graph *graph, hr_ref ref, double value);
 
+/* A copy of a variable must stay one, because the variable may change while the copy is still needed. */
+bool hr_may_stand_for_a_copy(const hr_graph *graph, hr_ref ref);
+
 /* By tensor: how many inputs and outputs name it. NULL on failure. */
 size_t *hr_graph_count_readers(hr_graph *graph);
 

@@ -15,6 +15,10 @@ bool hr_is_number(const hr_graph *graph, hr_ref ref, double value) {
            hr_tensor_number(&tensor, 0) == value;
 }
 
+bool hr_may_stand_for_a_copy(const hr_graph *graph, hr_ref ref) {
+    return ref != HR_NO_REF && !graph->refs[graph->refs[ref].owner].is_variable;
+}
+
 bool hr_rewrite_find(const hr_rewrite *rewrite, hr_ref ref, const hr_op *op, hr_graph_node *out) {
     const hr_graph *graph = rewrite->graph;
     const hr_graph_node *node = ref == HR_NO_REF ? NULL : hr_graph_producer(graph, ref);

@@ -86,6 +86,18 @@ def test_no_pass_moves_a_read_past_an_update():
     assert [[result.item() for result in compiled()] for _ in range(2)] == [[3, 19], [13, 49]]
 
 
+def test_a_variable_that_is_transposed_there_and_back_is_a_copy():
+    values = np.arange(24, dtype=np.float32).reshape(1, 2, 3, 4)
+    variable = hr.Variable(values)
+
+    def function():
+        copy = variable.transpose(0, 3, 1, 2).transpose(0, 2, 3, 1)
+        ops.assign(variable, variable * 2)
+        return copy, copy + variable
+
+    assert_close(list(hr.jit(function)()), [values, 3 * values], 0)
+
+
 def test_recomputation_saves_memory_and_keeps_the_gradient():
     weights = [hr.Variable(np.random.default_rng(i).normal(0, 0.3, (8, 8))) for i in range(36)]
     x = np.random.default_rng(99).normal(size=(512, 8)).astype(np.float32)

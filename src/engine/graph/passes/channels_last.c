@@ -226,7 +226,8 @@ static bool convert(const hr_rewrite *rewrite, const hr_graph_node *node, hr_ref
     const hr_op *op = node->op;
     if (op == &hr_op_conv2d || op == &hr_op_conv2d_input_grad || op == &hr_op_conv2d_weight_grad)
         return convert_convolution(rewrite, node, out);
-    if (is_permutation(node, to_last_order) && is_moved(rewrite, node->in[0])) {
+    if (is_permutation(node, to_last_order) &&
+        hr_may_stand_for_a_copy(rewrite->graph, source_of(rewrite, node->in[0]))) {
         *out = source_of(rewrite, node->in[0]);
         return true;
     }

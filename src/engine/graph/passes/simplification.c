@@ -14,11 +14,6 @@ static hr_ref unchanged_input(const hr_rewrite *rewrite, const hr_op *op, const 
     return undoes_itself && hr_rewrite_find(rewrite, in[0], op, &inner) ? inner.in[0] : HR_NO_REF;
 }
 
-/* A copy of a variable must stay one, because the variable may change while the copy is still needed. */
-static bool may_stand_for_a_copy(const hr_graph *graph, hr_ref ref) {
-    return ref != HR_NO_REF && !graph->refs[graph->refs[ref].owner].is_variable;
-}
-
 /* These operators broadcast by themselves, so they read what a broadcast_to would have repeated. */
 static hr_ref simplify_function(const hr_rewrite *rewrite, const hr_graph_node *node, const hr_shape *shape) {
     hr_builder *builder = &rewrite->graph->builder;
@@ -31,7 +26,7 @@ static hr_ref simplify_function(const hr_rewrite *rewrite, const hr_graph_node *
         is_changed |= is_repeated;
     }
     hr_ref same = unchanged_input(rewrite, node->op, in);
-    if (may_stand_for_a_copy(rewrite->graph, same)) return hr_broadcast(builder, same, shape);
+    if (hr_may_stand_for_a_copy(rewrite->graph, same)) return hr_broadcast(builder, same, shape);
     if (node->op == &hr_op_pow && hr_is_number(rewrite->graph, in[1], 2))
         return hr_broadcast(builder, HR_OP(builder, square, in[0]), shape);
     if (!is_changed) return HR_NO_REF;
@@ -45,7 +40,7 @@ static hr_ref simplify_cast(const hr_rewrite *rewrite, hr_ref x, hr_dtype dtype)
     bool was_widened = graph->refs[x].type.dtype == HR_F32 &&
                        hr_rewrite_find(rewrite, x, &hr_op_cast, &inner) && hr_dtype_is_half(dtype);
     if (was_widened) x = inner.in[0];
-    return graph->refs[x].type.dtype == dtype && may_stand_for_a_copy(graph, x) ? x : HR_NO_REF;
+    return graph->refs[x].type.dtype == dtype && hr_may_stand_for_a_copy(graph, x) ? x : HR_NO_REF;
 }
 
 static hr_ref simplified(const hr_rewrite *rewrite, const hr_graph_node *node) {
@@ -57,7 +52,7 @@ static hr_ref simplified(const hr_rewrite *rewrite, const hr_graph_node *node) {
     if (hr_function_code_of(op) != HR_FUNCTION_COUNT) return simplify_function(rewrite, node, &type.shape);
     hr_graph_node inner;
     if (op == &hr_op_broadcast_to && hr_rewrite_find(rewrite, node->in[0], op, &inner) &&
-        may_stand_for_a_copy(rewrite->graph, inner.in[0]))
+        hr_may_stand_for_a_copy(rewrite->graph, inner.in[0]))
         return hr_broadcast(builder, inner.in[0], &type.shape);
     if (op == &hr_op_reshape)
         return hr_reshape(builder,
