@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from command import DATA, failure, lines, needs, run
+from onnx_files import model_of, node, port, saved
 from training import layers, recipe, write_checkpoint
 
 
@@ -81,3 +82,11 @@ def test_a_round_trip(tmp_path):
     run("model", "convert", tmp_path / "a.onnx", tmp_path / "a.mindir", "--fixed-shape", "2,1,8,8")
     x = rng.normal(size=(2, 1, 8, 8)).astype(np.float32)
     np.testing.assert_allclose(predict(tmp_path / "a.mindir", x), predict(tmp_path / "a.onnx", x), atol=1e-4)
+
+
+def test_an_empty_slice_with_a_step_stays_empty(tmp_path):
+    nodes = [node("Slice", "x zero zero zero two", "none"), node("Concat", "none x", "y", axis=0)]
+    weights = {"zero": np.int64([0]), "two": np.int64([2])}
+    path = saved(model_of(nodes, [port("x", [4])], [port("y", [4])], weights), tmp_path / "a.onnx")
+    run("model", "convert", path, tmp_path / "a.mindir")
+    assert predict(tmp_path / "a.mindir", np.float32([1, 2, 3, 4])).tolist() == [1, 2, 3, 4]

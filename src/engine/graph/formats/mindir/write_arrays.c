@@ -148,7 +148,10 @@ static void cut(hr_ms_writing *n, const int64_t *begin, const int64_t *steps, hr
     for (size_t i = 0; i < HR_COUNTOF(masks); i++) settings[i] = hr_ms_int_setting(n->w, masks[i], 0);
     int64_t end[HR_MAX_RANK];
     size_t rank = (size_t)out->type.shape.rank;
-    for (size_t i = 0; i < rank; i++) end[i] = begin[i] + (out->type.shape.dims[i] - 1) * steps[i] + 1;
+    for (size_t i = 0; i < rank; i++) {
+        int64_t length = out->type.shape.dims[i];
+        end[i] = length == 0 ? begin[i] : begin[i] + (length - 1) * steps[i] + 1;
+    }
     out->name = HR_MS_APPLY(n, &out->type, "StridedSlice", ((hr_ms_settings){settings, HR_COUNTOF(settings)}),
                             n->in[0].name, hr_ms_add_ints(n, begin, rank), hr_ms_add_ints(n, end, rank),
                             hr_ms_add_ints(n, steps, rank));
