@@ -105,3 +105,15 @@ def test_all_that_cannot_be_exported_is_named():
 def test_a_traced_function_may_give_a_variable_of_its_own():
     net = hr.Net.trace(lambda x: (-x, hr.Variable(np.full(100000, 3, np.float32))), x=np.float32([1]))
     assert set(net(np.float32([1]))[1].numpy().tolist()) == {3}
+
+
+def test_an_old_batch_normalization_is_refused_only_if_it_says_that_it_trains(tmp_path):
+    def normalised(**mode):
+        nodes = [node("BatchNormalization", "x one one one four", "y", epsilon=0.0, **mode)]
+        weights = {"one": np.float32([1]), "four": np.float32([4])}
+        model = model_of(nodes, [port("x", [2, 1])], [port("y", [2, 1])], weights, opset=6)
+        return hr.Net(saved(model, tmp_path / "m.onnx"))(np.float32([[3], [5]])).numpy().tolist()
+
+    assert normalised() == normalised(is_test=1) == [[2], [3]]
+    with pytest.raises(hr.Error, match="exported in training mode"):
+        normalised(is_test=0)

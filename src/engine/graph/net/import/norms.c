@@ -6,8 +6,11 @@ static hr_arg epsilon_of(const hr_conversion *c) {
     return hr_number("epsilon", hr_float_attribute(c, "epsilon", 1e-5));
 }
 
+/* Opset 6 makes 0 the default of "is_test", but also says that one output means test mode. So only a 0 that
+ * is written counts, as in ONNX's own converter to opset 7. */
 static void batch_norm(const hr_conversion *c) {
-    if (hr_int_attribute(c, "training_mode", 0)) hr_unsupported(c, "it was exported in training mode");
+    if (hr_int_attribute(c, "training_mode", 0) || !hr_int_attribute(c, "is_test", 1))
+        hr_unsupported(c, "it was exported in training mode");
     c->out[0] = hr_graph_apply(c->graph, "batch_norm_inference", c->in, 5, HR_ARGS(epsilon_of(c)));
 }
 
