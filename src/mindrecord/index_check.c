@@ -2,6 +2,7 @@
 #include "mindrecord/index.h"
 #include "mindrecord/names.h"
 #include "mindrecord/open_set.h"
+#include "mindrecord/scan.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -13,6 +14,7 @@ typedef struct {
     const char *path; /* of the index */
     sqlite3 *database;
     sqlite3_stmt *query;
+    uint64_t row;
     hr_arena scratch;
 } index_check;
 
@@ -97,34 +99,12 @@ static hr_status check_row(index_check *check, const hr_index_place *place, hr_s
     return HR_OK;
 }
 
-static hr_status check_rows(index_check *check, size_t id, const hr_group_rows *rows, hr_error *err) {
-    const hr_record_group *group = &check->shard->header.groups[id];
-    for (size_t i = 0; i < group->rows; i++) {
-        hr_record_run records[HR_RECORD_KINDS];
-        for (int kind = 0; kind < HR_RECORD_KINDS; kind++) {
-            const uint32_t *starts = rows->tables[kind]->starts;
-            const hr_record_run *run = &group->runs[kind];
-            records[kind] = (hr_record_run){run->page, run->offset + starts[i], starts[i + 1] - starts[i]};
-        }
-        hr_index_place place = hr_index_place_of(group->first_row + i, id, records);
-        hr_span raw;
-        hr_arena_reset(&check->scratch);
-        HR_TRY(hr_row_table_read(rows->tables[HR_RECORD_RAW], i, &check->scratch, &raw, err));
-        hr_status status = check_row(check, &place, raw, err);
-        if (status == HR_OK) continue;
-        hr_error_prefix(err, "%s: row %" PRIu64, check->path, group->first_row + i);
-        return status;
-    }
-    return HR_OK;
-}
-
-static hr_status check_group(index_check *check, size_t id, hr_error *err) {
-    const hr_open_shard *shard = check->shard;
-    hr_group_rows rows;
-    hr_status status =
-        hr_group_rows_load(shard->file, &shard->header.geometry, &shard->header.groups[id], &rows, err);
-    if (status == HR_OK) status = check_rows(check, id, &rows, err);
-    hr_group_rows_free(&rows);
+static hr_status check_next_row(void *context, const hr_index_place *place, hr_span raw, hr_error *err) {
+    index_check *check = context;
+    hr_arena_reset(&check->scratch);
+    hr_status status = check_row(check, place, raw, err);
+    if (status != HR_OK) hr_error_prefix(err, "%s: row %" PRIu64, check->path, check->row);
+    check->row++;
     return status;
 }
 
@@ -147,7 +127,7 @@ static hr_status check_database(index_check *check, const hr_observer *observer,
     hr_status status = start_query(check, sql, err);
     sqlite3_free(sql);
     if (status != HR_OK) return status;
-    for (size_t id = 0; id < check->shard->header.group_count; id++) HR_TRY(check_group(check, id, err));
+    HR_TRY(hr_scan_places(check->shard->file, &check->shard->header, check_next_row, check, err));
 
     bool has_row;
     HR_TRY(step(check, &has_row, err));

@@ -1,5 +1,6 @@
 #include "mindrecord/scan.h"
 
+#include "core/limits.h"
 #include "mindrecord/row_table.h"
 
 enum { READ_SIZE = 256 << 10 };
@@ -16,9 +17,13 @@ typedef struct {
     uint64_t offset; /* in the file */
 } read_window;
 
-static hr_status read_record(const hr_row_table *table, size_t index, read_window *window, hr_span *out,
-                             hr_error *err) {
+static hr_status read_record(const hr_record_group *group, const hr_row_table *table, size_t index,
+                             read_window *window, hr_span *out, hr_error *err) {
     hr_extent record = hr_row_table_locate(table, index);
+    hr_status status = hr_check_bytes(HR_LIMIT_ROW_BYTES, "the record", record.size, err);
+    if (status != HR_OK)
+        hr_error_prefix(err, "%s: row %" PRIu64, hr_file_path(record.file), group->first_row + index);
+    HR_TRY(status);
     if (record.offset + record.size > window->offset + window->bytes.size) {
         uint64_t rest_of_run = table->run.offset + table->run.size - record.offset;
         size_t size = HR_MIN(HR_MAX(record.size, READ_SIZE), rest_of_run);
@@ -31,11 +36,11 @@ static hr_status read_record(const hr_row_table *table, size_t index, read_windo
     return HR_OK;
 }
 
-static hr_status visit_row(row_visitor visitor, const hr_group_rows *rows, size_t index,
-                           read_window windows[HR_RECORD_KINDS], hr_error *err) {
+static hr_status visit_row(row_visitor visitor, const hr_record_group *group, const hr_group_rows *rows,
+                           size_t index, read_window windows[HR_RECORD_KINDS], hr_error *err) {
     hr_span records[HR_RECORD_KINDS];
     for (int kind = 0; kind < HR_RECORD_KINDS; kind++)
-        HR_TRY(read_record(rows->tables[kind], index, &windows[kind], &records[kind], err));
+        HR_TRY(read_record(group, rows->tables[kind], index, &windows[kind], &records[kind], err));
     return visitor.visit_records(visitor.context, records, err);
 }
 
@@ -49,7 +54,7 @@ static hr_status visit_place(row_visitor visitor, const hr_record_header *header
                                        starts[1] - starts[0]};
     }
     hr_span raw;
-    HR_TRY(read_record(rows->tables[HR_RECORD_RAW], index, window, &raw, err));
+    HR_TRY(read_record(group, rows->tables[HR_RECORD_RAW], index, window, &raw, err));
     hr_index_place place = hr_index_place_of(group->first_row + index, id, placed);
     return visitor.visit_place(visitor.context, &place, raw, err);
 }
@@ -60,7 +65,7 @@ static hr_status visit_group(row_visitor visitor, hr_file *file, const hr_record
     hr_group_rows rows;
     hr_status status = hr_group_rows_load(file, &header->geometry, &header->groups[id], &rows, err);
     for (size_t i = 0; i < header->groups[id].rows && status == HR_OK; i++) {
-        if (visitor.visit_records) status = visit_row(visitor, &rows, i, windows, err);
+        if (visitor.visit_records) status = visit_row(visitor, &header->groups[id], &rows, i, windows, err);
         if (visitor.visit_place)
             status = visit_place(visitor, header, id, &rows, i, &windows[HR_RECORD_RAW], err);
     }
