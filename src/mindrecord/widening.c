@@ -3,7 +3,10 @@
 #include "core/bytes.h"
 #include "core/half.h"
 
-enum { F16_EXPONENT = 0x7C00, F16_FRACTION = 0x03FF, F32_EXPONENT = 0x7F800000, FRACTION_SHIFT = 13 };
+#include <math.h>
+
+enum { F16_EXPONENT = 0x7C00, F16_FRACTION = 0x03FF, BF16_EXPONENT = 0x7F80, HALF_SIGN = 0x8000 };
+enum { F32_EXPONENT = 0x7F800000, F32_FRACTION = 0x007FFFFF, FRACTION_SHIFT = 13 };
 
 hr_dtype hr_widened_type(hr_dtype dtype) {
     switch (dtype) {
@@ -33,9 +36,11 @@ static void widen_half(hr_dtype dtype, uint16_t half, float *out) {
 
 static uint16_t narrow_half(hr_dtype dtype, const float *value) {
     uint32_t bits = hr_load_u32le(value);
-    if (dtype == HR_BF16) return (uint16_t)(bits >> 16);
-    if ((bits & F32_EXPONENT) != F32_EXPONENT) return hr_f16_from_float(*value);
-    return (uint16_t)((bits >> 31) << 15 | F16_EXPONENT | (bits >> FRACTION_SHIFT & F16_FRACTION));
+    uint32_t payload = (bits & F32_FRACTION) >> (dtype == HR_BF16 ? 16 : FRACTION_SHIFT);
+    bool is_nan_that_fits = (bits & F32_EXPONENT) == F32_EXPONENT && payload != 0;
+    if (dtype == HR_BF16) return is_nan_that_fits ? (uint16_t)(bits >> 16) : hr_bf16_from_float(*value);
+    if (!is_nan_that_fits) return hr_f16_from_float(*value);
+    return (uint16_t)((bits >> 31) << 15 | F16_EXPONENT | payload);
 }
 
 hr_status hr_widen(hr_tensor *tensor, hr_arena *arena, hr_error *err) {
@@ -61,6 +66,15 @@ static hr_status narrow_integer(const hr_tensor *wide, size_t index, hr_tensor *
                    hr_dtype_name(narrow->dtype));
 }
 
+static hr_status narrow_float(const hr_tensor *wide, size_t index, hr_tensor *narrow, hr_error *err) {
+    const float *value = (const float *)wide->data + index;
+    uint16_t half = narrow_half(narrow->dtype, value);
+    ((uint16_t *)narrow->data)[index] = half;
+    bool is_infinite = (half & ~HALF_SIGN) == (narrow->dtype == HR_BF16 ? BF16_EXPONENT : F16_EXPONENT);
+    if (!is_infinite || isinf(*value)) return HR_OK;
+    return hr_fail(err, HR_ERR_CORRUPT, "%.9g is out of range for %s", *value, hr_dtype_name(narrow->dtype));
+}
+
 hr_status hr_narrow(hr_tensor *tensor, hr_dtype dtype, hr_arena *arena, hr_error *err) {
     if (hr_dtype_size(dtype) == hr_dtype_size(tensor->dtype)) {
         tensor->dtype = dtype;
@@ -70,7 +84,7 @@ hr_status hr_narrow(hr_tensor *tensor, hr_dtype dtype, hr_arena *arena, hr_error
     HR_TRY(hr_tensor_alloc(tensor, dtype, &wide.shape, arena, err));
     for (size_t i = 0, count = hr_shape_count(&wide.shape); i < count; i++) {
         if (hr_dtype_is_float(dtype))
-            ((uint16_t *)tensor->data)[i] = narrow_half(dtype, (const float *)wide.data + i);
+            HR_TRY(narrow_float(&wide, i, tensor, err));
         else
             HR_TRY(narrow_integer(&wide, i, tensor, err));
     }

@@ -87,6 +87,19 @@ def test_a_schema_gives_types_and_shapes(tmp_path):
         assert words in skipping(tmp_path, path, **with_schema(tmp_path, {"grid": column}))[1]
 
 
+@pytest.mark.parametrize(
+    ("kind", "step", "beyond"), [("bfloat16", 2**-7, 3.4e38), ("float16", 2**-10, 65520.0)]
+)
+def test_a_schema_of_16_bit_floats_rounds_to_the_nearest(tmp_path, kind, step, beyond):
+    values = [1 + 0.75 * step, 1 + 0.5 * step, -1 - 1.5 * step, beyond]
+    path = tfrecord(tmp_path / "x.tfrecord", [{"x": value} for value in values])
+    printed, warnings = skipping(tmp_path, path, **with_schema(tmp_path, {"x": {"type": kind, "rank": 0}}))
+    assert [json.loads(line)["x"] for line in printed] == pytest.approx(
+        [1 + step, 1, -1 - 2 * step], abs=step / 8
+    )
+    assert "row 3: " in warnings and f"is out of range for {kind}" in warnings
+
+
 def test_a_disk_cache_follows_a_changed_schema(tmp_path):
     path = tfrecord(tmp_path / "x.tfrecord", [{"a": [1, 2]}])
     cache = {"op": "cache", "path": str(tmp_path / "cache")}
