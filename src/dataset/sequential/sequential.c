@@ -172,13 +172,13 @@ static hr_status run_pass(hr_sequential *source, size_t number, pass_fn pass, hr
 
 static hr_status index_files(hr_sequential *source, hr_error *err) {
     const hr_sequential_format *format = source->format;
-    hr_digest key = source->options;
-    hr_digest_add_text(&key, format->name);
     bool has_told = false;
     for (size_t i = 0; i < source->file_count; i++) {
         hr_sequential_file *file = &source->files[i];
         if (format->prepare) HR_TRY(run_pass(source, i, format->prepare, err));
         if (source->walk && !format->survey) continue;
+        hr_digest key = source->options;
+        hr_digest_add_text(&key, format->name);
         if (hr_file_index_load(file->file, key, &file->index)) continue;
         HR_TRY(run_pass(source, i, scan, err));
         hr_error cause;

@@ -64,7 +64,7 @@ typedef struct {
 struct hr_sequential {
     hr_source base;
     const hr_sequential_format *format;
-    hr_digest options; /* before opening, a kind adds the options that `find` or `survey` depend on */
+    hr_digest options; /* what `find` or `survey` depend on; a kind adds it before opening, or in `prepare` */
     hr_sequential_file *files;
     size_t file_count;
     struct hr_window_rack *windows; /* if it is indexed */

@@ -6,6 +6,8 @@
 #include "dataset/containers/tfrecord_frame.h"
 #include "headrace/pipeline.h"
 
+enum { LONGEST_FIELD_HEAD = 20 }; /* two varints */
+
 typedef struct {
     hr_source_files files;
     const char *schema;
@@ -17,7 +19,8 @@ typedef struct {
     hr_sequential records;
     const tfrecord_params *params;
     bool has_seen_a_record;
-    hr_span stored_schema;
+    hr_span claimed_schema; /* by the first row, even if that is bad; no file may have another */
+    hr_span stored_schema;  /* the same, once a sound row has it */
     hr_example_layout layout;
 } tfrecord;
 
@@ -42,12 +45,47 @@ static hr_status peek_size(hr_input *input, uint64_t *size, hr_error *err) {
     return HR_OK;
 }
 
-static hr_status find(hr_sequential *source, size_t file, hr_input *input, bool *found, hr_error *err) {
+/* The size of what follows the features in the next record, where the first row of a file has its schema. */
+static hr_status peek_size_after_features(hr_input *input, uint64_t record_size, uint64_t *out,
+                                          hr_error *err) {
+    hr_span start;
+    size_t wanted = HR_MIN(record_size, HR_TFRECORD_HEAD + LONGEST_FIELD_HEAD);
+    HR_TRY(hr_input_peek(input, wanted, &start, err));
+    hr_cursor cursor = hr_proto_open((hr_span){start.data, HR_MIN(start.size, wanted)});
+    hr_read_bytes(&cursor, HR_TFRECORD_HEAD);
+    hr_read_varint(&cursor); /* the tag */
+    uint64_t features = hr_read_varint(&cursor), left = record_size - cursor.position;
+    *out = !cursor.failed && features < left ? left - features : 0;
+    return HR_OK;
+}
+
+/* The labels of a file with other classes would pass for those of the first. Only the pass that finds the
+ * records sees them in order, so only it can keep out all of that file's rows. */
+static hr_status step_over_own_record(tfrecord *source, hr_input *input, uint64_t size, hr_error *err) {
+    uint64_t after;
+    HR_TRY(peek_size_after_features(input, size, &after, err));
+    if (after <= HR_TFRECORD_TAIL) return hr_sequential_extend_record(&source->records, input, size, err);
+    HR_TRY(hr_sequential_extend_record(&source->records, input, size - after, err));
+
+    hr_span rest; /* enough to tell a longer schema from this one */
+    size_t wanted = HR_MIN(after, LONGEST_FIELD_HEAD + source->claimed_schema.size + 1);
+    HR_TRY(hr_input_peek(input, wanted, &rest, err));
+    hr_cursor cursor = hr_proto_open((hr_span){rest.data, HR_MIN(rest.size, wanted)});
+    uint64_t number = hr_read_varint(&cursor) >> 3, length = hr_read_varint(&cursor);
+    hr_span found = {cursor.data + cursor.position, HR_MIN(length, hr_cursor_left(&cursor))};
+    if (!cursor.failed && number == HR_PROTO_STORED_SCHEMA && rest.size >= wanted)
+        HR_TRY(hr_stored_schema_check_joined(found, source->claimed_schema, err));
+    return hr_sequential_extend_record(&source->records, input, after, err);
+}
+
+static hr_status find(hr_sequential *base, size_t file, hr_input *input, bool *found, hr_error *err) {
     (void)file;
+    tfrecord *source = (tfrecord *)base;
     uint64_t size;
     HR_TRY(peek_size(input, &size, err));
     *found = size > 0;
-    return hr_sequential_extend_record(source, input, size, err);
+    return source->claimed_schema.size ? step_over_own_record(source, input, size, err)
+                                       : hr_sequential_extend_record(base, input, size, err);
 }
 
 static hr_status unframe(hr_span record, hr_span *out, hr_error *err) {
@@ -65,9 +103,6 @@ static hr_status parse(hr_sequential *source, hr_sequential_record record, const
                        hr_tensor *values, hr_error *err) {
     hr_span example;
     HR_TRY(unframe(record.bytes, &example, err));
-    hr_span stored = ((tfrecord *)source)->stored_schema;
-    if (stored.size)
-        HR_TRY(hr_stored_schema_check_joined(hr_proto_find(example, HR_PROTO_STORED_SCHEMA), stored, err));
     return hr_example_read(&((tfrecord *)source)->layout, example, request->wanted, request->arena, values,
                            err);
 }
@@ -84,15 +119,18 @@ static hr_status peek_first_example(hr_input *input, hr_span *out, hr_error *err
 static hr_status read_stored_schema(hr_sequential *base, size_t file, hr_input *input, hr_error *err) {
     (void)file;
     tfrecord *source = (tfrecord *)base;
-    if (source->params->schema || (source->has_seen_a_record && !source->stored_schema.size)) return HR_OK;
-    hr_span example;
+    if (source->params->schema || (source->has_seen_a_record && !source->claimed_schema.size)) return HR_OK;
+    hr_span example = {0};
     hr_status status = peek_first_example(input, &example, err);
-    if (status != HR_OK)
-        return status == HR_ERR_CORRUPT ? HR_OK : status; /* it is empty, or that row is bad */
+    if (status != HR_OK && status != HR_ERR_CORRUPT) return status;
     hr_span found = hr_proto_find(example, HR_PROTO_STORED_SCHEMA);
+    if (status != HR_OK && !found.size) return HR_OK; /* it is empty, or that row is bad and tells nothing */
     bool is_first = !source->has_seen_a_record;
     source->has_seen_a_record = true;
-    return hr_stored_schema_note(found, is_first, &base->base.arena, &source->stored_schema, err);
+    HR_TRY(hr_stored_schema_note(found, is_first, &base->base.arena, &source->claimed_schema, err));
+    if (is_first && found.size) hr_digest_add(&base->options, found.data, found.size);
+    if (status == HR_OK) source->stored_schema = source->claimed_schema;
+    return HR_OK;
 }
 
 static hr_status survey_record(hr_survey *survey, hr_span record, hr_arena *scratch, hr_error *err) {
@@ -146,7 +184,7 @@ static hr_status use_stored_schema(tfrecord *source, hr_error *err) {
 }
 
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
-    static const hr_sequential_format format = {.name = "tfrecord 1",
+    static const hr_sequential_format format = {.name = "tfrecord 2",
                                                 .find = find,
                                                 .parse = parse,
                                                 .prepare = read_stored_schema,

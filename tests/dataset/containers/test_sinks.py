@@ -1,5 +1,6 @@
 """Writing TFRecord, tar and LMDB, and reading them back. The other tools' view is in tests/conformance."""
 
+import gzip
 import os
 import tarfile
 
@@ -112,15 +113,24 @@ def test_a_set_with_a_missing_or_foreign_shard_is_refused(photos, tmp_path, name
 def test_files_that_are_joined_end_to_end_must_have_the_same_classes(tmp_path, ending):
     written = {}
     for name in ("ant", "cat"):
-        (tmp_path / "t.csv").write_text(f"kind\n{name}\n")
+        (tmp_path / "t.csv").write_text(f"kind\n{name}\n{name}\n")
         source = pipeline(tmp_path / "p.json", {"path": "t.csv", "label_column": "kind"})
         run("convert", source, tmp_path / f"{name}.{ending}")
         written[name] = (tmp_path / f"{name}.{ending}").read_bytes()
     joined = tmp_path / f"joined.{ending}"
     joined.write_bytes(written["ant"] * 2)
-    assert lines("cat", joined) == [{"kind": "ant", "label": 0}] * 2
+    assert lines("cat", joined) == [{"kind": "ant", "label": 0}] * 4
     joined.write_bytes(written["ant"] + written["cat"])
-    assert "row 1: a file with other columns or classes was joined on here" in failure("cat", joined)
+    assert "row 2: a file with other columns or classes was joined on here" in failure("cat", joined)
+    skipping = pipeline(tmp_path / "p.json", joined, {"op": "shuffle"}, on_error="skip")
+    for pack in bytes, gzip.compress:
+        joined.write_bytes(pack(written["ant"] + written["cat"]))
+        assert lines("cat", skipping) == [{"kind": "ant", "label": 0}] * 2
+    if ending == "tfrecord":  # a bad first row must not hide the difference
+        (tmp_path / "ant.tfrecord").write_bytes(written["ant"].replace(b"ant", b"any", 1))
+        assert "other columns or classes than the first file" in failure(
+            "inspect", tmp_path / "?[an]t.tfrecord"
+        )
 
 
 def test_the_format_can_be_named(photos, tmp_path):
