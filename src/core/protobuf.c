@@ -96,23 +96,14 @@ void hr_protobuf_append(hr_buffer *out, const ProtobufCMessage *message) {
     if (room) protobuf_c_message_pack(message, room);
 }
 
-static hr_status write_and_publish(hr_staged_file *file, const hr_buffer *bytes, bool replace,
-                                   hr_error *err) {
-    HR_TRY(hr_staged_write(file, 0, bytes->data, bytes->size, err));
-    HR_TRY(hr_staged_finish(file, err));
-    return hr_staged_publish(file, replace, err);
-}
-
 hr_status hr_protobuf_save(const ProtobufCMessage *message, const char *path, bool replace, hr_error *err) {
     if (protobuf_c_message_get_packed_size(message) > INT32_MAX)
         return hr_fail(err, HR_ERR_UNSUPPORTED, "%s: other programs read no such file of 2 GiB or more",
                        path);
     hr_buffer bytes = {0};
     hr_protobuf_append(&bytes, message);
-    hr_staged_file *file = NULL;
-    hr_status status = bytes.failed ? hr_fail_memory(err) : hr_staged_create(path, &file, err);
-    if (status == HR_OK) status = write_and_publish(file, &bytes, replace, err);
-    hr_staged_free(file);
+    hr_status status =
+        bytes.failed ? hr_fail_memory(err) : hr_write_whole_file(path, bytes.data, bytes.size, replace, err);
     hr_buffer_free(&bytes);
-    return status == HR_OK ? hr_sync_folder_of(path, err) : status;
+    return status;
 }

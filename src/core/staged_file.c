@@ -175,6 +175,21 @@ hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err) {
     return HR_OK;
 }
 
+hr_status hr_staged_commit(hr_staged_file *file, bool replace, hr_error *err) {
+    HR_TRY(hr_staged_finish(file, err));
+    HR_TRY(hr_staged_publish(file, replace, err));
+    return hr_sync_folder_of(file->path, err);
+}
+
+hr_status hr_write_whole_file(const char *path, const void *data, size_t size, bool replace, hr_error *err) {
+    hr_staged_file *file;
+    HR_TRY(hr_staged_create(path, &file, err));
+    hr_status status = hr_staged_write(file, 0, data, size, err);
+    if (status == HR_OK) status = hr_staged_commit(file, replace, err);
+    hr_staged_free(file);
+    return status;
+}
+
 void hr_staged_free(hr_staged_file *file) {
     if (!file) return;
     if (file->descriptor >= 0) close(file->descriptor);

@@ -53,6 +53,13 @@ HR_MUST_USE hr_status hr_staged_reopen_at(hr_staged_file *file, uint64_t size, h
  * The name survives a power cut once hr_sync_folder_of() has returned. */
 HR_MUST_USE hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_error *err);
 
+/* Finishes the file, publishes it and syncs its folder. */
+HR_MUST_USE hr_status hr_staged_commit(hr_staged_file *file, bool replace, hr_error *err);
+
+/* Stages and commits a file of these bytes. */
+HR_MUST_USE hr_status hr_write_whole_file(const char *path, const void *data, size_t size, bool replace,
+                                          hr_error *err);
+
 /* Removes the file unless it was published or is kept. NULL is allowed. */
 void hr_staged_free(hr_staged_file *file);
 

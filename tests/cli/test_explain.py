@@ -1,6 +1,7 @@
 """`headrace explain`, on what does not depend on the machine's speed."""
 
 import json
+import resource
 import signal
 import subprocess
 from collections import defaultdict
@@ -191,6 +192,27 @@ def test_the_trace_has_named_threads_whose_spans_nest(tmp_path, photos):
     names = {span["name"] for of_thread in spans.values() for span in of_thread}
     assert {"run", "deal", "probe", f"{name}: decode"} <= names
     assert {tuple(event["args"]) for event in events if event["ph"] == "C"} == {("ready",)}
+
+
+def test_a_trace_that_does_not_fit_leaves_the_old_one(tmp_path):
+    path, trace = pipeline(tmp_path / "p.json", NUMBERS), tmp_path / "trace.json"
+    trace.write_text("old")
+    result = subprocess.run(
+        [BUILD / "headrace", "explain", path, "--seconds", "0.1", "--trace", trace],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+    )
+    assert result.returncode == 1 and f"{trace}: File too large" in result.stderr
+    assert trace.read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == [path, trace]
+
+
+def test_a_trace_is_written_through_a_link(tmp_path):
+    link = tmp_path / "link"
+    link.symlink_to("trace.json")
+    run("explain", pipeline(tmp_path / "p.json", NUMBERS), "--seconds", 0.1, "--trace", link)
+    assert link.is_symlink() and json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
 
 
 def test_a_trace_that_cannot_be_written_is_an_error(tmp_path):

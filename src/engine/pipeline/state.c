@@ -158,24 +158,14 @@ hr_status hr_iter_restore(hr_iter *iter, const char *state, hr_error *err) {
                  : hr_fail(err, HR_ERR_INVALID, "no state was given");
 }
 
-static hr_status write_state(const char *path, char *state, hr_staged_file **file, hr_error *err) {
-    size_t size = strlen(state) + 1;
-    state[size - 1] = '\n';
-    HR_TRY(hr_staged_create(path, file, err));
-    HR_TRY(hr_staged_write(*file, 0, state, size, err));
-    HR_TRY(hr_staged_finish(*file, err));
-    HR_TRY(hr_staged_publish(*file, true, err));
-    return hr_sync_folder_of(path, err);
-}
-
 hr_status hr_iter_save(hr_iter *iter, const char *path, hr_error *err) {
     if (!path) return hr_fail(err, HR_ERR_INVALID, "no path was given");
     char *state;
     HR_TRY(hr_iter_state(iter, &state, err));
     assert(state);
-    hr_staged_file *file = NULL;
-    hr_status status = write_state(path, state, &file, err);
-    hr_staged_free(file);
+    size_t size = strlen(state) + 1;
+    state[size - 1] = '\n';
+    hr_status status = hr_write_whole_file(path, state, size, true, err);
     free(state);
     return status;
 }

@@ -76,8 +76,7 @@ hr_status hr_weight_file_write(const hr_safetensors *contents, const char *path,
     hr_staged_file *file;
     HR_TRY(hr_staged_create(path, &file, err));
     hr_status status = fill(contents, path, file, err);
-    if (status == HR_OK) status = hr_staged_finish(file, err);
-    if (status == HR_OK) status = hr_staged_publish(file, options.replace, err);
+    if (status == HR_OK) status = hr_staged_commit(file, options.replace, err);
     hr_staged_free(file);
-    return status == HR_OK ? hr_sync_folder_of(path, err) : status;
+    return status;
 }

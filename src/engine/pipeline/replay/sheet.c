@@ -112,14 +112,8 @@ hr_status hr_sheet_encode(const hr_sheet *sheet, hr_buffer *out, hr_error *err) 
 
 hr_status hr_sheet_save(const hr_sheet *sheet, const char *path, bool replace, hr_error *err) {
     hr_buffer png = {0};
-    hr_staged_file *file = NULL;
     hr_status status = hr_sheet_encode(sheet, &png, err);
-    if (status == HR_OK) status = hr_staged_create(path, &file, err);
-    if (status == HR_OK) status = hr_staged_write(file, 0, png.data, png.size, err);
-    if (status == HR_OK) status = hr_staged_finish(file, err);
-    if (status == HR_OK) status = hr_staged_publish(file, replace, err);
-    if (status == HR_OK) status = hr_sync_folder_of(path, err);
-    hr_staged_free(file);
+    if (status == HR_OK) status = hr_write_whole_file(path, png.data, png.size, replace, err);
     hr_buffer_free(&png);
     return status;
 }

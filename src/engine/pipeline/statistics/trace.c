@@ -2,11 +2,13 @@
 
 #include "core/cpu.h"
 #include "core/json.h"
+#include "core/staged_file.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Otherwise small outputs would fill the ring with nothing but the counter. */
 static const double least_seconds_between_counts = 100e-6;
@@ -100,9 +102,10 @@ static void write_thread_names(const writer *to, const hr_event *events, size_t 
         fprintf(to->file, "%s,\"tid\":%zu,\"args\":{\"name\":\"worker %zu\"}}", start, i + 1, i);
 }
 
-static hr_status write_file(writer to, const hr_event *events, size_t count, const char *path,
-                            hr_error *err) {
-    to.file = fopen(path, "we");
+/* Messages name `path`. */
+static hr_status write_file(writer to, const hr_event *events, size_t count, const char *opened_path,
+                            const char *path, hr_error *err) {
+    to.file = fopen(opened_path, "we");
     if (!to.file) return hr_fail_errno(err, "%s", path);
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"headrace\"}}",
@@ -113,6 +116,19 @@ static hr_status write_file(writer to, const hr_event *events, size_t count, con
     fputs("\n]}\n", to.file);
     is_written = is_written && !ferror(to.file);
     return fclose(to.file) == 0 && is_written ? HR_OK : hr_fail_errno(err, "%s", path);
+}
+
+static hr_status save(writer to, const hr_event *events, size_t count, const char *path, hr_error *err) {
+    /* A pipe, a device or a link such as /dev/stdout must not be replaced by a file. */
+    struct stat info;
+    if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return write_file(to, events, count, path, path, err);
+    hr_staged_file *file;
+    HR_TRY(hr_staged_create(path, &file, err));
+    hr_status status = write_file(to, events, count, hr_staged_hidden_path(file), path, err);
+    if (status == HR_OK) status = hr_staged_commit(file, true, err);
+    hr_staged_free(file);
+    return status;
 }
 
 /* A span comes before those within it. */
@@ -131,7 +147,7 @@ hr_status hr_trace_write(hr_trace *trace, const hr_activities *activities, const
     for (size_t i = 0; i < count; i++) events[i] = trace->events[i];
     pthread_mutex_unlock(&trace->lock);
     qsort(events, count, sizeof *events, compare_events);
-    hr_status status = write_file((writer){NULL, activities, trace->origin}, events, count, path, err);
+    hr_status status = save((writer){NULL, activities, trace->origin}, events, count, path, err);
     free(events);
     return status;
 }
