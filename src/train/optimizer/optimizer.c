@@ -122,6 +122,7 @@ void hr_optimizer_free(hr_optimizer *optimizer) {
 void hr_optimizer_begin_run(hr_optimizer *optimizer, uint64_t steps, hr_dtype precision) {
     if (optimizer->options.loss_scaling == HR_SCALING_AUTO)
         optimizer->scaling = precision == HR_F16 ? HR_SCALING_DYNAMIC : HR_SCALING_NONE;
+    optimizer->skipped_steps = 0;
     if (optimizer->options.steps) return;
     optimizer->planned_steps = (int64_t)steps;
     optimizer->steps = 0;

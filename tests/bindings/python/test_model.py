@@ -27,6 +27,14 @@ def model(**keys):
     return hr.Model(network, "softmax_cross_entropy", optimizer, ["top_2"], **keys)
 
 
+class Norms(hr.Callback):
+    def __init__(self):
+        self.seen = []
+
+    def on_step(self, report):
+        self.seen.append(report.gradient_norm)
+
+
 class At(hr.Callback):
     """Answers one step with what `act` gives."""
 
@@ -35,6 +43,18 @@ class At(hr.Callback):
 
     def on_step(self, report):
         return self.act() if report.step == self.step else None
+
+
+def test_each_call_counts_its_own_skipped_steps():
+    optimizer = hr.optim.sgd(0.1, loss_scale=2**22)
+    ours = hr.Model(nn.Dense(3), "softmax_cross_entropy", optimizer, precision="float16")
+    skipped = []
+    for _ in range(2):
+        norms = Norms()
+        (report,) = ours.train(BATCHES, epochs=1, callbacks=[norms])
+        skipped.append(np.count_nonzero(~np.isfinite(norms.seen)))
+        assert (report.steps, report.skipped_steps) == (7, skipped[-1])
+    assert skipped[0] > 0
 
 
 def test_it_gives_the_weights_and_figures_of_the_command(tmp_path):
