@@ -93,11 +93,9 @@ class Loader(Generic[Row]):
 
     def count(self) -> int:
         """As `len()`, but after a filter or in another stream it passes over what the order depends on."""
-        if self._opened().length != UNKNOWN:
-            return len(self)
         with self._open(Place(self.epoch)) as run, run.failures.raising_originals():
             _, _, _, length, _ = run.native.count()
-        return length
+        return len(self) if length == ENDLESS else length
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -1,10 +1,15 @@
+#include "core/random.h"
 #include "dataset/stages/known.h"
 
 /* An endless repeat gives each of its epochs this many of the input's. */
 static const uint64_t passes_of_endless = (uint64_t)1 << 40;
 
 uint64_t hr_repeat_epoch(const hr_count_params *params, uint64_t epoch, uint64_t pass) {
-    return epoch * (params->count < 0 ? passes_of_endless : (uint64_t)params->count) + pass;
+    uint64_t passes = params->count < 0 ? passes_of_endless : (uint64_t)params->count;
+    /* Each factor 2 of `passes` pushes a top bit of the epoch out of the product, and an endless repeat above
+     * keeps its own epoch in just those. They are mixed back in; the mix of 0 is 0. */
+    uint64_t lost = passes > 0 && passes % 2 == 0 ? epoch >> (64 - __builtin_ctzll(passes)) : 0;
+    return epoch * passes + pass + hr_rng_mix(lost);
 }
 
 static hr_status count(const hr_stage_context *context, uint64_t *out, hr_error *err) {

@@ -136,22 +136,50 @@ hr_status hr_iter_next(hr_iter *iter, hr_row **out, hr_error *err) {
     return HR_OK;
 }
 
-/* A seek past the end deals the whole epoch and makes none of it. */
-hr_status hr_iter_count(hr_iter *iter, hr_error *err) {
+/* A length that rests on an endless repeat of a stream is too great if that runs dry. It is tested only where
+ * every source can surely be read again. */
+static bool length_needs_test(const hr_row_plan *plan) {
+    bool may_run_dry = false;
+    for (size_t i = 0; i < plan->node_count; i++) {
+        const hr_node *node = plan->nodes[i];
+        if (node->source && node->count == HR_UNKNOWN) return false;
+        may_run_dry |= node->stream == &hr_stream_repeat && node->count == HR_ENDLESS;
+    }
+    return may_run_dry && hr_row_plan_output(plan)->count < HR_UNKNOWN;
+}
+
+/* A seek deals the outputs that it passes, and makes none of them. If the epoch ends there, it is counted. */
+static hr_status count_within(hr_iter *iter, uint64_t most_outputs, hr_error *err) {
     const hr_row_plan *plan = iter->plan;
-    if (hr_row_plan_output(plan)->count != HR_UNKNOWN) return HR_OK;
     uint64_t epoch = HR_MIN(iter->position.epoch, HR_ENDLESS - 1);
-    hr_queue_restart(iter->queue, &(hr_bookmark){epoch, INT64_MAX, NULL}, epoch + 1);
-    hr_row *none;
+    hr_queue_restart(iter->queue, &(hr_bookmark){epoch, most_outputs, NULL}, epoch + 1);
+    hr_row *next;
     hr_receipt receipt;
-    hr_status status = hr_queue_pop(iter->queue, &none, &receipt, err);
-    if (status == HR_OK) {
+    hr_status status = hr_queue_pop(iter->queue, &next, &receipt, err);
+    if (status == HR_OK && receipt.ends_epoch) {
+        const hr_node *output = hr_row_plan_output(plan);
+        bool is_short = output->count != HR_UNKNOWN && receipt.epoch_outputs < output->count;
+        bool dealt_every_sample = !plan->batch || plan->batch == output;
         iter->outputs = receipt.epoch_outputs;
-        if (plan->epoch_samples == HR_UNKNOWN) iter->samples = receipt.epoch_samples;
+        if (plan->epoch_samples == HR_UNKNOWN || is_short || dealt_every_sample)
+            iter->samples = receipt.epoch_samples;
+    }
+    if (status == HR_OK) {
+        hr_row_free(next);
         hr_receipt_free(&receipt);
     }
     hr_queue_restart(iter->queue, &iter->position, iter->end_epoch);
     return status;
+}
+
+hr_status hr_iter_count(hr_iter *iter, hr_error *err) {
+    enum { MOST_TESTED_SAMPLES = 1 << 16 }; /* a `take` may be of far more than anyone will read */
+    const hr_row_plan *plan = iter->plan;
+    if (hr_row_plan_output(plan)->count == HR_UNKNOWN) return count_within(iter, INT64_MAX, err);
+    if (!length_needs_test(plan)) return HR_OK;
+    size_t batch_size = plan->batch ? plan->batch->most_members : 1;
+    hr_status status = count_within(iter, HR_CEIL_DIV(MOST_TESTED_SAMPLES, batch_size), err);
+    return hr_is_bad_row(status) ? HR_OK : status; /* the run reports it in its turn */
 }
 
 hr_status hr_iter_visit(hr_iter *iter, const char *task, hr_visit_fn visit, void *context, hr_error *err) {

@@ -1,6 +1,7 @@
 """The stages that only decide which row, or which batch, stands where."""
 
 import itertools
+import math
 
 import draws
 import samplers
@@ -25,9 +26,16 @@ SAMPLERS = (
 )
 
 
+def refuse_leaving_out(before, after):
+    if 0 < len(after.listed(0)) < len(before.listed(0)):
+        raise Refused("rows of the batches that it leaves out")
+
+
 def reordered(data, read, **changes):
     """In a stream a row keeps the position at which it was made; elsewhere it gets its new one."""
     result = data.but(read=read, **changes)
+    if data.batching and data.context.on_error == "replace" and not (data.is_stream or result.repeats_rows):
+        refuse_leaving_out(data, result)
     return result if result.is_stream else result.renumbered()
 
 
@@ -54,6 +62,11 @@ def shard(data, stage):
     return reordered(data, read, shards=shards_after(data, stage))
 
 
+def epoch_of_pass(epoch, passes, number):
+    lost = epoch * math.gcd(passes, 2**64) // 2**64
+    return (epoch * passes + number + draws.mix(lost)) % 2**64
+
+
 def repeat(data, stage):
     if data.is_endless:
         raise Refused("already endless")
@@ -61,13 +74,13 @@ def repeat(data, stage):
 
     def read(epoch):
         for number in range(passes):
-            yield from data.rows(epoch * passes + number)
+            yield from data.rows(epoch_of_pass(epoch, passes, number))
 
     def read_for_ever(epoch):
         empty_passes = 0
         for number in itertools.count():
             empty_passes += 1
-            for row in data.rows((epoch * PASSES_OF_ENDLESS + number) % 2**64):
+            for row in data.rows(epoch_of_pass(epoch, PASSES_OF_ENDLESS, number)):
                 empty_passes = 0
                 yield row
             if empty_passes == (1 if number == 0 else MOST_EMPTY_PASSES):

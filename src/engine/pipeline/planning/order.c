@@ -97,6 +97,18 @@ static hr_status check_fixed_input(const hr_table *table, const hr_node *node, h
     return HR_OK;
 }
 
+/* Replacements come from all rows that reach the batch stage, unless that is a stream. After a repeat, to
+ * leave batches out only sets an epoch's length. */
+static hr_status check_left_out_batches(const hr_table *table, const hr_node *node, hr_error *err) {
+    const hr_node *batch = table->plan->batch;
+    bool replaces_from_all = batch && !batch->stream && table->plan->policy.on_error == HR_ON_ERROR_REPLACE;
+    bool keeps_a_part = node->count > 0 && node->count < node->inputs[0]->count;
+    if (!replaces_from_all || !keeps_a_part || table->repeats_rows) return HR_OK;
+    return hr_fail(err, HR_ERR_INVALID,
+                   "\"replace\" would draw rows of the batches that it leaves out; put it before \"%s\"",
+                   batch->name);
+}
+
 static void note_effects(hr_table *table, const hr_node *node) {
     table->repeats_rows |= node->stage == &hr_stage_repeat;
     if (table->plan->batch) return;
@@ -122,6 +134,7 @@ hr_status hr_plan_order(hr_table *table, const hr_bound_stage *stage, hr_error *
     } else {
         HR_TRY(kind->count(&node->context, &node->count, err));
     }
+    HR_TRY(check_left_out_batches(table, node, err));
     if (stream == &hr_stream_shuffle) HR_TRY(reserve_shuffle_buffer(table->plan, node, err));
     hr_plan_settle(table, stream);
     note_effects(table, node);
