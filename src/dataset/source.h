@@ -108,6 +108,9 @@ typedef struct {
     /* Both are optional. They look no further than names and first bytes. */
     bool (*recognise)(const char *path);
     bool (*has_split)(const char *path, const char *usage);
+
+    /* Optional: as a transform's `revision`, for one column. */
+    unsigned (*revision)(const hr_column *column);
 } hr_source_kind;
 
 extern const hr_registry hr_source_registry;

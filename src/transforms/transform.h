@@ -35,7 +35,8 @@ typedef struct {
 struct hr_transform {
     hr_descriptor descriptor;
     bool random;
-    bool warps; /* it moves pixels about, without having a `place` */
+    bool warps;        /* it moves pixels about, without having a `place` */
+    unsigned revision; /* raised when its results are corrected, so that disk caches make them anew */
 
     /* Optional, and then all that it has: the list of transforms that it stands for. NULL if memory is short.
      */

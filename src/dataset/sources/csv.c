@@ -63,4 +63,5 @@ const hr_source_kind hr_source_csv = {
     .size = sizeof(hr_csv_source),
     .open = hr_csv_open,
     .recognise = recognise,
+    .revision = hr_table_revision,
 };

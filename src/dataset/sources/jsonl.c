@@ -365,4 +365,5 @@ const hr_source_kind hr_source_jsonl = {
     .size = sizeof(jsonl_source),
     .open = open_source,
     .recognise = recognise,
+    .revision = hr_table_revision,
 };

@@ -118,6 +118,11 @@ static hr_status next_value(hr_table_source *table, column_pass *pass, hr_error 
     return HR_OK;
 }
 
+/* 1: a number beyond float32 is a bad row, and not infinity. */
+unsigned hr_table_revision(const hr_column *column) {
+    return column->dtype == HR_F32 ? 1 : 0;
+}
+
 static hr_status stamp_named_files(hr_source *base, hr_digest *stamp, hr_error *err) {
     hr_table_source *table = (hr_table_source *)base;
     column_pass pass = {.column = (size_t)table->path_at};

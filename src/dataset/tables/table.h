@@ -58,6 +58,9 @@ typedef struct {
 /* A descriptor's `check`. */
 HR_MUST_USE hr_status hr_table_check_params(const void *params, hr_error *err);
 
+/* A kind's `revision`. */
+unsigned hr_table_revision(const hr_column *column);
+
 /* The first step of opening. */
 HR_MUST_USE hr_status hr_table_set_params(hr_table_source *table, const hr_table_params *params,
                                           hr_error *err);

@@ -33,6 +33,7 @@ static const hr_param params[] = {
 const hr_transform hr_transform_mask = {
     .descriptor = {"mask", "Gives 1 where an element passes a comparison, and otherwise 0.",
                    HR_PARAMS(mask_params, params)},
+    .revision = 1,
     .infer = infer,
     .apply = apply,
 };

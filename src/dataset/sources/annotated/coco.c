@@ -266,6 +266,11 @@ static bool has_split(const char *path, const char *usage) {
     return found;
 }
 
+/* 1: an absent "num_keypoints" is counted. */
+static unsigned revision(const hr_column *column) {
+    return strcmp(column->name, field_columns[NUM_KEYPOINTS].name) == 0 ? 1 : 0;
+}
+
 static const char *const tasks[] = {"auto", "detection", "stuff", "keypoint", "panoptic", "captioning", NULL};
 
 static const hr_param params[] = {
@@ -286,4 +291,5 @@ const hr_source_kind hr_source_coco = {
     .open = open_source,
     .recognise = hr_coco_recognise,
     .has_split = has_split,
+    .revision = revision,
 };

@@ -154,4 +154,5 @@ const hr_source_kind hr_source_lj_speech = {
     .size = sizeof(lj_speech),
     .open = open_source,
     .recognise = recognise,
+    .revision = hr_sound_files_revision,
 };

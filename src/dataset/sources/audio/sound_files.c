@@ -16,6 +16,10 @@ bool hr_sound_files_digest(hr_source *source, hr_digest *digest) {
     return true;
 }
 
+unsigned hr_sound_files_revision(const hr_column *column) {
+    return column->dtype == HR_F32 ? 1 : 0; /* the waveform, which is corrected whenever decode_audio is */
+}
+
 hr_status hr_sound_files_stamp(hr_source *source, hr_digest *stamp, hr_error *err) {
     const hr_sound_files *files = (const hr_sound_files *)source;
     hr_sound_files_digest(source, stamp);

@@ -18,6 +18,7 @@ typedef struct {
 void hr_sound_files_name_row(const hr_source *source, uint64_t row, hr_error *err);
 bool hr_sound_files_digest(hr_source *source, hr_digest *digest);
 hr_status hr_sound_files_stamp(hr_source *source, hr_digest *stamp, hr_error *err);
+unsigned hr_sound_files_revision(const hr_column *column);
 
 /* Makes room for up to `most_rows` calls of hr_sound_files_add(). */
 HR_MUST_USE hr_status hr_sound_files_start(hr_sound_files *files, const char *root, size_t most_rows,

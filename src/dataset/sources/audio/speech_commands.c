@@ -156,4 +156,5 @@ const hr_source_kind hr_source_speech_commands = {
     .open = open_source,
     .recognise = recognise,
     .has_split = has_split,
+    .revision = hr_sound_files_revision,
 };

@@ -72,6 +72,7 @@ static hr_status add_step(hr_table *table, size_t column, hr_bound_transform bou
     value->column = table->columns[column] = step.output;
     value->is_random |= bound.transform->random;
     HR_TRY(hr_digest_take_json(&value->definition, hr_transform_describe(&bound), err));
+    hr_plan_revise(&value->definition, bound.transform->revision);
     return append_step(&value->chain, step, &table->plan->arena, err);
 }
 

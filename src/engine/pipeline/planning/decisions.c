@@ -11,6 +11,11 @@ static hr_status add_stream(hr_table *table, const hr_bound_stage *stage, const 
     return HR_OK;
 }
 
+/* 1: the constant is rounded as a 16-bit float holds it. */
+static unsigned revision_of_filter(const hr_column *tested) {
+    return tested->dtype == HR_F16 || tested->dtype == HR_BF16 ? 1 : 0;
+}
+
 hr_status hr_plan_filter(hr_table *table, const hr_bound_stage *stage, hr_error *err) {
     HR_TRY(hr_table_require_samples(table, err));
     const hr_function *function = stage->function;
@@ -25,6 +30,7 @@ hr_status hr_plan_filter(hr_table *table, const hr_bound_stage *stage, hr_error 
                                 .detail = function ? (const void *)function : params};
     HR_TRY(hr_digest_take_json(&model.definition, hr_params_describe(&stage->kind->descriptor, stage->params),
                                err));
+    if (!function) hr_plan_revise(&model.definition, revision_of_filter(&table->columns[inputs.columns[0]]));
     HR_TRY(hr_plan_value(table, model, &measure, err));
     return add_stream(table, stage, &hr_stream_filter, measure, err);
 }

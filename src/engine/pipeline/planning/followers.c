@@ -7,6 +7,7 @@ typedef struct {
     const hr_map_params *params;
     hr_follow_options options;
     hr_size size; /* of the picture at the end */
+    unsigned mask_revision;
 } follower_planner;
 
 static hr_status find_final_size(const hr_chain *chain, hr_size *out, hr_error *err) {
@@ -21,6 +22,23 @@ static hr_status find_final_size(const hr_chain *chain, hr_size *out, hr_error *
     if (dims[0] > HR_MAX_SIDE || dims[1] > HR_MAX_SIDE) return hr_check_picture_size(dims[1], dims[0], err);
     *out = (hr_size){(int)dims[1], (int)dims[0]};
     return HR_OK;
+}
+
+static bool places_by_opencv_nearest(const hr_bound_transform *step) {
+    const hr_descriptor *descriptor = &step->transform->descriptor;
+    for (size_t i = 0; step->transform->place && i < descriptor->param_count; i++) {
+        const hr_param *param = &descriptor->params[i];
+        if (param->choices == hr_interpolation_names)
+            return *(const int *)((const char *)step->params + param->offset) == HR_OPENCV_NEAREST;
+    }
+    return false;
+}
+
+/* 1: under opencv_nearest, a mask takes the same pixels as its picture. */
+static unsigned revision_of_masks(const hr_bound_stage *stage) {
+    for (size_t i = 0; i < stage->transform_count; i++)
+        if (places_by_opencv_nearest(&stage->transforms[i])) return 1;
+    return 0;
 }
 
 static void add_options(hr_digest *digest, const hr_follow_options *options) {
@@ -50,6 +68,7 @@ static hr_status derive(const follower_planner *planner, const hr_follower *foll
     }
     hr_digest_add_text(&model.definition, follower->name);
     add_options(&model.definition, &planner->options);
+    if (follower == &hr_follower_mask) hr_plan_revise(&model.definition, planner->mask_revision);
     return hr_plan_value(table, model, out, err);
 }
 
@@ -82,7 +101,8 @@ hr_status hr_plan_followers(hr_table *table, const hr_bound_stage *stage, hr_val
     const hr_map_params *params = stage->params;
     follower_planner planner = {table, params,
                                 .options = {params->box_format, params->min_visibility,
-                                            params->flipped_key_points, params->mask_fill}};
+                                            params->flipped_key_points, params->mask_fill},
+                                .mask_revision = revision_of_masks(stage)};
     picture->chain.first_followed = picture->chain.step_count - stage->transform_count;
     HR_TRY(find_final_size(&picture->chain, &planner.size, err));
 

@@ -76,6 +76,7 @@ hr_status hr_plan_joint(hr_table *table, const hr_bound_transform *bound, hr_sel
     HR_TRY(infer_outputs(table, self, columns, err));
     hr_digest definition = {0};
     HR_TRY(hr_digest_take_json(&definition, hr_transform_describe(bound), err));
+    hr_plan_revise(&definition, transform->revision);
     HR_TRY(
         hr_plan_function(table, &self->function, columns->values, transform->group != NULL, definition, err));
 

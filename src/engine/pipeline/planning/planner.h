@@ -40,6 +40,9 @@ HR_MUST_USE hr_status hr_plan_stage_node(hr_table *table, const hr_bound_stage *
 /* Adds a value like `model`, whose inputs are copied. */
 HR_MUST_USE hr_status hr_plan_value(hr_table *table, hr_value model, hr_value **out, hr_error *err);
 
+/* Revision 0 adds nothing, so what was never corrected keeps its keys in disk caches. */
+void hr_plan_revise(hr_digest *definition, unsigned revision);
+
 /* No transform is added to the value after this. */
 HR_MUST_USE hr_status hr_plan_seal(hr_row_plan *plan, hr_value *value, hr_error *err);
 

@@ -46,6 +46,8 @@ static hr_status open_source(hr_table *table, const hr_pipeline *pipeline, hr_er
                           .definition = reading};
         model.is_picture = schema->picture_column && strcmp(schema->picture_column, model.column.name) == 0;
         hr_digest_add_text(&model.definition, model.column.name);
+        if (pipeline->source->revision)
+            hr_plan_revise(&model.definition, pipeline->source->revision(&model.column));
         table->columns[i] = model.column;
         HR_TRY(hr_plan_value(table, model, &table->values[i], err));
     }

@@ -42,6 +42,12 @@ hr_status hr_plan_stage_node(hr_table *table, const hr_bound_stage *stage, hr_no
     return HR_OK;
 }
 
+void hr_plan_revise(hr_digest *definition, unsigned revision) {
+    if (revision == 0) return;
+    hr_digest_add_text(definition, "revision");
+    hr_digest_add_number(definition, revision);
+}
+
 hr_status hr_plan_seal(hr_row_plan *plan, hr_value *value, hr_error *err) {
     if (value->is_read) return HR_OK;
     value->is_read = true;
