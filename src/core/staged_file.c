@@ -34,6 +34,18 @@ hr_status hr_look_at_output(const char *path, hr_path_kind *kind, hr_error *err)
     return hr_is_url(path) ? HR_OK : hr_fail_errno(err, "%s", path); /* a store may allow only uploads */
 }
 
+/* A rename would put a file in the place of /dev/null, or of /dev/stdout, which is a link into /proc. */
+static hr_status refuse_device(const char *path, hr_error *err) {
+    static const char descriptors[] = "/proc/";
+    hr_path_kind kind;
+    HR_TRY(hr_look_at_output(path, &kind, err));
+    char target[sizeof descriptors] = "";
+    bool is_descriptor = kind == HR_PATH_FILE && readlink(path, target, sizeof target - 1) > 0 &&
+                         strcmp(target, descriptors) == 0;
+    if (kind != HR_PATH_OTHER && !is_descriptor) return HR_OK;
+    return hr_fail(err, HR_ERR_EXISTS, "%s: exists, and is not a file", path);
+}
+
 static hr_status create_hidden(hr_staged_file *file, hr_error *err) {
     const char *place = file->path;
     HR_TRY(hr_staged_check_path(file->path, err));
@@ -42,6 +54,8 @@ static hr_status create_hidden(hr_staged_file *file, hr_error *err) {
         HR_TRY(hr_chunk_cache_folder(&file->arena, &folder, err));
         place = hr_arena_printf(&file->arena, "%s/%s", folder, hr_path_name(file->path));
         if (!place) return hr_fail_memory(err);
+    } else {
+        HR_TRY(refuse_device(file->path, err));
     }
     hr_remove_abandoned_files_once(place);
     do {

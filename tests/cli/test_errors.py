@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import subprocess
 
@@ -176,3 +177,15 @@ def test_a_list_of_names_that_is_given_twice_keeps_both(tmp_path, photos):
     with contextlib.closing(sqlite3.connect(tmp_path / "twice.mindrecord.db")) as index:
         columns = {row[1] for row in index.execute("PRAGMA table_info(INDEXES)")}
     assert {"label_0", "file_name_0"} <= columns
+
+
+def test_a_pipe_or_the_standard_output_is_not_replaced_by_a_file(tmp_path):
+    file = pipeline(tmp_path / "p.json", {"op": "range", "count": 1})
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")
+    for name in "pipe", "stdout":
+        with (tmp_path / "rows").open("w") as rows:
+            command = [BUILD / "headrace", "cat", file, "--save-state", tmp_path / name]
+            result = subprocess.run(command, stdout=rows, stderr=subprocess.PIPE, text=True)
+        assert result.returncode == 1 and f"{name}: exists, and is not a file" in result.stderr
+    assert (tmp_path / "pipe").is_fifo() and (tmp_path / "stdout").is_symlink()
