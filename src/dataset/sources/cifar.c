@@ -7,10 +7,11 @@
 #include "dataset/file_stamp.h"
 #include "dataset/fingerprint.h"
 #include "dataset/source.h"
+#include "dataset/sources/list_lines.h"
 #include "transforms/kernels/pixel_kernels.h"
 
 #include <fnmatch.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 enum { SIDE = 32, PLANE_BYTES = SIDE * SIDE, MOST_DIGESTED_LABELS = 64 };
@@ -20,6 +21,7 @@ typedef struct {
     size_t label_count;
     int classes[2];
     hr_column columns[3];
+    int numbered_batches; /* how many data_batch_N.bin the whole set has */
 } cifar_layout;
 
 static const cifar_layout cifar10 = {
@@ -29,6 +31,7 @@ static const cifar_layout cifar10 = {
     1,
     {10},
     {{"image", HR_U8, {3, {SIDE, SIDE, 3}}}, {"label", HR_I32, {0}}},
+    5,
 };
 
 static const cifar_layout cifar100 = {
@@ -38,6 +41,7 @@ static const cifar_layout cifar100 = {
     2,
     {20, 100},
     {{"image", HR_U8, {3, {SIDE, SIDE, 3}}}, {"coarse_label", HR_I32, {0}}, {"fine_label", HR_I32, {0}}},
+    0,
 };
 
 typedef struct {
@@ -121,6 +125,26 @@ static hr_status add_matching(cifar_source *source, const char *folder, const ch
                                        : hr_fail(err, HR_ERR_IO, "%s: there is no %s", folder, pattern);
 }
 
+/* A set that ends early may be a small one in the same layout, but one with a gap has lost a file. */
+static hr_status check_numbering(const cifar_source *source, const char *folder, hr_error *err) {
+    int total = source->layout->numbered_batches, missing = 0;
+    for (int number = 1; number <= total; number++) {
+        char name[32];
+        snprintf(name, sizeof name, "data_batch_%d.bin", number);
+        bool exists = hr_path_kind_within(folder, name) != HR_PATH_MISSING;
+        if (exists && missing)
+            return hr_fail(err, HR_ERR_IO,
+                           "%s: data_batch_%d.bin is missing; to read the others, give their paths", folder,
+                           missing);
+        if (!exists && !missing) missing = number;
+    }
+    if (missing)
+        hr_notice(&source->base.observer,
+                  "%s: there is no data_batch_%d.bin, so this is not all of CIFAR-10's %d training batches",
+                  folder, missing, total);
+    return HR_OK;
+}
+
 /* A name a line. The file is optional. */
 static hr_status read_class_names(cifar_source *source, const char *folder, hr_error *err) {
     hr_arena *arena = &source->base.arena;
@@ -129,16 +153,13 @@ static hr_status read_class_names(cifar_source *source, const char *folder, hr_e
     const char **names = hr_arena_array(arena, expected, sizeof *names);
     if (!path || !names) return hr_fail_memory(err);
     if (hr_path_kind_of(path) != HR_PATH_FILE) return HR_OK;
-    hr_span contents;
-    HR_TRY(hr_read_text_within(path, HR_LIMIT_SETTINGS_BYTES, arena, &contents, err));
-    char *text = hr_arena_printf(arena, "%.*s", (int)HR_MIN(contents.size, INT32_MAX),
-                                 (const char *)contents.data),
-         *rest;
-    if (!text) return hr_fail_memory(err);
-    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
-        size_t length = strlen(line);
-        while (length > 0 && strchr(" \t", line[length - 1])) line[--length] = '\0';
-        if (length > 0 && count++ < expected) names[count - 1] = line + strspn(line, " \t");
+    hr_list_lines lines = {0};
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_SETTINGS_BYTES, arena, &lines.rest, err));
+    for (hr_span line; hr_take_listed_line(&lines, &line); count++) {
+        if (count >= expected) continue;
+        names[count] =
+            hr_arena_printf(arena, "%.*s", (int)HR_MIN(line.size, INT32_MAX), (const char *)line.data);
+        if (!names[count]) return hr_fail_memory(err);
     }
     if (count != expected)
         return hr_fail(err, HR_ERR_CORRUPT, "%s: it names %zu classes, expected %zu", path, count, expected);
@@ -198,6 +219,7 @@ static hr_status open_layout(hr_source *base, const cifar_layout *layout, const 
         const char *path = files->path.values[i], *folder = path;
         if (hr_path_kind_of(path) == HR_PATH_FOLDER) {
             if (splits.train) HR_TRY(add_matching(source, folder, layout->train_pattern, err));
+            if (splits.train) HR_TRY(check_numbering(source, folder, err));
             if (splits.test) HR_TRY(add_matching(source, folder, layout->test_pattern, err));
         } else {
             HR_TRY(hr_refuse_usage(path, files->usage, err));

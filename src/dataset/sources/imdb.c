@@ -47,6 +47,29 @@ static void close_source(hr_source *base) {
     hr_source_close(((imdb_source *)base)->files);
 }
 
+/* image_folder lets a split lack a class, but here that is half of the split. */
+static hr_status require_reviews(const char *split, const char *class_name, hr_arena *arena, hr_error *err) {
+    const char *folder = hr_path_join(arena, split, class_name);
+    if (!folder) return hr_fail_memory(err);
+    hr_folder listing;
+    HR_TRY(hr_list_folder(folder, arena, &listing, err));
+    for (size_t i = 0; i < listing.count; i++)
+        if (listing.entries[i].name[0] != '.' && hr_path_has_suffix(listing.entries[i].name, ".txt"))
+            return HR_OK;
+    return hr_fail(err, HR_ERR_IO, "%s: the folder holds no reviews", folder);
+}
+
+static hr_status require_both_classes(hr_text_list splits, hr_error *err) {
+    hr_arena scratch = {0};
+    hr_status status = HR_OK;
+    for (size_t i = 0; i < splits.count && status == HR_OK; i++) {
+        status = require_reviews(splits.values[i], "neg", &scratch, err);
+        if (status == HR_OK) status = require_reviews(splits.values[i], "pos", &scratch, err);
+    }
+    hr_arena_free(&scratch);
+    return status;
+}
+
 static hr_status open_source(hr_source *base, const void *params, hr_error *err) {
     static const hr_source_methods methods = {.read = read_row,
                                               .name_row = name_row,
@@ -65,6 +88,7 @@ static hr_status open_source(hr_source *base, const void *params, hr_error *err)
     json_decref(keys);
     if (status != HR_OK) return status;
     HR_TRY(hr_split_files_choose(&split_folders, params, &base->arena, &folders->path, err));
+    HR_TRY(require_both_classes(folders->path, err));
     /* It has no observer, to which it would report the lists and unlabelled reviews that belong to the set.
      */
     HR_TRY(hr_source_open(&hr_source_image_folder, folders, NULL, &source->files, err));

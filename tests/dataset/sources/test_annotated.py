@@ -244,6 +244,9 @@ def test_celeba_checks_its_lines_and_their_count(tmp_path):
     assert "row 1: line 4 of list_attr_celeba.txt should have 2 attributes" in failure("cat", tmp_path)
     (tmp_path / "list_attr_celeba.txt").write_text("2\nBald Young\na.jpg -1 1\n")
     assert 'says "2", but it lists 1' in failure("cat", tmp_path)
+    (tmp_path / "list_attr_celeba.txt").write_bytes(b"1\r\n\r\nBald Young\r \t\n a.jpg 1 ")
+    messages = run("cat", tmp_path, status=1).stderr
+    assert "list_eval_partition.txt is missing" in messages and "row 0: line 5 of" in messages
 
 
 @pytest.mark.parametrize("name", ["cpp.json", "cpp2.json", "test.manifest", "test5trainimgs.json"])

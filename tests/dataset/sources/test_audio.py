@@ -99,6 +99,7 @@ def test_speech_commands_splits(commands, usage, rows):
 def test_speech_commands_converts_and_names_what_is_wrong(commands, tmp_path):
     result = run("cat", commands)
     assert "testing_list.txt: 1 of the files that it lists are not there" in result.stderr
+    assert "1 of the files that it lists are not there" in run("cat", commands, "--usage", "all").stderr
     assert list(lines("cat", commands)[0]) == [
         "waveform",
         "sample_rate",

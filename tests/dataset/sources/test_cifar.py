@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from command import DATA, failure, lines, needs, pipeline
+from command import DATA, failure, lines, needs, pipeline, run
 from samples import digest, noise, outputs, write_files
 
 NAMES = ["air plane", "café", *"cdefghij"]
@@ -63,6 +63,16 @@ def test_the_names_file_may_come_from_any_editor(tmp_path, ending, encoding):
 def test_a_damaged_file_is_named(tmp_path, name, contents, words):
     (cifar10(tmp_path) / name).write_bytes(contents)
     assert f"{name}: {words}" in failure("cat", tmp_path)
+
+
+def test_a_missing_batch_is_named(tmp_path):
+    assert "there is no data_batch_3.bin" in run("cat", cifar10(tmp_path)).stderr
+    (tmp_path / "data_batch_4.bin").write_bytes(records([1]))
+    assert "data_batch_3.bin is missing" in failure("cat", tmp_path)
+    assert len(lines("cat", tmp_path / "data_batch_*.bin")) == 4
+    assert len(lines("cat", tmp_path, "--usage", "test")) == 1
+    write_files(tmp_path, {"data_batch_3.bin": records([1]), "data_batch_5.bin": records([1])})
+    assert "data_batch" not in run("cat", tmp_path).stderr
 
 
 def test_the_real_sample(tmp_path):

@@ -80,3 +80,7 @@ def test_imdb(tmp_path):
         {"text": "é train/pos/1_9", "label": 1, "file_name": "pos/1_9.txt"},
     ]
     assert [row["label"] for row in lines("cat", tmp_path, "--usage", "all")] == [0, 1, 0, 1]
+    (tmp_path / "test/pos/3_8.txt").unlink()
+    assert "test/pos: the folder holds no reviews" in failure("cat", tmp_path, "--usage", "test")
+    (tmp_path / "test/pos").rmdir()
+    assert "test/pos: " in failure("cat", tmp_path, "--usage", "all")

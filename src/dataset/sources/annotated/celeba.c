@@ -60,9 +60,8 @@ static hr_status add_row(celeba *source, const char *name, char *attributes, siz
 }
 
 /* The two files list the pictures in the same order. */
-static hr_status next_part(char **partitions, const char *name, int *out, hr_error *err) {
-    size_t ignored = 0;
-    char *rest, *line = hr_next_line(partitions, &ignored);
+static hr_status next_part(hr_list_lines *partitions, const char *name, int *out, hr_error *err) {
+    char *rest, *line = hr_next_line(partitions);
     const char *listed = line ? strtok_r(line, separators, &rest) : "";
     const char *part = line ? strtok_r(NULL, separators, &rest) : NULL;
     if (strcmp(listed, name) != 0 || !part || part[0] < '0' || part[0] > '2' || part[1])
@@ -72,19 +71,21 @@ static hr_status next_part(char **partitions, const char *name, int *out, hr_err
     return HR_OK;
 }
 
-static hr_status parse_rows(celeba *source, char *text, char *partitions, int wanted_part, hr_error *err) {
-    size_t line_number = 0, rows = 0;
-    const char *declared = hr_next_line(&text, &line_number);
-    char *line = hr_next_line(&text, &line_number), *rest;
+static hr_status parse_rows(celeba *source, char *text, hr_list_lines *partitions, int wanted_part,
+                            hr_error *err) {
+    hr_list_lines lines = hr_listing_lines(text);
+    size_t rows = 0;
+    const char *declared = hr_next_line(&lines);
+    char *line = hr_next_line(&lines), *rest;
     if (!declared || !line)
         return hr_fail(err, HR_ERR_CORRUPT, "it lacks the count or the attributes' names");
     source->columns[ATTR] = (hr_column){"attr", HR_I32, {1, {0}}};
     for (; strtok_r(line, separators, &rest); line = NULL) source->columns[ATTR].shape.dims[0]++;
-    for (; (line = hr_next_line(&text, &line_number)); rows++) {
+    for (; (line = hr_next_line(&lines)); rows++) {
         const char *name = strtok_r(line, separators, &rest);
         int part = ALL_PARTS;
-        if (partitions) HR_TRY(next_part(&partitions, name, &part, err));
-        if (part == wanted_part) HR_TRY(add_row(source, name, rest, line_number, err));
+        if (wanted_part != ALL_PARTS) HR_TRY(next_part(partitions, name, &part, err));
+        if (part == wanted_part) HR_TRY(add_row(source, name, rest, lines.number, err));
     }
     if (strtoull(declared, NULL, 10) == rows) return HR_OK;
     return hr_fail(err, HR_ERR_CORRUPT, "its first line says \"%.40s\", but it lists %zu pictures", declared,
@@ -102,12 +103,17 @@ static hr_status load(celeba *source, const hr_source_files *files, hr_arena *sc
     listing->folder = hr_path_join(&listing->base.arena, root, "img_align_celeba");
     if (!partition_path || !listing->list || !listing->folder) return hr_fail_memory(err);
     if (hr_path_kind_of(listing->folder) != HR_PATH_FOLDER) listing->folder = root;
-    if (!files->usage && hr_path_kind_of(partition_path) == HR_PATH_MISSING) part = ALL_PARTS;
+    if (!files->usage && hr_path_kind_of(partition_path) == HR_PATH_MISSING) {
+        hr_notice(&listing->base.observer, "%s is missing, so the pictures of every split are read",
+                  partition_path);
+        part = ALL_PARTS;
+    }
 
-    char *attributes, *partitions = NULL;
+    char *attributes, *partitions = (char[]){""};
     HR_TRY(hr_listing_read(listing, listing->list, scratch, &attributes, err));
     if (part != ALL_PARTS) HR_TRY(hr_listing_read(listing, partition_path, scratch, &partitions, err));
-    hr_status status = parse_rows(source, attributes, partitions, part, err);
+    hr_list_lines partition_lines = hr_listing_lines(partitions);
+    hr_status status = parse_rows(source, attributes, &partition_lines, part, err);
     if (status != HR_OK) hr_error_prefix(err, "%s", listing->list);
     return status;
 }

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char spaces[] = " \t\r";
-
 void hr_listing_name_row(const hr_source *source, uint64_t row, hr_error *err) {
     const hr_listing *listing = (const hr_listing *)source;
     const char *name = hr_listing_entry(listing, row)->name;
@@ -74,18 +72,16 @@ hr_status hr_listing_read(hr_listing *listing, const char *path, hr_arena *arena
     return status;
 }
 
-char *hr_next_line(char **text, size_t *line_number) {
-    while (**text) {
-        char *line = *text + strspn(*text, spaces), *end = line + strcspn(line, "\r\n");
-        *text = end + (*end == '\r');
-        *text += **text == '\n';
-        ++*line_number;
-        while (end > line && strchr(spaces, end[-1])) end--;
-        if (end == line) continue;
-        *end = '\0';
-        return line;
-    }
-    return NULL;
+hr_list_lines hr_listing_lines(char *text) {
+    return (hr_list_lines){.rest = {(const uint8_t *)text, strlen(text)}};
+}
+
+char *hr_next_line(hr_list_lines *lines) {
+    hr_span line;
+    if (!hr_take_listed_line(lines, &line)) return NULL;
+    char *text = (char *)line.data;
+    text[line.size] = '\0';
+    return text;
 }
 
 hr_status hr_listing_add(hr_listing *listing, hr_listed entry, hr_error *err) {

@@ -4,6 +4,7 @@
 
 #include "core/buffer.h"
 #include "dataset/source.h"
+#include "dataset/sources/list_lines.h"
 
 typedef struct {
     const char *name;    /* as the list gives it */
@@ -52,8 +53,10 @@ HR_MUST_USE hr_status hr_listing_path(const hr_source_files *files, const char *
 HR_MUST_USE hr_status hr_listing_read(hr_listing *listing, const char *path, hr_arena *arena, char **text,
                                       hr_error *err);
 
-/* Cuts the next line that is not blank off the text, without the space around it; NULL at the end. */
-char *hr_next_line(char **text, size_t *line_number);
+/* The lines of such a text, and the next of them as a string, whose NUL is written into the text. NULL at the
+ * end. */
+hr_list_lines hr_listing_lines(char *text);
+char *hr_next_line(hr_list_lines *lines);
 
 HR_MUST_USE hr_status hr_listing_add(hr_listing *listing, hr_listed entry, hr_error *err);
 void hr_listing_set_columns(hr_listing *listing, const hr_column *columns, size_t count);

@@ -110,10 +110,10 @@ static hr_status load(manifest *source, hr_arena *scratch, hr_error *err) {
     char *text;
     HR_TRY(hr_listing_path(&source->params->files, &listing->list, err));
     HR_TRY(hr_listing_read(listing, listing->list, scratch, &text, err));
-    size_t line_number = 0;
-    for (const char *line; (line = hr_next_line(&text, &line_number));) {
-        hr_status status = add_line(source, line, line_number, err);
-        if (status != HR_OK) hr_error_prefix(err, "%s: line %zu", listing->list, line_number);
+    hr_list_lines lines = hr_listing_lines(text);
+    for (const char *line; (line = hr_next_line(&lines));) {
+        hr_status status = add_line(source, line, lines.number, err);
+        if (status != HR_OK) hr_error_prefix(err, "%s: line %zu", listing->list, lines.number);
         HR_TRY(status);
     }
     const char *usage = source->params->files.usage;

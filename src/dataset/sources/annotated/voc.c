@@ -142,8 +142,8 @@ static hr_status load(voc *source, const voc_params *params, hr_arena *scratch, 
     HR_TRY(hr_listing_read(listing, listing->list, scratch, &text, err));
     const char *notes_form =
         params->task == DETECTION ? "%s/Annotations/%s.xml" : "%s/SegmentationClass/%s.png";
-    size_t line_number = 0;
-    for (const char *id; (id = hr_next_line(&text, &line_number));) {
+    hr_list_lines lines = hr_listing_lines(text);
+    for (const char *id; (id = hr_next_line(&lines));) {
         hr_listed entry = {picture_name(listing, id, arena), NULL,
                            hr_arena_printf(arena, notes_form, source->root, id)};
         HR_TRY(entry.notes ? hr_listing_add(listing, entry, err) : hr_fail_memory(err));

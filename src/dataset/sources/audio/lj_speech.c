@@ -4,6 +4,7 @@
 #include "core/path.h"
 #include "core/text_file.h"
 #include "dataset/sources/audio/sound_files.h"
+#include "dataset/sources/list_lines.h"
 #include "mindrecord/utf8.h"
 #include "transforms/audio/sound_file.h"
 
@@ -31,10 +32,9 @@ static size_t split_fields(hr_span line, hr_span fields[FIELD_COUNT]) {
     for (size_t i = 0;; i++) {
         const uint8_t *bar = memchr(line.data, '|', line.size);
         size_t size = bar ? (size_t)(bar - line.data) : line.size;
-        hr_span field = {line.data, 0};
-        bool has_text = hr_take_listed_line(&(hr_span){line.data, size}, &field);
+        hr_span field = hr_trim_blanks((hr_span){line.data, size});
         if (i < FIELD_COUNT) fields[i] = field;
-        if (i < FIELD_COUNT || has_text) count = i + 1;
+        if (i < FIELD_COUNT || field.size) count = i + 1;
         if (!bar) return count;
         line = (hr_span){bar + 1, line.size - size - 1};
     }
@@ -96,12 +96,13 @@ static hr_status list_rows(lj_speech *self, const char *root, hr_span text, hr_e
     hr_source *base = &self->files.base;
     hr_span line, fields[FIELD_COUNT];
     size_t count = 0;
-    for (hr_span rest = text; hr_take_listed_line(&rest, &line);) count += !is_only_bars(line);
+    for (hr_list_lines lines = {.rest = text}; hr_take_listed_line(&lines, &line);)
+        count += !is_only_bars(line);
     if (count == 0) return hr_fail(err, HR_ERR_CORRUPT, "%s: the file is empty", self->metadata_path);
     HR_TRY(hr_sound_files_start(&self->files, root, count, err));
     self->lines = hr_arena_array(&base->arena, count, sizeof *self->lines);
     if (!self->lines) return hr_fail_memory(err);
-    while (hr_take_listed_line(&text, &line)) {
+    for (hr_list_lines lines = {.rest = text}; hr_take_listed_line(&lines, &line);) {
         if (is_only_bars(line)) continue;
         split_fields(line, fields);
         const char *name = find_recording(root, fields[ID], &base->arena);

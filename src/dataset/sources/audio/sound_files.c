@@ -85,23 +85,3 @@ bool hr_folder_has(const char *folder, const char *name) {
     hr_arena_free(&arena);
     return found;
 }
-
-static bool ends_line(uint8_t byte) {
-    return byte == '\n' || byte == '\r';
-}
-
-static bool is_blank(uint8_t byte) {
-    return byte == ' ' || byte == '\t' || ends_line(byte);
-}
-
-bool hr_take_listed_line(hr_span *text, hr_span *line) {
-    size_t start = 0;
-    while (start < text->size && is_blank(text->data[start])) start++;
-    if (start == text->size) return false;
-    size_t end = start;
-    while (end < text->size && !ends_line(text->data[end])) end++;
-    *line = (hr_span){text->data + start, end - start};
-    while (is_blank(line->data[line->size - 1])) line->size--;
-    *text = (hr_span){text->data + end, text->size - end};
-    return true;
-}

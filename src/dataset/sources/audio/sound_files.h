@@ -44,7 +44,4 @@ HR_MUST_USE hr_status hr_sound_files_decode(const hr_sound_files *files, const h
 /* Whether `folder` has an entry of this name. */
 bool hr_folder_has(const char *folder, const char *name);
 
-/* Takes the next line that is not blank off `text`, without the spaces around it. False at the end. */
-bool hr_take_listed_line(hr_span *text, hr_span *line);
-
 #endif

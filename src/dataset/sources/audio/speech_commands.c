@@ -3,6 +3,7 @@
 #include "core/text_file.h"
 #include "dataset/sources/audio/sound_files.h"
 #include "dataset/sources/folder_scan.h"
+#include "dataset/sources/list_lines.h"
 #include "transforms/audio/sound_file.h"
 
 #include <limits.h>
@@ -58,10 +59,10 @@ typedef struct {
 static hr_status apply_list(hr_source *base, const recordings *all, split which, hr_error *err) {
     const char *path = hr_path_join(&base->arena, all->root, list_names[which]);
     if (!path) return hr_fail_memory(err);
-    hr_span text, line;
-    HR_TRY(hr_read_text_within(path, HR_LIMIT_LIST_BYTES, &base->arena, &text, err));
+    hr_list_lines lines = {0};
+    HR_TRY(hr_read_text_within(path, HR_LIMIT_LIST_BYTES, &base->arena, &lines.rest, err));
     size_t absent = 0;
-    while (hr_take_listed_line(&text, &line)) {
+    for (hr_span line; hr_take_listed_line(&lines, &line);) {
         char *name =
             hr_arena_printf(&base->arena, "%.*s", (int)HR_MIN(line.size, PATH_MAX), (const char *)line.data);
         if (!name) return hr_fail_memory(err);
@@ -81,8 +82,12 @@ static hr_status choose_rows(hr_sound_files *files, const char *root, hr_buffer 
     all.splits = hr_arena_array(&files->base.arena, all.count, sizeof *all.splits);
     if (!all.splits) return hr_fail_memory(err);
     qsort(all.files, all.count, sizeof *all.files, compare_names);
-    for (split which = VALID; which <= TEST; which++)
-        if (wanted == TRAIN || wanted == which) HR_TRY(apply_list(&files->base, &all, which, err));
+    for (split which = VALID; which <= TEST; which++) {
+        /* "all" needs no list, but one that is there shows whether recordings were lost. */
+        bool is_checked = wanted == ALL && hr_folder_has(root, list_names[which]);
+        if (wanted == TRAIN || wanted == which || is_checked)
+            HR_TRY(apply_list(&files->base, &all, which, err));
+    }
     HR_TRY(hr_sound_files_start(files, root, all.count, err));
     for (size_t i = 0; i < all.count; i++)
         if (wanted == ALL || all.splits[i] == wanted) hr_sound_files_add(files, all.files[i].name);
