@@ -136,7 +136,7 @@ def long_file(extension):
 
 
 # By extension and the version of that format's pass. An index of an earlier pass has to be made again.
-INDEXES, OUTDATED_INDEXES = ["csv_3", "jsonl_2", "tar_1", "txt_1"], ["csv_2", "jsonl_1"]
+INDEXES, OUTDATED_INDEXES = ["csv_3", "jsonl_3", "tar_2", "txt_1"], ["csv_2", "jsonl_1", "jsonl_2", "tar_1"]
 
 # The run: one dense layer on the record set's "image", stopped within its second epoch.
 

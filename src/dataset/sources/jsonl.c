@@ -151,6 +151,7 @@ static hr_status survey(hr_sequential *source, hr_sequential_record record, hr_e
     const json_member *members = (const json_member *)jsonl->members.data;
     for (size_t i = 0, key = 0; i < jsonl->members.size / sizeof *members; i++, key++) {
         HR_TRY(find_or_add_key(&jsonl->keys, members[i].name, &key, err));
+        if (members[i].value.is_empty_object) continue;
         hr_json_evidence *evidence = &key_at(&jsonl->keys, key)->evidence;
         uint64_t rows = evidence->rows;
         hr_json_evidence_add(evidence, &members[i].value, number);
@@ -192,6 +193,7 @@ static hr_status read_member(void *context, hr_span name, const hr_json_value *v
     row_visit *row = context;
     size_t key = find_key(&row->jsonl->keys, name, row->next_key);
     row->next_key = key + 1;
+    if (value->is_empty_object) return HR_OK;
     row->has_unknown_key |= key == key_count(&row->jsonl->keys); /* bad syntax may yet explain it */
     if (row->has_unknown_key || row->jsonl->column_of[key] < 0) return HR_OK;
     return read_column(row, (size_t)row->jsonl->column_of[key], value, err);
@@ -260,6 +262,24 @@ static void leave_out_parents(jsonl_source *jsonl, hr_span name) {
     }
 }
 
+/* Of the keys that are left, those without a value were {} in every row that had them. */
+static void leave_out_empty_objects(jsonl_source *jsonl) {
+    size_t count = 0;
+    const json_key *first = NULL;
+    for (size_t i = 0; i < key_count(&jsonl->keys); i++) {
+        const json_key *key = key_at(&jsonl->keys, i);
+        if (jsonl->column_of[i] < 0 || key->evidence.has_value) continue;
+        jsonl->column_of[i] = -1;
+        if (count++ == 0) first = key;
+    }
+    if (!first) return;
+    hr_notice(
+        &jsonl->table.records.base.observer,
+        "%s: \"%s\"%s always {}, which gives no column; \"types\": [\"KEY:string\"] keeps it, as JSON text",
+        hr_file_path(jsonl->table.records.files[0].file), hr_cell_quote(first->name).text,
+        count > 1 ? " and other keys are" : " is");
+}
+
 /* NULL when memory is short. */
 static const char *name_empty_key(jsonl_source *jsonl) {
     const char *name = "unnamed";
@@ -276,6 +296,7 @@ static hr_status make_columns(jsonl_source *jsonl, hr_error *err) {
     jsonl->column_of = hr_arena_array(&base->arena, count, sizeof *jsonl->column_of);
     if (!columns || !jsonl->columns || !jsonl->column_of) return hr_fail_memory(err);
     for (size_t i = 0; i < count; i++) leave_out_parents(jsonl, key_at(&jsonl->keys, i)->name);
+    leave_out_empty_objects(jsonl);
     for (size_t i = 0; i < count; i++) {
         json_key *key = key_at(&jsonl->keys, i);
         if (jsonl->column_of[i] < 0) continue;
@@ -307,7 +328,7 @@ static hr_status refuse_columnless(jsonl_source *jsonl, const char *path, hr_err
 }
 
 static hr_status open_source(hr_source *base, const void *bound, hr_error *err) {
-    static const hr_sequential_format format = {.name = "jsonl 2",
+    static const hr_sequential_format format = {.name = "jsonl 3",
                                                 .is_text = true,
                                                 .find = find,
                                                 .parse = parse,

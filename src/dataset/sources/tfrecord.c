@@ -213,6 +213,11 @@ static bool recognise(const char *path) {
     return hr_recognise_container(path, is_tfrecord);
 }
 
+/* 1: 16-bit floats are rounded, and a number beyond them is a bad row. */
+static unsigned revision(const hr_column *column) {
+    return column->dtype == HR_F16 || column->dtype == HR_BF16 ? 1 : 0;
+}
+
 static const hr_param params[] = {
     {HR_PATH_PARAM,
      .doc = "The files, plain or compressed; or the name that a set of shards was written under."},
@@ -233,4 +238,5 @@ const hr_source_kind hr_source_tfrecord = {
     .size = sizeof(tfrecord),
     .open = open_source,
     .recognise = recognise,
+    .revision = revision,
 };

@@ -170,7 +170,8 @@ hr_status hr_cell_store(hr_span text, hr_number_style style, hr_tensor *tensor, 
     if (is_float && (is_number || infinity_sign(text))) {
         double value = is_number ? value_of(&number) : copysign(INFINITY, infinity_sign(text));
         store_float(value, tensor, index);
-        if (tensor->dtype != HR_F32 || !isinf((float)value) || isinf(value)) return HR_OK;
+        bool is_infinite = tensor->dtype == HR_F32 ? isinf((float)value) : isinf(value);
+        if (!is_infinite || !is_number) return HR_OK;
     } else if (is_number && store_integer(&number, tensor, index)) {
         return HR_OK;
     }

@@ -23,6 +23,7 @@ static void widen(hr_json_evidence *evidence, int64_t rank, const int64_t *dims)
 }
 
 void hr_json_evidence_add(hr_json_evidence *evidence, const hr_json_value *value, uint64_t row) {
+    evidence->has_value = true;
     evidence->has_empty_list |= is_empty_list(value);
     if (is_null(value) || is_empty_list(value)) return;
     evidence->rows++;
@@ -37,6 +38,7 @@ void hr_json_evidence_add(hr_json_evidence *evidence, const hr_json_value *value
 void hr_json_evidence_merge(hr_json_evidence *total, const hr_json_evidence *part, size_t file) {
     hr_evidence_merge(&total->cells, &part->cells, file);
     total->rows += part->rows;
+    total->has_value |= part->has_value;
     total->has_empty_list |= part->has_empty_list;
     total->is_irregular |= part->is_irregular;
     if (part->has_shape) widen(total, part->rank, part->dims);

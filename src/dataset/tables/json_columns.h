@@ -8,8 +8,9 @@
 /* Starts as {0}. Saved indexes hold it as it lies in memory. */
 typedef struct {
     hr_evidence cells;
-    uint64_t rows;     /* that have a value, other than null or [] */
-    uint64_t last_row; /* that had the key, counting from 1 */
+    uint64_t rows;      /* that have a value, other than null or [] */
+    uint64_t last_row;  /* that had the key, counting from 1 */
+    uint64_t has_value; /* other than {} */
     uint64_t has_shape, has_empty_list, is_irregular;
     int64_t rank, dims[HR_MAX_RANK]; /* -1 where they differ */
 } hr_json_evidence;

@@ -151,9 +151,12 @@ static hr_status visit_member(scanner *scan, hr_span name, hr_error *err) {
     if (look(cursor) == '{' && name.size <= HR_LONGEST_OUTER_NAME &&
         !visitor->keeps_whole(visitor->context, name)) {
         HR_TRY(descend(scan, err));
+        bool is_empty = look(cursor) == '}';
         HR_TRY(scan_object(scan, &name, err));
         scan->depth--;
-        return HR_OK;
+        return is_empty
+                   ? visitor->member(visitor->context, name, &(hr_json_value){.is_empty_object = true}, err)
+                   : HR_OK;
     }
     hr_json_value value = {.text = rest_of(cursor)};
     scan->leaf_axis = -1;

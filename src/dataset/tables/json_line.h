@@ -12,7 +12,8 @@ typedef struct {
     hr_span text;   /* as written */
     unsigned kinds; /* of hr_cell_kind: its own, or those of an array's elements */
     hr_shape shape;
-    bool is_irregular; /* it is or holds an object, or its lists are uneven or too deep */
+    bool is_irregular;    /* it is or holds an object, or its lists are uneven or too deep */
+    bool is_empty_object; /* it would have been handed over by its members, but has none */
 } hr_json_value;
 
 typedef struct {

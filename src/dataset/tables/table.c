@@ -118,9 +118,11 @@ static hr_status next_value(hr_table_source *table, column_pass *pass, hr_error 
     return HR_OK;
 }
 
-/* 1: a number beyond float32 is a bad row, and not infinity. */
+/* A number that is a bad row, and not infinity. float32 1: one beyond float32. float32 2 and float64 1: one
+ * beyond float64. */
 unsigned hr_table_revision(const hr_column *column) {
-    return column->dtype == HR_F32 ? 1 : 0;
+    if (column->dtype == HR_F32) return 2;
+    return column->dtype == HR_F64 ? 1 : 0;
 }
 
 static hr_status stamp_named_files(hr_source *base, hr_digest *stamp, hr_error *err) {
@@ -162,11 +164,33 @@ static hr_status collect_classes(hr_table_source *table, column_pass *pass, json
     return HR_OK;
 }
 
+/* Such classes may be names, as of speed limits, or an attempt to renumber the labels. */
+static void tell_if_classes_are_other_numbers(const hr_table_source *table) {
+    hr_text_list classes = table->params->classes;
+    size_t misplaced = classes.count;
+    for (size_t i = classes.count; i-- > 0;) {
+        double number;
+        hr_tensor cell = {.dtype = HR_F64, .data = &number};
+        if (hr_cell_store(hr_span_of_text(classes.values[i]), (hr_number_style){0}, &cell, 0, NULL) != HR_OK)
+            return;
+        if (number != (double)i) misplaced = i;
+    }
+    if (misplaced == classes.count) return;
+    hr_notice(&table->records.base.observer,
+              "%s: column \"%s\" holds numbers, which stay as they are, so label %zu is the class \"%s\"; to "
+              "number them by \"classes\", make the column a string in \"types\"",
+              hr_file_path(table->records.files[0].file), table->params->label_column, misplaced,
+              classes.values[misplaced]);
+}
+
 static hr_status number_classes(hr_table_source *table, hr_error *err) {
     hr_schema *schema = &table->records.base.schema;
     schema->classes = table->params->classes.values;
     schema->class_count = table->params->classes.count;
-    if (schema->columns[table->class_at].dtype != HR_STRING) return HR_OK;
+    if (schema->columns[table->class_at].dtype != HR_STRING) {
+        tell_if_classes_are_other_numbers(table);
+        return HR_OK;
+    }
     if (!schema->classes) {
         column_pass pass = {.column = (size_t)table->class_at};
         json_t *seen = json_object();

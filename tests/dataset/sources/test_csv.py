@@ -247,3 +247,17 @@ def test_numbers_are_not_changed_in_silence(tmp_path):
     assert "rounds its whole numbers" in run("cat", table(tmp_path, f"id\n{2**53 + 1}\n1.0\n")).stderr
     narrow = table(tmp_path, "x\ninf\n3.4028235e38\n1e39\n", types=["float32"])
     assert 'row 2: column "x": "1e39" is not a value of type float32' in failure("cat", narrow)
+    for kind in "float32", "float64":
+        beyond = table(tmp_path, "x\n-inf\n-1e999\n", types=[kind])
+        assert f'row 1: column "x": "-1e999" is not a value of type {kind}' in failure("cat", beyond)
+
+
+def test_classes_that_are_other_numbers_than_their_labels_give_a_notice(tmp_path):
+    def labelled(classes, **options):
+        result = run("cat", table(tmp_path, "k\n0\n1\n", label_column="k", classes=classes, **options))
+        return [json.loads(line)["label"] for line in result.stdout.splitlines()], result.stderr
+
+    labels, notice = labelled(["1", "0"])
+    assert labels == [0, 1] and 'label 0 is the class "1"' in notice
+    assert labelled(["1", "0"], types=["k:string"]) == ([1, 0], "")
+    assert labelled(["0", "1"]) == labelled(["1", "many"]) == ([0, 1], "")

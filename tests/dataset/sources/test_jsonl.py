@@ -104,3 +104,11 @@ def test_a_json_file_is_data_only_if_it_has_several_objects(tmp_path):
 def test_an_empty_key_gets_a_name_of_its_own(tmp_path):
     path = write(tmp_path / "d.jsonl", {"": 1, "unnamed": 2})
     assert lines("cat", path) == [{"unnamed_2": 1, "unnamed": 2}]
+
+
+def test_a_key_that_is_always_an_empty_object_gives_a_notice(tmp_path):
+    rows = [{"a": {}, "n": {}, "meta": {}}, {"a": {"b": 1}, "n": 2, "meta": {}}]
+    result = run("cat", write(tmp_path / "x.jsonl", *rows))
+    assert '"meta" is always {}, which gives no column' in result.stderr
+    printed = [json.loads(line) for line in result.stdout.splitlines()]
+    assert printed == [{"a.b": None, "n": None}, {"a.b": 1, "n": 2}]
