@@ -43,18 +43,8 @@ def test_a_step_allocates_nothing(tmp_path):
     path, data = recipe(tmp_path / "r.json", steps=1, **keys), idx_folder(tmp_path / "data")
 
     def allocations(steps):
-        command = [
-            "train",
-            path,
-            "--data",
-            data,
-            "--out",
-            tmp_path / str(steps),
-            "--steps",
-            steps,
-            "--threads",
-            2,
-        ]
+        flags = ["--steps", steps, "--threads", 2, "--no-record"]  # recording allocates as seconds pass
+        command = ["train", path, "--data", data, "--out", tmp_path / str(steps), *flags]
         return int(run(*command, env={"LD_PRELOAD": str(counter)}).stderr.split()[-2])
 
     few, many = allocations(100), allocations(900)
