@@ -60,12 +60,12 @@ static void read_listing(hr_span pages, hr_arena *arena) {
         if (!err.message[0]) abort();
         return;
     }
-    for (const hr_folder_entry *entry = folder.entries; entry < folder.entries + folder.count; entry++) {
+    for (const hr_folder_entry *listed = folder.entries; listed < folder.entries + folder.count; listed++) {
         hr_remote_info info;
-        if (!entry->name[0] || strchr(entry->name, '/')) abort();
-        if (hr_remote_look_up(hr_arena_printf(arena, "s3://b/p/%s", entry->name), &info, NULL) != HR_OK)
+        if (!listed->name[0] || strchr(listed->name, '/')) abort();
+        if (hr_remote_look_up(hr_arena_printf(arena, "s3://b/p/%s", listed->name), &info, NULL) != HR_OK)
             abort();
-        if (info.kind != entry->kind || info.size > INT64_MAX) abort();
+        if (info.kind != listed->kind || info.size > INT64_MAX) abort();
     }
 }
 
