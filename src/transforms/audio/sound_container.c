@@ -44,8 +44,8 @@ static const chunk_format *chunk_format_of(hr_span file) {
     return NULL;
 }
 
-/* Moves the cursor to the samples, and gives their stated size. False if no chunk holds any. */
-static bool find_samples(hr_cursor *cursor, const chunk_format *format, uint64_t *stated) {
+/* Moves the cursor to the chunk's body, and gives its stated size. False if there is no such chunk. */
+static bool find_chunk(hr_cursor *cursor, const chunk_format *format, const char *wanted, uint64_t *stated) {
     uint64_t long_size = UINT32_MAX; /* RF64 keeps the samples' size in a chunk of its own */
     hr_read_bytes(cursor, format->header_bytes);
     for (;;) {
@@ -53,7 +53,7 @@ static bool find_samples(hr_cursor *cursor, const chunk_format *format, uint64_t
         if (!id) return false;
         uint64_t size = read_size(cursor, format);
         size -= HR_MIN(size, format->counted_bytes);
-        if (memcmp(id, format->samples_id, 4) == 0) {
+        if (memcmp(id, wanted, 4) == 0) {
             *stated = size == UINT32_MAX ? long_size : size;
             return true;
         }
@@ -64,6 +64,10 @@ static bool find_samples(hr_cursor *cursor, const chunk_format *format, uint64_t
             padding == 1 && hr_cursor_left(cursor) > 0 && cursor->data[cursor->position] >= 'A';
         if (!lacks_padding) hr_read_bytes(cursor, padding);
     }
+}
+
+static bool find_samples(hr_cursor *cursor, const chunk_format *format, uint64_t *stated) {
+    return find_chunk(cursor, format, format->samples_id, stated);
 }
 
 /* Chunks that lead nowhere are left to libsndfile, which mends some and refuses the rest. */
@@ -133,4 +137,15 @@ hr_span hr_wave64_without_trailer(hr_span file) {
     if (!hr_span_starts_with(file, "riff") || !find_samples(&cursor, chunk_format_of(file), &size))
         return file;
     return size > 0 && hr_read_bytes(&cursor, size) ? (hr_span){file.data, cursor.position} : file;
+}
+
+hr_span hr_mp3_out_of_wav(hr_span file) {
+    enum { MPEG_LAYER_3 = 0x55 };
+    if (!hr_span_starts_with(file, "RIFF")) return file;
+    const chunk_format *format = chunk_format_of(file);
+    hr_cursor codec = {.data = file.data, .size = file.size}, samples = codec;
+    uint64_t size;
+    if (!find_chunk(&codec, format, "fmt ", &size) || hr_read_u16le(&codec) != MPEG_LAYER_3) return file;
+    if (!find_samples(&samples, format, &size)) return file;
+    return hr_without_id3((hr_span){file.data + samples.position, HR_MIN(size, hr_cursor_left(&samples))});
 }

@@ -142,6 +142,7 @@ hr_status hr_sound_decode(hr_span file, bool to_mono, hr_arena *arena, hr_sound 
     HR_TRY(hr_sound_check_whole(file, err));
     file = hr_without_id3(file); /* with a tag in front, libsndfile takes a WAV file to end early */
     file = hr_wave64_without_trailer(file);
+    file = hr_mp3_out_of_wav(file);
     int64_t counted;
     HR_TRY(hr_mp3_expose_all(&file, arena, &counted, err));
     memory_file memory = {file.data, (sf_count_t)file.size, 0};

@@ -49,6 +49,12 @@ def mp3_frame(header, size, body=b""):
     return (bytes.fromhex(header) + body).ljust(size, b"\0")
 
 
+def in_wav(mp3):
+    """One channel at 48,000 Hz."""
+    form = struct.pack("<HHIIHHHHIHHH", 0x55, 1, 48000, 4000, 1, 0, 12, 1, 2, 96, 1, 0)
+    return chunk(b"RIFF", b"WAVE" + chunk(b"fmt ", form) + chunk(b"data", mp3) + chunk(b"JUNK", bytes(8)))
+
+
 def encoded(path, samples, format_code):
     """One channel at 44,100 Hz, as libsndfile writes it."""
     library = ctypes.CDLL("libsndfile.so.1")
@@ -155,6 +161,7 @@ def test_mp3_files_are_read_to_their_end():
         (large * 2 + small * 40, 42 * 1152),
         (ID3 + large * 2 + ID3 + small * 40 + b"TAG" + bytes(125), 42 * 1152),
         (large * 2 + small * 40 + large[:100], 42 * 1152),
+        (in_wav(large * 2 + small * 40), 42 * 1152),
         (stated * 2, 41 * 1152),
         (mp3_frame("fff3e4c0", 480) + mp3_frame("fff314c0", 24) * 40, 41 * 576),  # MPEG-2
         (mp3_frame("fffde4c0", 1152) + mp3_frame("fffd14c0", 96) * 40, 41 * 1152),  # layer II
