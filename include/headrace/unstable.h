@@ -3,6 +3,7 @@
 #ifndef HEADRACE_UNSTABLE_H
 #define HEADRACE_UNSTABLE_H
 
+#include "headrace/iter.h"
 #include "headrace/model.h"
 
 #ifdef __cplusplus
@@ -21,6 +22,9 @@ typedef enum {
  * Ownership: free *out with hr_pipeline_free(), also on failure. */
 HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path, hr_net_rows rows,
                                              hr_pipeline **out, hr_error *err);
+
+/* Fails if the batches are padded and lack the column "_valid", so that padding would pass for rows. */
+HR_API HR_MUST_USE hr_status hr_iter_require_marked_padding(const hr_iter *iter, hr_error *err);
 
 /* Saves each value of floats that the net makes of `inputs`, as a safetensors file that replaces any at
  * `path`. Options: see `headrace help device`. */

@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include <headrace/unstable.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,12 @@ hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, h
         out->tensors[i] = *column;
     }
     return HR_OK;
+}
+
+hr_status require_marked_padding(const hr_iter *iter, hr_error *err) {
+    hr_error cause;
+    hr_status status = hr_iter_require_marked_padding(iter, &cause);
+    return status == HR_OK ? HR_OK : fail(err, status, "the pipeline: %s", cause.message);
 }
 
 const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch) {

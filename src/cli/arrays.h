@@ -38,6 +38,9 @@ void free_arrays(arrays *all);
 /* Borrows the columns named as the inputs. A model's only input may also go by the name "image". */
 hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, hr_error *err);
 
+/* Fails for batches whose padding validity_of() would not see. */
+hr_status require_marked_padding(const hr_iter *iter, hr_error *err);
+
 /* Which rows of an output are neither padding nor skipped; NULL if all are. `batch` may be NULL. */
 const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch);
 

@@ -38,7 +38,7 @@ static hr_status open_batches(const arguments *args, const hr_net *net, hr_iter 
     hr_pipeline_free(pipeline);
     if (status == HR_OK && hr_iter_length(*out) == HR_ENDLESS)
         return fail(err, HR_ERR_INVALID, "the pipeline repeats for ever");
-    return status;
+    return status == HR_OK ? require_marked_padding(*out, err) : status;
 }
 
 static hr_status predict_batches(const arguments *args, hr_predictor *predictor, predictions *all,
@@ -63,6 +63,9 @@ static hr_status run(const arguments *args, hr_error *err) {
     for (size_t i = 0; i < COUNTOF(ways); i++) given += flag_value(args, ways[i]) != NULL;
     if (given != 1)
         return fail(err, HR_ERR_INVALID, "predict takes one of --input, --pictures, --data and --pipeline");
+    if (flag_value(args, "top") && flag_value(args, "output"))
+        return fail(err, HR_ERR_INVALID,
+                    "--top is for printing, and --output saves every score; give one of them");
     hr_net *net;
     hr_predictor *predictor = NULL;
     predictions all = {0};

@@ -78,6 +78,7 @@ static hr_status try_rows(const arguments *args, trial *t, const hr_pipeline *ro
     hr_status status = hr_iter_open(rows, options, &iter, err);
     if (status == HR_OK && (hr_iter_length(iter) == HR_ENDLESS || !hr_iter_batched(iter)))
         status = fail(err, HR_ERR_INVALID, "the rows to score must come in batches, and end");
+    if (status == HR_OK) status = require_marked_padding(iter, err);
     for (int side = BEFORE; status == HR_OK && side <= AFTER; side++)
         status = hr_predictor_open(t->nets[side], options, &t->predictors[side], err);
     if (status == HR_OK) hr_iter_set_epochs(iter, 0, 1);

@@ -1,8 +1,8 @@
 #include "train/feed.h"
 
 #include "core/schema.h"
-#include "engine/pipeline/finish.h"
 #include "engine/pipeline/iter.h"
+#include "headrace/unstable.h"
 #include "train/ranks/batches.h"
 
 static hr_status add_columns(hr_feed *feed, const char *const *names, size_t count, hr_error *err) {
@@ -29,23 +29,12 @@ static hr_status find_columns(hr_feed *feed, const hr_recipe *recipe, hr_error *
     return add_columns(feed, &mask, mask != NULL, err);
 }
 
-static bool hides_padding(const hr_iter *iter) {
-    size_t count;
-    const hr_column *columns = hr_iter_columns(iter, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(columns[i].name, "_valid") == 0 && columns[i].dtype == HR_BOOL) return false;
-    return hr_keeps_gaps(iter->plan);
-}
-
 static hr_status check_output(hr_feed *feed, const hr_recipe *recipe, hr_error *err) {
     HR_TRY(find_columns(feed, recipe, err));
     HR_TRY(hr_feed_connect_ranks(feed, recipe, err));
     if (!hr_iter_batched(feed->iter) && !recipe->keys.row_is_batch)
         return hr_fail(err, HR_ERR_INVALID, "it needs a \"batch\" stage");
-    if (hides_padding(feed->iter))
-        return hr_fail(
-            err, HR_ERR_INVALID,
-            "it pads its batches but does not keep the bool column \"_valid\", so the padding would count");
+    HR_TRY(hr_iter_require_marked_padding(feed->iter, err));
     if (hr_iter_length(feed->iter) != HR_ENDLESS || (feed->mode == HR_TRAINING && recipe->keys.steps))
         return HR_OK;
     return hr_fail(err, HR_ERR_INVALID, "it repeats for ever, so an epoch would never end");

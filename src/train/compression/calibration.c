@@ -1,7 +1,7 @@
 #include "train/compression/calibration.h"
 
 #include "core/cpu.h"
-#include "headrace/iter.h"
+#include "headrace/unstable.h"
 
 /* Every watched value of a run is kept until its end, so a batch is run in slices. */
 enum { ROWS_A_RUN = 4 };
@@ -66,8 +66,9 @@ static hr_status watch_batch(calibration *c, const hr_row *batch, size_t most_ro
 static hr_status watch_batches(calibration *c, hr_iter *iter, size_t most_rows, hr_error *err) {
     if (!hr_iter_batched(iter))
         return hr_fail(err, HR_ERR_INVALID, "the calibration's pipeline needs a batch stage");
+    hr_status status = hr_iter_require_marked_padding(iter, err);
+    if (status != HR_OK) hr_error_prefix(err, "the calibration's pipeline");
     hr_iter_set_epochs(iter, 0, 1);
-    hr_status status = HR_OK;
     while (status == HR_OK && c->rows < most_rows) {
         hr_row *batch;
         HR_TRY(hr_iter_next(iter, &batch, err));

@@ -180,6 +180,23 @@ def test_a_pipelines_padding_is_left_out(tmp_path):
     assert "holds no preprocessing" in failure("predict", model, "--pictures", tmp_path, status=2)
 
 
+def test_padding_without_its_marks_is_refused(tmp_path):
+    np.save(tmp_path / "x.npy", ROWS[:5].astype("float32"))
+    unmarked = {"op": "batch", "size": 4, "pad": True}, {"op": "project", "columns": ["x"]}
+    file = pipeline(tmp_path / "p.json", {"op": "npy", "path": "x.npy", "column": "x"}, *unmarked)
+    model = saved(linear(), tmp_path / "m.onnx")
+    quantize = "model", "quantize", model, tmp_path / "small.onnx", "--calibrate"
+    prune = "model", "prune", model, tmp_path / "small.onnx", "--sparsity", 0.5, "--eval"
+    for command in ("predict", model, "--pipeline"), quantize, prune:
+        message = failure(*command, file, status=2)
+        assert 'pipeline: it pads its batches but does not keep the bool column "_valid"' in message
+
+
+def test_top_does_not_go_with_output(tmp_path):
+    flags = "--input", tmp_path / "x.npy", "--top", 2, "--output", tmp_path / "y.npy"
+    assert "give one of them" in failure("predict", saved(linear(), tmp_path / "m.onnx"), *flags, status=2)
+
+
 def test_weights_that_do_not_tell_their_inputs_need_data_or_a_shape(trained, tmp_path):
     weights, metadata = read_checkpoint(trained / "run/checkpoint.safetensors")
     del metadata["inputs"]
