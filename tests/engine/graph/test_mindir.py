@@ -15,10 +15,10 @@ def field(number, payload):
 VECTOR = b"\x08\x02\x10\x01"  # float32 [2]
 
 
-def model(path, weight, *ops):
+def model(path, weight, *ops, result_type=VECTOR):
     """In the old style: each operator takes the last result and the weight."""
     graph = field(3, field(7, b"g:w") + weight) + field(5, field(1, b"g:0") + field(2, VECTOR))
-    result = field(5, field(15, b"shape:shape1,") + field(12, VECTOR))
+    result = field(5, field(15, b"shape:shape1,") + field(12, result_type))
     for index, op in enumerate(ops):
         links = field(1, b"g:%d" % index) + field(1, b"g:w") + field(2, b"g:%d" % (index + 1))
         graph += field(1, links + field(4, op) + result)
@@ -50,6 +50,13 @@ def test_every_unsupported_operator_is_listed(tmp_path):
     path = model(tmp_path / "a.mindir", VECTOR + field(9, bytes(8)), b"Zeta", b"Add", b"Igamma", b"Zeta")
     (report,) = lines("model", "inspect", path, "--json")
     assert report["unsupported"] == {"mindspore.Zeta": 2, "mindspore.Igamma": 1}
+
+
+def test_an_operator_that_gives_a_type_that_we_lack_is_unsupported(tmp_path):
+    complex64 = b"\x08\x02\x10\x0e"
+    path = model(tmp_path / "a.mindir", VECTOR + field(9, bytes(8)), b"Cast", result_type=complex64)
+    (report,) = lines("model", "inspect", path, "--json")
+    assert report["unsupported"] == {"mindspore.Cast": 1}
 
 
 def test_weights_in_another_file_stay_in_the_folder(tmp_path):

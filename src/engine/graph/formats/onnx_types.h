@@ -15,8 +15,11 @@ static inline int32_t hr_onnx_of_dtype(hr_dtype dtype) {
 }
 
 static inline HR_MUST_USE hr_status hr_dtype_of_onnx(int64_t number, hr_dtype *out, hr_error *err) {
-    for (*out = HR_BOOL; *out <= HR_F64; ++*out)
-        if (hr_onnx_of_dtype(*out) == number) return HR_OK;
+    for (hr_dtype dtype = HR_BOOL; dtype <= HR_F64; dtype++) {
+        if (hr_onnx_of_dtype(dtype) != number) continue;
+        *out = dtype;
+        return HR_OK;
+    }
     return hr_fail(err, HR_ERR_UNSUPPORTED, "the type numbered %" PRId64 " is not supported", number);
 }
 

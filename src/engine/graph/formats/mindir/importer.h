@@ -11,6 +11,7 @@
 typedef struct hr_ms_value {
     const char *name; /* in the net, of a tensor */
     hr_type type;     /* a rank of -1 is unknown */
+    bool is_foreign;  /* of a type that we lack, for which `type` only stands in */
     bool is_number, is_tuple;
     int64_t integer;
     double number;

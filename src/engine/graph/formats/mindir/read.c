@@ -104,12 +104,18 @@ static hr_status keep_untranslated(hr_ms_call *c, const char *op) {
     return HR_OK;
 }
 
+static bool has_foreign_type(const hr_ms_value *result) {
+    for (size_t i = 0; i < result->count; i++)
+        if (result->items[i].is_foreign) return true;
+    return result->is_foreign;
+}
+
 /* What a declined translation has added is taken back. */
 static hr_status translate(hr_ms_call *c, const char *op) {
     hr_net *net = c->importer->net;
     size_t node_count = net->node_count, weight_count = net->weight_count;
     c->translation = find_translation(op);
-    c->is_declined = !c->translation || c->input_count == 0;
+    c->is_declined = !c->translation || c->input_count == 0 || has_foreign_type(&c->result);
     if (!c->is_declined) c->translation->translate(c);
     if (!c->is_declined) return HR_OK;
     net->node_count = node_count;

@@ -65,7 +65,8 @@ static hr_status make_tuple(hr_ms_importer *r, size_t count, hr_ms_value *out) {
 static hr_status tensor_value(hr_ms_importer *r, const HrMindir__Tensor *stored, hr_ms_value *out) {
     *out = (hr_ms_value){0};
     if (!stored->has_raw_data && !stored->external_data) {
-        if (hr_ms_read_type(r, stored, &out->type) != HR_OK) out->type.shape.rank = -1;
+        out->is_foreign = hr_ms_read_type(r, stored, &out->type) != HR_OK;
+        if (out->is_foreign) out->type.shape.rank = -1;
         return HR_OK;
     }
     hr_tensor tensor;
