@@ -87,6 +87,19 @@ LOOP_TEST(neighbours_land_at_any_distance, 4) {
     assert_uniform(counts + 1, count - 1, DRAWS);
 }
 
+/* A run takes the processor's fastest kernel, and a single position the scalar one. */
+TEST(runs_of_every_length_and_width_equal_their_single_positions) {
+    for (int bits = 6; bits < 64; bits++) {
+        uint64_t count = ((uint64_t)1 << bits) + 3, run[HR_LONGEST_PERMUTED_RUN];
+        for (size_t length = 1; length <= HR_LONGEST_PERMUTED_RUN; length++) {
+            hr_permute_run(key_of(count), count, count - length, length, run);
+            for (size_t i = 0; i < length; i++)
+                if (run[i] != hr_permute(key_of(count), count, count - length + i))
+                    ck_abort_msg("place %zu of %zu differs, at %d bits", i, length, bits);
+        }
+    }
+}
+
 TEST(a_run_of_a_permutation_equals_its_single_positions) {
     for (uint64_t count = 1; count < 3000; count += 1 + count / 3) {
         for (uint64_t first = 0; first < count; first += 29) {
