@@ -1,7 +1,6 @@
 #include "train/feed.h"
 
 #include "core/schema.h"
-#include "engine/pipeline/iter.h"
 #include "headrace/unstable.h"
 #include "train/ranks/batches.h"
 

@@ -6,7 +6,6 @@
 #include "headrace/unstable.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static hr_status open_iter(const hr_pipeline *pipeline, const hr_run_options *options, hr_plan_scope scope,
                            hr_hooks hooks, hr_iter **out, hr_error *err) {
@@ -228,9 +227,8 @@ bool hr_iter_batched(const hr_iter *iter) {
 hr_status hr_iter_require_marked_padding(const hr_iter *iter, hr_error *err) {
     if (!hr_keeps_gaps(iter->plan)) return HR_OK;
     const hr_schema *schema = &iter->plan->schema;
-    for (size_t i = 0; i < schema->column_count; i++)
-        if (strcmp(schema->columns[i].name, "_valid") == 0 && schema->columns[i].dtype == HR_BOOL)
-            return HR_OK;
+    int marks = hr_schema_find(schema, "_valid");
+    if (marks >= 0 && schema->columns[marks].dtype == HR_BOOL) return HR_OK;
     return hr_fail(
         err, HR_ERR_INVALID,
         "it pads its batches but does not keep the bool column \"_valid\", so the padding would count");

@@ -56,9 +56,8 @@ class Net:
         modules = [module for _, module in function.named_modules()] if isinstance(function, Module) else []
         modes = [module._training for module in modules]
         names: dict[int, bytes] = {}
-        traces: list[
-            Trace
-        ] = []  # they keep the variables, which the library reads after `build` has returned
+        # They keep the variables, which the library reads after `build` has returned.
+        traces: list[Trace] = []
 
         def build(graph: _native.Graph, inputs: list[Described]) -> None:
             trace = Trace(is_eager=False)
