@@ -136,7 +136,7 @@ static void clip(const hr_conversion *c) {
 }
 
 static void cast(const hr_conversion *c) {
-    hr_dtype dtype;
+    hr_dtype dtype = HR_F32;
     hr_error cause;
     if (hr_require(c->builder, hr_dtype_of_onnx(hr_int_attribute(c, "to", 0), &dtype, &cause), &cause))
         c->out[0] = hr_cast_to(c->builder, c->in[0], dtype);
