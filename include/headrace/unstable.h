@@ -26,6 +26,15 @@ HR_API HR_MUST_USE hr_status hr_net_pipeline(const hr_net *net, const char *path
 /* Fails if the batches are padded and lack the column "_valid", so that padding would pass for rows. */
 HR_API HR_MUST_USE hr_status hr_iter_require_marked_padding(const hr_iter *iter, hr_error *err);
 
+/* The column "_valid" of a padded batch, if it has a mark for each of `count` rows; otherwise NULL. A mark is
+ * false for padding and for a skipped row. */
+HR_API const bool *hr_row_validity(const hr_row *batch, size_t count);
+
+/* Saves an array of numbers as a NumPy file that replaces any at `path`; bfloat16 becomes float32. Unless it
+ * `is_synced`, a power cut may take the file. */
+HR_API HR_MUST_USE hr_status hr_save_npy(const char *path, const hr_tensor *array, bool is_synced,
+                                         hr_error *err);
+
 /* Saves each value of floats that the net makes of `inputs`, as a safetensors file that replaces any at
  * `path`. Options: see `headrace help device`. */
 HR_API HR_MUST_USE hr_status hr_net_dump(const hr_net *net, const hr_tensor *inputs, size_t count,

@@ -76,9 +76,6 @@ hr_status require_marked_padding(const hr_iter *iter, hr_error *err) {
     return status == HR_OK ? HR_OK : fail(err, status, "the pipeline: %s", cause.message);
 }
 
-const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch) {
-    const hr_tensor *valid = batch ? hr_row_get(batch, "_valid") : NULL;
-    bool fits = valid && valid->dtype == HR_BOOL && output->shape.rank > 0 &&
-                hr_shape_count(&valid->shape) == (size_t)output->shape.dims[0];
-    return fits ? valid : NULL;
+const bool *validity_of(const hr_tensor *output, const hr_row *batch) {
+    return batch && output->shape.rank > 0 ? hr_row_validity(batch, (size_t)output->shape.dims[0]) : NULL;
 }

@@ -42,6 +42,6 @@ hr_status arrays_of_batch(const hr_net *net, const hr_row *batch, arrays *out, h
 hr_status require_marked_padding(const hr_iter *iter, hr_error *err);
 
 /* Which rows of an output are neither padding nor skipped; NULL if all are. `batch` may be NULL. */
-const hr_tensor *validity_of(const hr_tensor *output, const hr_row *batch);
+const bool *validity_of(const hr_tensor *output, const hr_row *batch);
 
 #endif

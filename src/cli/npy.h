@@ -6,11 +6,8 @@
 
 hr_status make_folders(const char *path, hr_error *err);
 
-/* `array` holds numbers. */
-hr_status write_array(const char *path, const hr_tensor *array, hr_error *err);
-
 /* Writes FOLDER/LINE.COLUMN.npy for an array or bytes, and FOLDER/LINE.COLUMN.I.npy for each of a list of
- * bytes. */
+ * bytes. They are many, so none is synced. */
 hr_status save_npy(const char *folder, uint64_t line, const char *column, const hr_tensor *value,
                    bool batched, hr_error *err);
 

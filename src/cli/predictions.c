@@ -1,8 +1,8 @@
 #include "predictions.h"
 
-#include "npy.h"
 #include "print.h"
 
+#include <headrace/unstable.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -92,11 +92,11 @@ static hr_status print_lines(predictions *all, const hr_tensor *scores, const hr
     if (all->output_count != 1 || scores->shape.rank != 2)
         return fail(err, HR_ERR_INVALID,
                     "the model does not give one list of scores for each row, so give --output");
-    const hr_tensor *names = batch ? hr_row_get(batch, "file_name") : NULL,
-                    *valid = validity_of(scores, batch);
+    const hr_tensor *names = batch ? hr_row_get(batch, "file_name") : NULL;
+    const bool *valid = validity_of(scores, batch);
     size_t count = (size_t)scores->shape.dims[0];
     for (size_t row = 0; row < count; row++) {
-        if (valid && !hr_tensor_number(valid, row)) continue;
+        if (valid && !valid[row]) continue;
         printf("{\"row\": %" PRIu64, all->rows++);
         if (names && names->shape.rank == 1 && hr_shape_count(&names->shape) == count) {
             hr_tensor name = row_of(names, row);
@@ -110,11 +110,11 @@ static hr_status print_lines(predictions *all, const hr_tensor *scores, const hr
     return HR_OK;
 }
 
-/* Closes the gaps that rows which are not `valid` leave among the last of `all`. */
-static void drop_invalid(hr_tensor *all, const hr_tensor *valid) {
-    size_t count = hr_shape_count(&valid->shape), first = (size_t)all->shape.dims[0] - count, kept = first;
+/* Closes the gaps that rows which are not `valid` leave among the last `count` of `all`. */
+static void drop_invalid(hr_tensor *all, const bool *valid, size_t count) {
+    size_t first = (size_t)all->shape.dims[0] - count, kept = first;
     for (size_t i = 0; i < count; i++) {
-        if (!hr_tensor_number(valid, i)) continue;
+        if (!valid[i]) continue;
         hr_tensor from = row_of(all, first + i), to = row_of(all, kept++);
         memmove(to.data, from.data, bytes_of(&from));
     }
@@ -125,9 +125,10 @@ hr_status add_predictions(predictions *all, const hr_tensor *outputs, const hr_r
     if (all->files.count == 0) return print_lines(all, &outputs[0], batch, err);
     hr_status status = HR_OK;
     for (size_t i = 0; status == HR_OK && i < all->files.count; i++) {
-        const hr_tensor *valid = validity_of(&outputs[i], batch);
+        const bool *valid = validity_of(&outputs[i], batch);
         status = gather(&all->gathered[i], &outputs[i], all->files.paths[i], err);
-        if (status == HR_OK && valid) drop_invalid(&all->gathered[i], valid);
+        if (status == HR_OK && valid)
+            drop_invalid(&all->gathered[i], valid, (size_t)outputs[i].shape.dims[0]);
     }
     return status;
 }
@@ -136,7 +137,7 @@ hr_status save_predictions(const predictions *all, hr_error *err) {
     hr_status status = HR_OK;
     for (size_t i = 0; status == HR_OK && i < all->files.count; i++)
         status = all->gathered[i].data
-                     ? write_array(all->files.paths[i], &all->gathered[i], err)
+                     ? hr_save_npy(all->files.paths[i], &all->gathered[i], true, err)
                      : fail(err, HR_ERR_TYPE, "%s: there were no rows to predict", all->files.paths[i]);
     return status;
 }

@@ -29,11 +29,11 @@ static size_t highest_of(const hr_tensor *scores, size_t row) {
 static void score(trial *t, const hr_tensor *const outputs[2], const hr_row *batch) {
     const hr_shape *shape = &outputs[BEFORE]->shape;
     const hr_tensor *labels = hr_row_get(batch, "label");
-    const hr_tensor *valid = validity_of(outputs[BEFORE], batch);
+    const bool *valid = validity_of(outputs[BEFORE], batch);
     size_t rows = valid ? (size_t)shape->dims[0] : hr_row_samples(batch), count = hr_shape_count(shape);
-    for (size_t row = 0; row < rows; row++) t->rows += !valid || hr_tensor_number(valid, row);
+    for (size_t row = 0; row < rows; row++) t->rows += !valid || valid[row];
     for (size_t i = 0; i < count; i++) {
-        if (valid && !hr_tensor_number(valid, i * rows / count)) continue;
+        if (valid && !valid[i * rows / count]) continue;
         double before = hr_tensor_number(outputs[BEFORE], i),
                change = hr_tensor_number(outputs[AFTER], i) - before;
         t->squared_output += before * before;
@@ -43,7 +43,7 @@ static void score(trial *t, const hr_tensor *const outputs[2], const hr_row *bat
     bool has_labels =
         labels && labels->dtype <= HR_F64 && hr_shape_count(&labels->shape) == (size_t)shape->dims[0];
     for (size_t row = 0; row < rows; row++) {
-        if (valid && !hr_tensor_number(valid, row)) continue;
+        if (valid && !valid[row]) continue;
         t->classified++;
         size_t chosen[] = {highest_of(outputs[BEFORE], row), highest_of(outputs[AFTER], row)};
         t->agreeing += chosen[BEFORE] == chosen[AFTER];

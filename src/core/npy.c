@@ -131,18 +131,21 @@ hr_status hr_npy_read_any(hr_span bytes, hr_arena *arena, hr_tensor *out, hr_err
     return HR_OK;
 }
 
-void hr_npy_write(const hr_tensor *array, hr_buffer *out) {
+void hr_npy_write_header(hr_dtype dtype, const hr_shape *shape, hr_buffer *out) {
     char text[512];
-    int length = snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (",
-                          type_codes[array->dtype]);
-    for (int axis = 0; axis < array->shape.rank; axis++)
-        length +=
-            snprintf(text + length, sizeof text - (size_t)length, "%" PRId64 ",", array->shape.dims[axis]);
+    int length =
+        snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (", type_codes[dtype]);
+    for (int axis = 0; axis < shape->rank; axis++)
+        length += snprintf(text + length, sizeof text - (size_t)length, "%" PRId64 ",", shape->dims[axis]);
     int padded = HR_ROUND_UP(PREAMBLE_SIZE + length + 3, ALIGNMENT) - PREAMBLE_SIZE;
     snprintf(text + length, sizeof text - (size_t)length, "%-*s\n", padded - length - 1, ")}");
     const uint8_t version_and_size[] = {1, 0, (uint8_t)padded, (uint8_t)(padded >> 8)};
     hr_buffer_append(out, HR_NPY_MARK, strlen(HR_NPY_MARK));
     hr_buffer_append(out, version_and_size, sizeof version_and_size);
     hr_buffer_append(out, text, (size_t)padded);
+}
+
+void hr_npy_write(const hr_tensor *array, hr_buffer *out) {
+    hr_npy_write_header(array->dtype, &array->shape, out);
     hr_buffer_append(out, array->data, hr_tensor_bytes(array));
 }

@@ -30,6 +30,7 @@ void hr_gather_column_major(const uint8_t *elements, uint64_t rows, uint64_t row
 void hr_swap_bytes(hr_tensor *value);
 
 /* Any type of number but bfloat16. */
+void hr_npy_write_header(hr_dtype dtype, const hr_shape *shape, hr_buffer *out);
 void hr_npy_write(const hr_tensor *array, hr_buffer *out);
 
 #endif

@@ -69,7 +69,7 @@ static hr_status keep_valid(const hr_backend *mover, hr_tensor *values, const bo
     return HR_OK;
 }
 
-static hr_status take_column(hr_feed *feed, size_t index, const hr_tensor *valid, hr_error *err) {
+static hr_status take_column(hr_feed *feed, size_t index, hr_error *err) {
     static const hr_backend host = {0};
     hr_tensor *tensor = &feed->batch.tensors[index];
     for (size_t earlier = 0; earlier < index; earlier++) { /* its rows must not move twice */
@@ -83,16 +83,14 @@ static hr_status take_column(hr_feed *feed, size_t index, const hr_tensor *valid
         return hr_fail(err, HR_ERR_INVALID,
                        "%s: its batches are on a GPU, which only a compiled model on \"cuda\" reads",
                        feed->name);
-    bool has_rows = valid && tensor->shape.rank > 0 && tensor->shape.dims[0] == valid->shape.dims[0];
-    return has_rows ? keep_valid(is_on_device ? feed->reader : &host, tensor, valid->data, err) : HR_OK;
+    const bool *valid = tensor->shape.rank ? hr_row_validity(feed->row, (size_t)tensor->shape.dims[0]) : NULL;
+    return valid ? keep_valid(is_on_device ? feed->reader : &host, tensor, valid, err) : HR_OK;
 }
 
 static hr_status fill_batch(hr_feed *feed, hr_error *err) {
     if (feed->reader) HR_TRY(hr_row_use_on_stream(feed->row, feed->reader->accelerator->stream, err));
-    const hr_tensor *valid = hr_row_get(feed->row, "_valid");
-    if (valid && (valid->dtype != HR_BOOL || valid->shape.rank != 1)) valid = NULL;
     hr_batch *batch = &feed->batch;
-    for (size_t i = 0; i < batch->count; i++) HR_TRY(take_column(feed, i, valid, err));
+    for (size_t i = 0; i < batch->count; i++) HR_TRY(take_column(feed, i, err));
     const hr_shape *shape = &batch->tensors[0].shape;
     batch->samples = shape->rank ? (uint64_t)shape->dims[0] : 1;
     return HR_OK;

@@ -203,7 +203,7 @@ def test_a_trace_that_does_not_fit_leaves_the_old_one(tmp_path):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
     )
-    assert result.returncode == 1 and f"{trace}: File too large" in result.stderr
+    assert result.returncode == 1 and f"{trace}: cannot write: File too large" in result.stderr
     assert trace.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [path, trace]
 

@@ -3,6 +3,7 @@
 #include "core/pages.h"
 
 #include "engine/pipeline/device/device_row.h"
+#include "headrace/unstable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -258,6 +259,11 @@ const hr_tensor *hr_row_get(const hr_row *row, const char *column) {
 
 const hr_tensor *hr_row_at(const hr_row *row, size_t column) {
     return column < row->pool->schema.column_count ? &row->shown[column] : NULL;
+}
+
+const bool *hr_row_validity(const hr_row *batch, size_t count) {
+    const hr_tensor *marks = hr_row_get(batch, "_valid");
+    return marks && marks->dtype == HR_BOOL && hr_shape_count(&marks->shape) == count ? marks->data : NULL;
 }
 
 size_t hr_row_samples(const hr_row *row) {

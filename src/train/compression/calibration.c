@@ -51,9 +51,7 @@ static hr_status watch_slice(calibration *c, const hr_row *batch, size_t first, 
 /* In slices that hold no padding. */
 static hr_status watch_batch(calibration *c, const hr_row *batch, size_t most_rows, hr_error *err) {
     size_t rows = hr_row_samples(batch);
-    const hr_tensor *marks = hr_row_get(batch, "_valid");
-    bool is_padded = marks && marks->dtype == HR_BOOL && hr_shape_count(&marks->shape) == rows;
-    const bool *valid = is_padded ? marks->data : NULL;
+    const bool *valid = hr_row_validity(batch, rows);
     for (size_t first = 0; first < rows && c->rows < most_rows;) {
         size_t longest = HR_MIN(HR_MIN(ROWS_A_RUN, rows - first), most_rows - c->rows), count = 0;
         while (count < longest && (!valid || valid[first + count])) count++;

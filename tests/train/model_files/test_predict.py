@@ -243,3 +243,10 @@ def test_compare_matches_a_layer_with_its_last_value(tmp_path):
     assert report["unmatched"] == [1, 1]
     alone = write_checkpoint(tmp_path / "alone", {"z": np.ones(1)})
     assert "no layer in common" in failure("model", "compare", alone, dumps[1])
+
+
+def test_an_output_is_not_a_url(tmp_path):
+    np.save(tmp_path / "x.npy", ROWS)
+    flags = "--input", tmp_path / "x.npy", "--output", "s3://bucket/y.npy"
+    message = failure("predict", saved(linear(), tmp_path / "m.onnx"), *flags, status=2)
+    assert "s3://bucket/y.npy: this must be a local file" in message

@@ -2,13 +2,12 @@
 
 #include "core/cpu.h"
 #include "core/json.h"
-#include "core/staged_file.h"
+#include "core/stream_file.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* Otherwise small outputs would fill the ring with nothing but the counter. */
 static const double least_seconds_between_counts = 100e-6;
@@ -102,33 +101,24 @@ static void write_thread_names(const writer *to, const hr_event *events, size_t 
         fprintf(to->file, "%s,\"tid\":%zu,\"args\":{\"name\":\"worker %zu\"}}", start, i + 1, i);
 }
 
-/* Messages name `path`. */
-static hr_status write_file(writer to, const hr_event *events, size_t count, const char *opened_path,
-                            const char *path, hr_error *err) {
-    to.file = fopen(opened_path, "we");
-    if (!to.file) return hr_fail_errno(err, "%s", path);
+typedef struct {
+    writer to;
+    const hr_event *events;
+    size_t count;
+} trace_file;
+
+static bool write_events(FILE *stream, const void *context) {
+    const trace_file *file = context;
+    writer to = file->to;
+    to.file = stream;
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"headrace\"}}",
-          to.file);
-    write_thread_names(&to, events, count);
-    bool is_written = true;
-    for (size_t i = 0; is_written && i < count; i++) is_written = write_event(&to, &events[i]);
-    fputs("\n]}\n", to.file);
-    is_written = is_written && !ferror(to.file);
-    return fclose(to.file) == 0 && is_written ? HR_OK : hr_fail_errno(err, "%s", path);
-}
-
-static hr_status save(writer to, const hr_event *events, size_t count, const char *path, hr_error *err) {
-    /* A pipe, a device or a link such as /dev/stdout must not be replaced by a file. */
-    struct stat info;
-    if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode))
-        return write_file(to, events, count, path, path, err);
-    hr_staged_file *file;
-    HR_TRY(hr_staged_create(path, &file, err));
-    hr_status status = write_file(to, events, count, hr_staged_hidden_path(file), path, err);
-    if (status == HR_OK) status = hr_staged_commit(file, true, err);
-    hr_staged_free(file);
-    return status;
+          stream);
+    write_thread_names(&to, file->events, file->count);
+    for (size_t i = 0; i < file->count; i++)
+        if (!write_event(&to, &file->events[i])) return false;
+    fputs("\n]}\n", stream);
+    return true;
 }
 
 /* A span comes before those within it. */
@@ -147,7 +137,8 @@ hr_status hr_trace_write(hr_trace *trace, const hr_activities *activities, const
     for (size_t i = 0; i < count; i++) events[i] = trace->events[i];
     pthread_mutex_unlock(&trace->lock);
     qsort(events, count, sizeof *events, compare_events);
-    hr_status status = save((writer){NULL, activities, trace->origin}, events, count, path, err);
+    trace_file file = {{NULL, activities, trace->origin}, events, count};
+    hr_status status = hr_write_stream(path, true, write_events, &file, err);
     free(events);
     return status;
 }
