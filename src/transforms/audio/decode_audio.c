@@ -101,7 +101,7 @@ const hr_transform hr_transform_decode_audio = {
          "From the bytes of a WAV, FLAC, Ogg, MP3, AIFF or other file that libsndfile reads, to float32 "
          "[channels, time]. Whole numbers are scaled to [-1, 1). A cut-off file is a bad row.",
          HR_PARAMS(decode_audio_params, params)},
-    .revision = 1,
+    .revision = 2,
     .prepare = prepare,
     .infer = infer,
     .apply = apply,

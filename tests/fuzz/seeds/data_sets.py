@@ -43,6 +43,7 @@ def sounds():
     yield f"NIST_1A\n   1024\n{fields}sample_byte_format -s2 01\nend_head\n".encode().ljust(1024) + PCM
     yield ogg_page(2, b"ab") + ogg_page(4, b"")
     yield b"\xff\xfb\x14\xc0".ljust(96, b"\0") * 4
+    yield b"\xff\xfb\x06\xc0".ljust(41, b"\0") + b"\xff\xfb\x04\xc0".ljust(40, b"\0") * 3  # a free bit rate
     yield b"ID3\3\0\0\0\0\0\2\0\0" + (b"\xff\xfb\x10\xc4" + bytes(100)) * 4
 
 

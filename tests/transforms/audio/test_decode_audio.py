@@ -170,6 +170,32 @@ def test_mp3_files_are_read_to_their_end():
     assert [clip.size for clip in processed([file for file, _ in files])] == [length for _, length in files]
 
 
+def test_mp3_files_of_a_free_bit_rate_are_read_to_their_end():
+    plain, padded = mp3_frame("fffb04c0", 100), mp3_frame("fffb06c0", 101)
+    stated = mp3_frame("fffb04c0", 100, bytes(17) + b"Xing" + struct.pack(">II", 1, 20)) + plain * 20
+    files = [
+        (padded + plain * 299, 300 * 1152),
+        (plain + padded * 299, 300 * 1152),
+        (padded + plain * 299 + ID3 + plain * 100 + b"TAG" + bytes(125), 400 * 1152),
+        (stated * 2, 41 * 1152),
+        (mp3_frame("fffd06c0", 129) + mp3_frame("fffd04c0", 128) * 299, 300 * 1152),  # layer II
+    ]
+    assert [clip.size for clip in processed([file for file, _ in files])] == [length for _, length in files]
+
+
+def test_layer_one_at_a_free_bit_rate_is_whole_or_a_bad_row(tmp_path):
+    """mpg123 1.31 misjudges the size of these frames, and skips every second one."""
+    file = mp3_frame("ffff06c0", 132) + mp3_frame("ffff04c0", 128) * 299
+    if good_clips(tmp_path, [file, wav(PCM)]) != [1]:
+        assert processed([file])[0].size == 300 * 384
+
+
+def test_mp3_streams_of_different_free_bit_rates_are_a_bad_row(tmp_path):
+    slow, fast = mp3_frame("fffb04c0", 100) * 9, mp3_frame("fffb04c0", 130) * 9
+    fixed = mp3_frame("fffb14c0", 96) * 9
+    assert good_clips(tmp_path, [slow + fast, fast + slow, fixed + slow, slow * 2]) == [3]
+
+
 def test_an_mp3_file_without_its_header_has_the_same_sound(tmp_path):
     whole = encoded(tmp_path / "clip.mp3", np.pad(signal(9000), [(0, 0), (0, 20000)]), MP3)
     want, got = processed([whole, whole[whole.index(b"\xff\xfb", 4) :]])
