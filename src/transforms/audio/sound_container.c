@@ -149,3 +149,49 @@ hr_span hr_mp3_out_of_wav(hr_span file) {
     if (!find_samples(&samples, format, &size)) return file;
     return hr_without_id3((hr_span){file.data + samples.position, HR_MIN(size, hr_cursor_left(&samples))});
 }
+
+static bool is_wav(hr_span file) {
+    return hr_span_starts_with(file, "RIFF") || hr_span_starts_with(file, "RIFX") ||
+           hr_span_starts_with(file, "RF64");
+}
+
+hr_status hr_wav_mend_list(hr_span *file, hr_arena *arena, hr_error *err) {
+    enum { SIZE_BYTES = 4, CHUNK_HEADER_BYTES = 8, LIST_TYPE_BYTES = 4 };
+    if (!is_wav(*file)) return HR_OK;
+    chunk_format format = *chunk_format_of(*file);
+    hr_cursor samples = {.data = file->data, .size = file->size}, list = samples;
+    uint64_t size;
+    if (find_samples(&samples, &format, &size) || !find_chunk(&list, &format, "LIST", &size)) return HR_OK;
+
+    samples = list; /* the tags are chunks too, so the samples follow the last of them */
+    format.header_bytes = LIST_TYPE_BYTES;
+    if (!find_samples(&samples, &format, &size) || samples.failed) return HR_OK;
+    uint32_t list_size = (uint32_t)(samples.position - CHUNK_HEADER_BYTES - list.position);
+    uint8_t *copy = hr_arena_alloc(arena, file->size);
+    if (!copy) return hr_fail_memory(err);
+    memcpy(copy, file->data, file->size);
+    uint8_t *stated = copy + list.position - SIZE_BYTES;
+    if (format.is_big_endian)
+        hr_store_u32be(stated, list_size);
+    else
+        hr_store_u32le(stated, list_size);
+    file->data = copy;
+    return hr_sound_check_whole(*file, err);
+}
+
+hr_wav_tags hr_wav_tags_of(hr_span file) {
+    if (!is_wav(file)) return (hr_wav_tags){0};
+    hr_cursor cursor = {.data = file.data, .size = file.size};
+    uint64_t size;
+    if (!find_samples(&cursor, chunk_format_of(file), &size)) return (hr_wav_tags){.file = file};
+    return (hr_wav_tags){file, cursor.position, cursor.position + HR_MIN(size, hr_cursor_left(&cursor))};
+}
+
+/* Wherever the names stand, since in a damaged file libsndfile finds chunks that we do not. */
+void hr_wav_tags_hide(const hr_wav_tags *tags, size_t offset, uint8_t *copy, size_t count) {
+    for (size_t at = offset; at < HR_MIN(offset + count, tags->file.size); at++) {
+        if (at >= tags->first_sample && at < tags->samples_end) continue;
+        hr_span rest = {tags->file.data + at, tags->file.size - at};
+        if (hr_span_starts_with(rest, "LIST") || hr_span_starts_with(rest, "INFO")) copy[at - offset] = '_';
+    }
+}

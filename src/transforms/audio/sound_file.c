@@ -31,6 +31,7 @@ hr_status hr_sound_load_library(hr_error *err) {
 typedef struct {
     const uint8_t *data;
     sf_count_t size, position;
+    hr_wav_tags hidden;
 } memory_file;
 
 static sf_count_t memory_size(void *file) {
@@ -55,6 +56,7 @@ static sf_count_t memory_read(void *into, sf_count_t count, void *context) {
     count = HR_MIN(count, file->size - file->position);
     if (count <= 0) return 0;
     memcpy(into, file->data + file->position, (size_t)count);
+    hr_wav_tags_hide(&file->hidden, (size_t)file->position, into, (size_t)count);
     file->position += count;
     return count;
 }
@@ -64,10 +66,12 @@ static hr_status open_sound(memory_file *file, SF_INFO *info, SNDFILE **out, hr_
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     SF_VIRTUAL_IO io = {memory_size, memory_seek, memory_read, NULL, memory_tell};
     *info = (SF_INFO){0};
+    file->hidden = hr_wav_tags_of((hr_span){file->data, (size_t)file->size});
     pthread_mutex_lock(&lock);
     *out = api.sf_open_virtual(&io, SFM_READ, info, file);
     if (!*out) hr_error_set(err, "cannot be read as sound: %s", api.sf_strerror(NULL));
     pthread_mutex_unlock(&lock);
+    file->hidden = (hr_wav_tags){0};
     return *out ? HR_OK : HR_ERR_CORRUPT;
 }
 
@@ -142,10 +146,11 @@ hr_status hr_sound_decode(hr_span file, bool to_mono, hr_arena *arena, hr_sound 
     HR_TRY(hr_sound_check_whole(file, err));
     file = hr_without_id3(file); /* with a tag in front, libsndfile takes a WAV file to end early */
     file = hr_wave64_without_trailer(file);
+    HR_TRY(hr_wav_mend_list(&file, arena, err));
     file = hr_mp3_out_of_wav(file);
     int64_t counted;
     HR_TRY(hr_mp3_expose_all(&file, arena, &counted, err));
-    memory_file memory = {file.data, (sf_count_t)file.size, 0};
+    memory_file memory = {.data = file.data, .size = (sf_count_t)file.size};
     SF_INFO info;
     SNDFILE *sound;
     float *interleaved = NULL;

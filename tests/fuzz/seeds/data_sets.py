@@ -30,6 +30,7 @@ def ogg_page(flags, body):
 def sounds():
     yield WAV
     yield wav(np.zeros((2, 3), np.float32), before=chunk(b"LIST", b"odd"))
+    yield wav(SAMPLES, before=b"LIST\x18\0\0\0INFO" + chunk(b"INAM", b"name"))  # overstated
     sizes = chunk(b"ds64", struct.pack("<QQQI", 88, len(PCM), len(SAMPLES), 0))
     yield b"RF64\xff\xff\xff\xffWAVE" + sizes + chunk(b"fmt ", FORMAT) + b"data\xff\xff\xff\xff" + PCM
     body = wave64_chunk(b"wave", b"")[:16] + wave64_chunk(b"fmt ", FORMAT) + wave64_chunk(b"data", PCM)

@@ -146,6 +146,40 @@ def test_garbled_headers_do_not_end_the_run(tmp_path):
     assert len(good) < len(files)
 
 
+@pytest.mark.parametrize("name", [b"LIST", b"INFO"])
+def test_damaged_tags_do_not_hide_the_samples(name):
+    """A size of -8 sends libsndfile back to the same tag for ever. Some recorders fill a list with 0."""
+    files = []
+    for whole, order in (wav(PCM), "<"), (rf64(), "<"), (rifx(), ">"):
+        start = whole.index(b"data")
+        for body in b"INFOabcd" + struct.pack(order + "i", -8) + bytes(24), bytes(400000):
+            tags = chunk(name, body, order)
+            files += [whole[:start] + tags + whole[start:], whole + tags]
+    np.testing.assert_array_equal(processed(files), [np.float32(PCM / 32768)] * len(files), strict=True)
+
+
+def test_a_list_of_tags_may_state_a_wrong_size(tmp_path):
+    files = []
+    for whole, order in (wav(PCM), "<"), (rf64(), "<"), (rifx(), ">"):
+        start, tags = whole.index(b"data"), b"INFO" + chunk(b"ICMT", b"some data here", order)
+        for excess in -4, 2, 4, 8, 12, 1000:
+            size = struct.pack(order + "I", len(tags) + excess)
+            files.append(whole[:start] + b"LIST" + size + tags + whole[start:])
+    np.testing.assert_array_equal(processed(files), [np.float32(PCM / 32768)] * len(files), strict=True)
+    assert good_clips(tmp_path, [*(file[:-4] for file in files), wav(PCM)]) == [len(files)]
+
+
+def test_samples_that_spell_the_name_of_tags_stay():
+    spelt = np.frombuffer(b"LISTINFO" * 4, "<i2")[None]
+    np.testing.assert_array_equal(processed([spelt])[0], spelt / 32768)
+
+    # The first block of IMA ADPCM is read with the header. Each starts with one plain sample.
+    form = struct.pack("<HHIIHHHH", 0x11, 1, 8000, 4000, 36, 4, 2, 65)
+    block = b"LIST".ljust(36, b"\0")
+    (got,) = processed([chunk(b"RIFF", b"WAVE" + chunk(b"fmt ", form) + chunk(b"data", block * 2))])
+    assert got[0, 0] == got[0, 65] == spelt[0, 0] / 32768
+
+
 def test_damage_to_any_ogg_page_is_a_bad_row(tmp_path):
     whole = encoded(tmp_path / "clip.ogg", signal(30000), VORBIS)
     ends = [at for at in range(1, len(whole)) if whole.startswith(b"OggS", at)] + [len(whole)]
