@@ -136,15 +136,15 @@ hr_status hr_staged_sync(hr_staged_file *file, hr_error *err) {
     return hr_fail_errno(err, "%s: cannot write", file->path);
 }
 
-hr_status hr_staged_finish(hr_staged_file *file, hr_error *err) {
-    HR_TRY(hr_staged_sync(file, err));
-    return hr_staged_finish_unsynced(file, err);
-}
-
-hr_status hr_staged_finish_unsynced(hr_staged_file *file, hr_error *err) {
+static hr_status close_hidden(hr_staged_file *file, hr_error *err) {
     int closed = close(file->descriptor);
     file->descriptor = -1;
     return closed == 0 ? HR_OK : hr_fail_errno(err, "%s: cannot write", file->path);
+}
+
+hr_status hr_staged_finish(hr_staged_file *file, hr_error *err) {
+    HR_TRY(hr_staged_sync(file, err));
+    return close_hidden(file, err);
 }
 
 hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err) {
@@ -193,6 +193,11 @@ hr_status hr_staged_commit(hr_staged_file *file, bool replace, hr_error *err) {
     HR_TRY(hr_staged_finish(file, err));
     HR_TRY(hr_staged_publish(file, replace, err));
     return hr_sync_folder_of(file->path, err);
+}
+
+hr_status hr_staged_commit_unsynced(hr_staged_file *file, bool replace, hr_error *err) {
+    HR_TRY(close_hidden(file, err));
+    return hr_staged_publish(file, replace, err);
 }
 
 hr_status hr_write_whole_file(const char *path, const void *data, size_t size, bool replace, hr_error *err) {

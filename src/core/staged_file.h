@@ -39,9 +39,6 @@ HR_MUST_USE hr_status hr_staged_sync(hr_staged_file *file, hr_error *err);
 /* Ends the writing: syncs the bytes and closes the descriptor. */
 HR_MUST_USE hr_status hr_staged_finish(hr_staged_file *file, hr_error *err);
 
-/* The same without the sync, for a file that is replaced often and that a power cut may take. */
-HR_MUST_USE hr_status hr_staged_finish_unsynced(hr_staged_file *file, hr_error *err);
-
 /* Opens a finished file for more writes, which must be finished in turn. A set of many files so needs few
  * descriptors. */
 HR_MUST_USE hr_status hr_staged_reopen(hr_staged_file *file, hr_error *err);
@@ -55,6 +52,9 @@ HR_MUST_USE hr_status hr_staged_publish(hr_staged_file *file, bool replace, hr_e
 
 /* Finishes the file, publishes it and syncs its folder. */
 HR_MUST_USE hr_status hr_staged_commit(hr_staged_file *file, bool replace, hr_error *err);
+
+/* The same without either sync, for files that are many or often replaced, and that a power cut may take. */
+HR_MUST_USE hr_status hr_staged_commit_unsynced(hr_staged_file *file, bool replace, hr_error *err);
 
 /* Stages and commits a file of these bytes. */
 HR_MUST_USE hr_status hr_write_whole_file(const char *path, const void *data, size_t size, bool replace,

@@ -13,12 +13,6 @@ static hr_status write_in_place(const char *opened_path, const char *path, hr_st
     return fclose(stream) == 0 && is_written ? HR_OK : hr_fail_errno(err, "%s: cannot write", path);
 }
 
-static hr_status publish(hr_staged_file *file, bool is_synced, hr_error *err) {
-    if (is_synced) return hr_staged_commit(file, true, err);
-    HR_TRY(hr_staged_finish_unsynced(file, err));
-    return hr_staged_publish(file, true, err);
-}
-
 hr_status hr_write_stream(const char *path, bool is_synced, hr_stream_fn fill, const void *context,
                           hr_error *err) {
     struct stat info;
@@ -27,7 +21,8 @@ hr_status hr_write_stream(const char *path, bool is_synced, hr_stream_fn fill, c
     hr_staged_file *file;
     HR_TRY(hr_staged_create(path, &file, err));
     hr_status status = write_in_place(hr_staged_hidden_path(file), path, fill, context, err);
-    if (status == HR_OK) status = publish(file, is_synced, err);
+    if (status == HR_OK)
+        status = is_synced ? hr_staged_commit(file, true, err) : hr_staged_commit_unsynced(file, true, err);
     hr_staged_free(file);
     return status;
 }

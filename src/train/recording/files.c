@@ -105,8 +105,7 @@ hr_status hr_recording_write(const char *folder, const char *name, const void *d
     const char *path = hr_path_join(&arena, folder, name);
     hr_status status = path ? hr_staged_create(path, &file, err) : hr_fail_memory(err);
     if (status == HR_OK) status = hr_staged_write(file, 0, data, size, err);
-    if (status == HR_OK) status = hr_staged_finish_unsynced(file, err);
-    if (status == HR_OK) status = hr_staged_publish(file, true, err);
+    if (status == HR_OK) status = hr_staged_commit_unsynced(file, true, err);
     hr_staged_free(file);
     hr_arena_free(&arena);
     return status;

@@ -167,9 +167,8 @@ hr_status hr_wav_mend_list(hr_span *file, hr_arena *arena, hr_error *err) {
     format.header_bytes = LIST_TYPE_BYTES;
     if (!find_samples(&samples, &format, &size) || samples.failed) return HR_OK;
     uint32_t list_size = (uint32_t)(samples.position - CHUNK_HEADER_BYTES - list.position);
-    uint8_t *copy = hr_arena_alloc(arena, file->size);
+    uint8_t *copy = hr_arena_copy(arena, file->data, file->size);
     if (!copy) return hr_fail_memory(err);
-    memcpy(copy, file->data, file->size);
     uint8_t *stated = copy + list.position - SIZE_BYTES;
     if (format.is_big_endian)
         hr_store_u32be(stated, list_size);
